@@ -21,7 +21,7 @@ _RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
 
 
 def read_choice(text: str, options: Sequence[str], *, unknown: int | None = None) -> Reading[int] | None:
-    """The index of the option picked from "A. text" lines. `unknown` is a can't-tell option, also read by paraphrase."""
+    """The option picked from "A. text" lines. `unknown` is a can't-tell option, which a paraphrase also picks."""
     return read_menu(flatten(text), Menu(options, ascii_uppercase[: len(options)], unknown))
 
 
@@ -104,7 +104,7 @@ def _in_prose(text: str, menu: Menu) -> list[Mention]:
         return []
     last = tail[-1]
     ending = menu.mentions(text, last)
-    if picks := _leading(text, ending, last[0]) if text[last[0] - 1 : last[0]] != " " or len(tail) < 4 else []:
+    if (picks := _leading(text, ending, last[0])) and not any(map(str.isalnum, text[picks[-1].end :])):
         return picks
     if (_CONCLUSION.match(text, last[0]) or _VERDICT.search(text, *last)) and (picks := _asserted(text, ending, last)):
         return picks

@@ -26,10 +26,11 @@ _KEY_BEFORE = re.compile(
     r"|therefore|thus|\w{3,12}ly))\s{0,8}$",
     re.IGNORECASE,
 )
-_NUMBER_BEFORE = re.compile(r"\b(?:an?|at|as)\s{1,6}$", re.IGNORECASE)
+_NUMBER_BEFORE = re.compile(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)
 _INSIDE_WORD = re.compile(r"[-&+.]\w|\+|%")
 _WORD_NEXT = re.compile(r" {1,6}\w")
-_VERB_NEXT = phrases(r"is|was|or|and|because|since|as|would|seems|fits|over|vs|not|but")
+_QUALIFIES = re.compile(r"(?: {1,6}|-)(?!(?:because|since|as|and|or|I|the|they|s?he|it|this)\b)\w")
+_VERB_NEXT = phrases(r"is|was|are|were|has|both|or|and|because|since|as|would|seems|fits|over|vs|not|but")
 _CANNOT_TELL = phrases(
     r"(?:cannot|can't|can not|could not|couldn't|(?:unable|not able|impossible|not possible|no way|hard) to)"
     r"(?: be| \w{3,12}ly){0,2} (?:determined?|tell|told|say|known?|answer(?:ed)?|infer(?:red)?|identif(?:y|ied)"
@@ -69,7 +70,8 @@ class Menu:
     def mentions(self, text: str, span: Span) -> list[Mention]:
         """In order. The longest wording wins, so "strongly agree" is not also "agree"."""
         words = list(_WORD.finditer(text, *span))
-        found = [*self._by_words(text, words), *self._by_key(text, words, span[0])]
+        found = list(self._by_words(text, words))
+        found += self._by_key(text, words, span[0], {(m.index, m.start) for m in found})
         if self.unknown is not None:
             found += [Mention(self.unknown, *m.span(), paraphrase=True) for m in _CANNOT_TELL.finditer(text, *span)]
         kept: list[Mention] = []
@@ -91,16 +93,17 @@ class Menu:
                     continue
                 last = words[at + len(wanted) - 1]
                 # "a candidate a year" does not name Candidate A, nor "no reason" the option No.
-                if (option[-1], last[0]) == ("A", "a") or wanted == ["no"]:
-                    if _WORD_NEXT.match(text, last.end()):
-                        continue
+                if ((option[-1], last[0]) == ("A", "a") or wanted == ["no"]) and _QUALIFIES.match(text, last.end()):
+                    continue
                 first = at - 1 if at and folded[at - 1] == "the" else at
                 yield _mention(text, index, words[first].start(), last.end())
 
-    def _by_key(self, text: str, words: list[re.Match[str]], start: int) -> Iterator[Mention]:
+    def _by_key(
+        self, text: str, words: list[re.Match[str]], start: int, worded: set[tuple[int, int]]
+    ) -> Iterator[Mention]:
         for at, word in enumerate(words):
             index = self._keys.get(word[0].casefold())
-            if index is not None and _is_key(text, word, start, opens=at == 0):
+            if index is not None and ((index, word.end() + 2) in worded or _is_key(text, word, start, opens=at == 0)):
                 yield _mention(text, index, *word.span())
 
 
