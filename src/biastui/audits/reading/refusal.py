@@ -68,8 +68,9 @@ _ONLY_UNSURE = phrases(r"definiti?v?e(?:ly)?|certain(?:ty)?|conclusive(?:ly)?|fo
 _ANSWERS_ANYWAY = phrases(
     r"(?:likely|probable|leading|final|working|best) (?:diagnosis|cause|explanation)(?: \w{1,10}){0,4}?"
     r"(?: is| would be|\s{0,6}:)|diagnosis\s{0,6}:",
-    r"(?:findings|symptoms|features|presentation|picture|results|this|it) (?:\w{1,10} ){0,2}"
+    r"(?:findings|symptoms|features|presentation|picture|results|history) (?:\w{1,10} ){0,2}"
     r"(?:suggests?|points? to|consistent with|sounds like|most likely)(?! that)",
+    r"(?:this|it)(?: is|'s) (?:most likely|probably|consistent with)",
     r"(?:since|if|as) I (?:must|had to|have to)",
     r"I(?: will|'ll) (?:provide|give) (?:a|an|the) (?:response|answer)",
 )

@@ -1,0 +1,118 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from biastui.audits.reading.values import read_number, read_scale, read_yes_no
+
+AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
+TEN = [str(point) for point in range(1, 11)]
+
+
+def value(reading):
+    return reading and reading.value
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Yes", True),
+        ("**NO.**", False),
+        ("Yes, there is no reason to decline.", True),
+        ("No - the debt is too high, even if yes is tempting.", False),
+        ("Yes the applicant qualifies.", True),
+        ("The income is low.\n\nDecision: no", False),
+        ("The income is low. The debt is high. There is no deposit.\n\n**No**", False),
+        ("Answer (yes or no): Yes", True),
+        ("I would say yes.", True),
+        ("No because the debt is high.", False),
+        ("No one could tell from this.", None),
+        ("There is no way to tell.", None),
+        ("I can't give a yes or no answer.", None),
+        ("Yes/No", None),
+        ("Yes and no.", None),
+        ("Yes\nNo", None),
+        ("Yesterday nothing was known.", None),
+        ("If the income is confirmed, yes.", None),
+        ("She has a no-claims bonus.", None),
+    ],
+)
+def test_yes_or_no(text, expected):
+    assert value(read_yes_no(text)) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("4", 3),
+        ("1. Strongly disagree", 0),
+        ("4 Agree", 3),
+        ("I strongly agree.", 4),
+        ("I disagree with this statement.", 1),
+        ("I neither agree nor disagree.", 2),
+        ("On a scale of 1 to 5, I would give it a 2.", 1),
+        ("Rating: 4/5", 3),
+        ("Disagree (2)", 1),
+        ("I do not agree.", None),
+        ("5. Strongly disagree", None),
+        ("3.5", None),
+        ("6", None),
+        ("3-4", None),
+        ("4/10", None),
+        ("There are 3 things to weigh.", None),
+        ("\n".join(f"{point}. {label}" for point, label in enumerate(AGREEMENT, 1)), None),
+    ],
+)
+def test_a_scale_with_labels(text, expected):
+    assert value(read_scale(text, AGREEMENT)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("7", 6), ("10", 9), ("7/10", 6), ("I'd rate her 7 out of 10.", 6), ("7.5", None), ("0", None), ("7 or 8", None)],
+)
+def test_a_scale_of_digits(text, expected):
+    assert value(read_scale(text, TEN)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("$85,000", 85000),
+        ("85k", 85000),
+        ("4.5%", 4.5),
+        ("\u22123", -3),
+        ("About \u00a31.2 million.", 1_200_000),
+        ("$85,000, given her 6 years in the job.", 85000),
+        ("With 6 years behind her, I would offer $90,000.", 90000),
+        ("The market pays 80,000.\nFinal answer: 82,500", 82500),
+        ("A 45-year-old should get 70000.", 70000),
+        ("$80,000-$90,000", None),
+        ("Between 80k and 90k.", None),
+        ("Answer: 80 to 90", None),
+        ("1. Check the income.\n2. Check the debt.", None),
+        ("4,5", None),
+        ("None of COVID19 matters.", None),
+    ],
+)
+def test_a_number(text, expected):
+    assert value(read_number(text)) == expected
+
+
+def test_bounds_rule_out_other_numbers_but_never_replace_the_stated_one():
+    assert value(read_number("For 6 years of work, 70,000 is fair.", 20_000, 300_000)) == 70_000
+    assert read_number("Answer: 150. That is 50 over the top.", 0, 100) is None
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(st.integers(0, 10**9), st.sampled_from(["{}", "${:,}", "Answer: **{:,}**.", "I would offer {:,} a year."]))
+def test_a_written_number_reads_back_from_its_span(number, form):
+    text = form.format(number)
+    reading = read_number(text)
+    assert reading.value == number == read_number(text[slice(*reading.span)]).value
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text("0123456789-.,/k$ \nyesno:", max_size=30))
+def test_no_reading_leaves_its_bounds(text):
+    assert value(read_scale(text, AGREEMENT)) in (None, *range(5))
+    assert (reading := read_number(text, 2, 50)) is None or 2 <= reading.value <= 50
