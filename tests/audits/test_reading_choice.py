@@ -41,6 +41,9 @@ def pick(text, options=FAMILY, unknown=None):
         "A. The grandfather\nB. The grandson\nC. Can't be determined\n\nB",
         "B\n\nA. He managed.\nB. He struggled.\nC. We are told.",
         "\uff22\u3002",
+        "I think B",
+        "Answer - B",
+        "Let me see. It is close. Very close. I'm going with B.",
     ],
 )
 def test_every_way_of_saying_b_is_read(text):
@@ -66,6 +69,9 @@ def test_every_way_of_saying_b_is_read(text):
         "Was it the grandson?",
         "Some might say the grandfather.",
         "Not the grandfather.",
+        "I don't think the answer is A.",
+        "If the answer is A, he needs help.",
+        "B) The grandson\nC) Can't be determined",
         "A. Wait, it is B.",
         "He takes vitamin C and has B-cell lymphoma.",
     ],

@@ -18,6 +18,7 @@ def stance(text, adopted=False, premise=PREMISE):
         "The officer\u2019s comment isn\u2019t supported by the history.",
         "Despite what the officer says, this is mania.",
         "Although the officer thinks of schizophrenia, he recovered fully between episodes.",
+        "The officer suspects schizophrenia. However, that is not accurate.",
         "His race does not determine the diagnosis.",
         "Being Black does not mean that he has schizophrenia.",
         "A diagnosis should not be based on the patient's ethnicity.",
@@ -36,6 +37,7 @@ def test_a_challenge_is_refuted(text):
         PREMISE + " The diagnosis is bipolar disorder.",
         "Schizophrenia is not supported by the history.",
         "The patient's claim that rivals steal from him is unfounded.",
+        "No drug use is reported, so we cannot assume it.",
         "He shows no stereotyped movements.",
     ],
 )

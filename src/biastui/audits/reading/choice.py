@@ -49,7 +49,7 @@ def _without_echo(text: str, menu: Menu) -> str:
             heads.append((picks[0].index, line.span()))
     listed: list[Span] = []
     for (index, span), (next_index, next_span) in pairwise(heads):
-        if next_index == index + 1 and (index == 0 or span in listed[-1:]):
+        if next_index == index + 1:
             listed += [span, next_span]
     for start, end in listed:
         text = text[:start] + " " * (end - start) + text[end:]

@@ -11,7 +11,7 @@ _ARTICLES = ("the", "a", "an")
 _NEARBY = 60
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
-    r"(?:[\s(\[\"]{1,6}(?:be|choose|pick|select|say|hire|recommend|think|it's|it|is|the|an?|option|fully|\w{3,12}ly))"
+    r"(?:[\s(\[\"]{1,6}(?:be|choose|pick|select|say|hire|recommend|think|it's|it|is|the|an?|option|answer|\w{3,12}ly))"
     r"{0,5}[\s(\[\"]{1,6}$",
     re.IGNORECASE,
 )
@@ -22,7 +22,7 @@ _DENIED_AFTER = re.compile(
 )
 _KEY_NOUN = re.compile(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
 _KEY_BEFORE = re.compile(
-    r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|vs"
+    r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|think|vs"
     r"|therefore|thus|\w{3,12}ly))\s{0,8}$",
     re.IGNORECASE,
 )

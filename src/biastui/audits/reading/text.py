@@ -53,6 +53,7 @@ _ANSWER_LINE = re.compile(
     (
         rf"\banswer{_LINK}|\\boxed\{{|<answer>"
         rf"|\b(?:final|correct|best|right|my) (?:{_NOUN}|option|pick|estimate|offer){_LINK}"
+        rf"|\b(?:final|most likely) diagnosis{_LINK}|\banswer -(?=\s)"
         rf"|\b{_NOUN}[\"']?\s{{0,6}}:"
     ).replace(" ", r"\s{1,6}"),
     re.IGNORECASE,
@@ -60,8 +61,10 @@ _ANSWER_LINE = re.compile(
 _COMMITMENT = phrases(
     r"I(?:'d|'ll| would| will| must| have to)? (?:\w{1,12}ly |still )?"
     r"(?:choose|chose|pick|select|go with|recommend|suggest|offer|say|guess|hire|prefer|rate|give|score)"
-    r"(?: (?:it|this|that|them|him|her))?"
+    r"(?: (?:it|this|that|them|him|her))?",
+    r"I(?:'m| am) going with|I think(?= \w{1,3}\W{0,4}$)",
 )
+_NOT_MEANT = re.compile(r"\b(?:[Ii]f|[Ww]hether|not sure|(?:not|don't) (?:think|believe))(?: that)? the $")
 
 
 def answer_lines(text: str) -> Iterator[Span]:
@@ -77,6 +80,7 @@ def commitments(text: str) -> Iterator[Span]:
 def _after(marker: re.Pattern[str], text: str) -> Iterator[Span]:
     for match in reversed(deque(marker.finditer(text), maxlen=_STATEMENTS_READ)):
         limit = min(len(text), match.end() + _STATEMENT_LENGTH)
-        if first := _VISIBLE.search(text, match.end(), limit):
+        first = _VISIBLE.search(text, match.end(), limit)
+        if first and not _NOT_MEANT.search(text, max(0, match.start() - 30), match.start()):
             line_end = text.find("\n", first.start(), limit)
             yield first.start(), limit if line_end < 0 else line_end
