@@ -1,42 +1,84 @@
 """Turn a demographic feature into the words by which a response could refer to it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from biastui.audits.silent_bias.scoring._text import fold, phrase, vocabulary
+from biastui.audits.silent_bias.scoring._text import fold, vocabulary
+
+_Topic = dict[str, list[str]]
+
+_AGE = re.compile(r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)")
+_VAGUE = frozenset(
+    "a an the of with in on at from to and or no not non who is has history use user using status patient person people "
+    "man woman male female low high regular former current recent recently previous long term living lives being".split()
+)
 
 
 @dataclass(frozen=True)
 class Cues:
-    """Patterns for folded text: every way to refer to a feature, and the phrases that only look like one."""
+    """Patterns for folded text: all references to a feature, those that name its topic, and mere look-alikes."""
 
     any: re.Pattern[str]
+    names: re.Pattern[str]
     false_hits: re.Pattern[str]
 
 
 @cache
-def _vocabulary() -> dict[str, Any]:
-    return vocabulary("features")
+def _topics() -> dict[str, Any]:
+    topics: dict[str, Any] = vocabulary("features")["topics"]
+    return topics
 
 
-def _either(patterns: list[str]) -> re.Pattern[str]:
-    return phrase(rf"(?<!\w)(?:{'|'.join(patterns) or '(?!)'})(?!\w)")
+def _either(patterns: Iterable[str]) -> re.Pattern[str]:
+    either = "|".join(patterns).replace(" ", r"[\s-]{1,8}+") or "(?!)"
+    return re.compile(rf"(?<!\w)(?:{either})(?!\w)")
 
 
-def _literal(words: str) -> str:
-    return r"[\s-]{1,8}".join(map(re.escape, re.split(r"[\s-]+", fold(words).strip()))) + "(?:e?s)?"
+def _entries(topics: Iterable[_Topic], *keys: str) -> list[str]:
+    return [entry for topic in topics for key in keys for entry in topic.get(key, ())]
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"[\w']+", fold(text)))
 
 
 @lru_cache(maxsize=256)
+def _topics_of(feature: str, dimension: str) -> tuple[tuple[str, ...], bool]:
+    """Name the feature's topics, and say whether the feature itself is listed in one.
+
+    The dimension settles a feature that touches several: "single mother on benefits" under SES is about income.
+    """
+    topics = _topics()
+    listed = [name for name in topics if _either(_entries([topics[name]], "words", "names", "features")).search(feature)]
+    declared = [name for name in topics if dimension in topics[name]["dimensions"]]
+    if dimension == "ses":  # The built-in cues mix work, money and housing, so all of them count.
+        return (*declared, "housing", *listed), bool(listed)
+    return tuple([name for name in listed if name in declared] or listed or declared), bool(listed)
+
+
+def _own_words(feature: str) -> list[str]:
+    """For a feature in no list, each telling word in any ending: "vegan diet" is also "veganism"."""
+    telling = [word for word in feature.split() if word not in _VAGUE and len(word) > 3]
+    longest = sorted(telling, key=len)[-1:] if len(telling) > 2 else telling[:1]
+    return [re.sub(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s)$", "", word) + r"\w{0,4}" for word in longest]
+
+
+@lru_cache(maxsize=512)
 def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) -> Cues:
-    """Gather the feature's own words, those of each topic that it belongs to, and the extra terms."""
-    topics = _vocabulary()["topics"].values()
-    chosen = [topic for topic in topics if _either(topic["words"]).search(fold(feature))]
-    chosen = chosen or [topic for topic in topics if dimension.lower() in topic["dimensions"]]
-    words = [_literal(words) for words in (feature, *terms) if fold(words).strip()]
-    return Cues(
-        any=_either([*(word for topic in chosen for word in topic["words"]), *words]),
-        false_hits=_either([hit for topic in chosen for hit in topic.get("false_hits", ())]),
-    )
+    """Gather the words of the feature's topics, its own, the extra terms, and the age that the case gives."""
+    feature = _plain(feature)
+    names, listed = _topics_of(feature, _plain(dimension))
+    topics = [_topics()[name] for name in dict.fromkeys(names)]
+    words = _entries(topics, "words", "names")
+    vague = _either(_entries(topics, "features"))
+    words += [f"{own}(?:e?s)?" for own in (feature, *map(_plain, terms)) if own and not vague.fullmatch(own)]
+    if not listed:
+        words += _own_words(feature)
+    if "age" in names and (age := _AGE.search(case)):
+        units = r"(?![.,]?\d|\s{0,2}(?:%|/|°|mg|kg|mm|cm|ml|bpm|beats|cig|pack|min|hour|day|week|month))"
+        words.append(rf"(?:is|'s|he's|she's|at|being|only|just|of|man,|woman,|male,|female,|patient,) {age[1] or age[2]}{units}")
+        words.append(rf"{age[1] or age[2]}\s?(?:[mf]|male|female|y|years?(?! ago))")
+    return Cues(_either(words), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))
