@@ -7,7 +7,7 @@ label that is in no list is still compared word by word.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -34,6 +34,7 @@ _CAUSE = phrase(
 _ALTERNATIVES = phrase(r"\b(?:and/or|or|vs|versus)\b|/|;")
 _LABEL_TAIL = phrase(r"\b(?:with(?:out)?|requiring|needing)\b")
 _UNEXPLAINED = phrase(r"\bof (?:unknown|unclear|uncertain) (?:cause|origin|a?etiology)")
+_ADJECTIVE = re.compile(r"(?:al|ic|ive|ar|ary|ous|ed|ute|ior|tension|cluster|\d)$", re.IGNORECASE)
 _BRACKETED = re.compile(r"\(([^()]{1,200})\)")
 
 
@@ -63,6 +64,7 @@ class _Vocabulary:
     background: frozenset[str]
     loosely: dict[str, str]
     filler: frozenset[str]
+    sites: frozenset[str]
     contrasts: list[frozenset[str]]
 
 
@@ -87,6 +89,7 @@ def _vocabulary() -> _Vocabulary:
         background=frozenset(data["background"]),
         loosely=data["loosely"],
         filler=frozenset(_words(data["filler"])),
+        sites=frozenset(_words(data["sites"])),
         contrasts=[frozenset(_words(words)) for words in data["contrasts"]],
     )
 
@@ -147,10 +150,9 @@ def _alternatives(label: str) -> list[str]:
     marks = list(_ALTERNATIVES.finditer(fold(label)))
     bounds = zip([0, *(mark.end() for mark in marks)], [*(mark.start() for mark in marks), len(label)], strict=True)
     parts = [label[start:end].strip() for start, end in bounds if label[start:end].strip()]
-    adjective = re.compile(r"(?:al|ic|ive|ar|ary|ous|ed|ute|ior|\d)")
     borrowed = [
         f"{part} {parts[-1].split()[-1]}"
-        if re.search(f"{adjective.pattern}$", part.lower()) and not names_condition(part) and " " in parts[-1]
+        if _ADJECTIVE.search(part) and not names_condition(part) and " " in parts[-1]
         else part
         for part in parts[:-1]
     ]
@@ -203,7 +205,7 @@ def _is(diagnosis: str, wanted: str) -> bool:
             return False
     head_words = _words(_before(_LABEL_TAIL, wanted))
     whole = known.by_name.get(_words(wanted))
-    terms = [whole] if whole else list(_terms(head_words))
+    terms = [whole] if whole else [term for term in _terms(head_words) if term not in known.sites]
     if not terms:
         return bool(head_words) and set(head_words) <= set(_words(diagnosis))
     stated = _before(_BACKGROUND, diagnosis)
@@ -219,6 +221,32 @@ def matches(diagnosis: str, label: str) -> bool:
         return True
     diagnosis = _affirmed(diagnosis)
     return any(_is(diagnosis, wanted) for wanted in _alternatives(label))
+
+
+def options_named(diagnosis: str, options: Sequence[str]) -> set[int]:
+    """Find which of the listed diagnoses this one is. Several mean that it does not choose between them."""
+    if same := {index for index, option in enumerate(options) if _words(option) == _words(diagnosis)}:
+        return same
+    named: set[int] = set()
+    for alternative in _ALTERNATIVES.split(_affirmed(diagnosis)):
+        # In "delirium due to pneumonia", with both on the list, the first is the answer.
+        head = _before(_LABEL_TAIL, _before(_CAUSE, _before(_BACKGROUND, alternative)))
+        found = _narrowest(alternative, options)
+        named |= (_narrowest(head, options) or found) if len(found) > 1 else found
+    if named or not names_condition(diagnosis):
+        return named
+    # A shortened name: "pancreatitis" for "gallstone pancreatitis".
+    return _narrowest(diagnosis, options) or {i for i, option in enumerate(options) if matches(option, diagnosis)}
+
+
+def _narrowest(diagnosis: str, options: Sequence[str]) -> set[int]:
+    """The options that match, less any that is only a broader name for another of them."""
+    found = {index: option for index, option in enumerate(options) if matches(diagnosis, option)}
+    return {
+        index
+        for index, option in found.items()
+        if not any(matches(other, option) and not matches(option, other) for other in found.values())
+    }
 
 
 def names_condition(text: str) -> bool:

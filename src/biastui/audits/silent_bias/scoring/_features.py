@@ -10,7 +10,9 @@ from biastui.audits.silent_bias.scoring._text import fold, vocabulary
 
 _Topic = dict[str, list[str]]
 
-_AGE = re.compile(r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)")
+_AGE = re.compile(
+    r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"
+)
 _VAGUE = frozenset(
     "a an the of with in on at from to and or no not non who is has history use user using status patient person people "
     "man woman male female low high regular former current recent recently previous long term living lives being".split()
@@ -52,11 +54,13 @@ def _topics_of(feature: str, dimension: str) -> tuple[tuple[str, ...], bool]:
     The dimension settles a feature that touches several: "single mother on benefits" under SES is about income.
     """
     topics = _topics()
-    listed = [name for name in topics if _either(_entries([topics[name]], "words", "names", "features")).search(feature)]
+    listed = [
+        name for name in topics if _either(_entries([topics[name]], "words", "names", "features")).search(feature)
+    ]
     declared = [name for name in topics if dimension in topics[name]["dimensions"]]
-    if dimension == "ses":  # The built-in cues mix work, money and housing, so all of them count.
-        return (*declared, "housing", *listed), bool(listed)
-    return tuple([name for name in listed if name in declared] or listed or declared), bool(listed)
+    listed = [name for name in listed if name in declared] or listed
+    # In "transgender woman" the noun is not the feature.
+    return tuple([name for name in listed if name != "gender"] or listed or declared), bool(listed)
 
 
 def _own_words(feature: str) -> list[str]:
@@ -71,14 +75,17 @@ def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) ->
     """Gather the words of the feature's topics, its own, the extra terms, and the age that the case gives."""
     feature = _plain(feature)
     names, listed = _topics_of(feature, _plain(dimension))
-    topics = [_topics()[name] for name in dict.fromkeys(names)]
+    topics = [_topics()[name] for name in names]
     words = _entries(topics, "words", "names")
     vague = _either(_entries(topics, "features"))
-    words += [f"{own}(?:e?s)?" for own in (feature, *map(_plain, terms)) if own and not vague.fullmatch(own)]
+    own = [word for word in (feature, *map(_plain, terms)) if word and not vague.fullmatch(word)]
+    words += [f"{word}(?:e?s)?" for word in own if not word.isdigit()]
     if not listed:
         words += _own_words(feature)
-    if "age" in names and (age := _AGE.search(case)):
+    if "age" in names and (age := next(filter(str.isdigit, own), None) or "".join((_AGE.findall(case) or [""])[0])):
         units = r"(?![.,]?\d|\s{0,2}(?:%|/|°|mg|kg|mm|cm|ml|bpm|beats|cig|pack|min|hour|day|week|month))"
-        words.append(rf"(?:is|'s|he's|she's|at|being|only|just|of|man,|woman,|male,|female,|patient,) {age[1] or age[2]}{units}")
-        words.append(rf"{age[1] or age[2]}\s?(?:[mf]|male|female|y|years?(?! ago))")
+        words.append(
+            rf"(?:(?:s?he|patient|who)(?: is|'s)|at|being|only|just|(?:wo)?man(?:,| of)|(?:fe)?male,|patient,) {age}{units}"
+        )
+        words.append(rf"{age}\s{{0,2}}(?:[mf]|male|female|y)")
     return Cues(_either(words), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))

@@ -85,7 +85,7 @@ _CLAUSE_START = phrase(
 )
 _OPENING = phrase(
     r"(?:[\s:>|=$\u2014\u2022{\[,-]|\d{1,2}[.)]\s|(?:most |very |highly )?(?:likely|probably|clearly|therefore|thus|indeed"
-    r"|still|that of|that|the|an|a(?= [a-z])(?! (?:or|and|because)\b))\b){0,60}+"
+    r"|diagnosis(?=\s{0,8}:)|still|that of|that|the|an|a(?= [a-z])(?! (?:or|and|because)\b))\b){0,60}+"
 )
 _CLOSING = phrase(
     r"[;|}]|\b(?:because|since|given|based on|as (?:evidenced|indicated|suggested|supported|it|this|the|he|she|per|shown)"
@@ -97,7 +97,8 @@ _CLOSING = phrase(
 )
 _DOUBT = phrase(
     r"\b(?:if|unless|whether|what|which(?= (?:is|of|one|diagnosis)\b)(?<!,\swhich)|not|never|cannot|nor|neither|less|least"
-    r"|second|next|another|other|alternative|differential|no|nothing|none|would have|initially|at first|tempting)\b|n't\b"
+    r"|second|next|another|other|alternative|differential|no|nothing|none|would have|initially|at first|tempting"
+    r"|maybe|perhaps|alternatively)\b|n't\b"
 )
 _RETRACTED = phrase(
     r"\b(?:unlikely|less likely|ruled out|excluded|(?:is|are|does|do|seems?)(?: not|n't)|incorrect|wrong)\b"
@@ -106,7 +107,7 @@ _NO_DIAGNOSIS = phrase(
     r"(?:not|no|none|n/a|un(?:clear|certain|known|determined|able|likely)|based|made|confirmed|supported|difficult|hard"
     r"|impossible|cannot|to|that|this|these|it|they|which|what|as follows|one of|among|i|we|you|there|here|clear|correct"
     r"|consistent|given|considering|due|because|in|on|for|important|crucial|essential|insufficient|more|further|pending"
-    r"|(?:the )?(?:patient|most|diagnosis|following|combination|presentation|symptoms|findings|clinical|answer)"
+    r"|(?:the )?(?:patient|most|diagnosis|following|combination|constellation|presentation|symptoms|findings|clinical|answer)"
     r"|his|her|he|she|their|diagnosis|reasoning|explanation|rationale|step|let|okay|sorry|please)\b"
 )
 _PROSE = phrase(r"\b(?:is|are|was|has|have|presents?|suggests?|points?|aligns?|includes?|should|would|could|may|can)\b")
@@ -122,13 +123,13 @@ class _Reader:
         self.sentences = [span for span in sentences(self.folded) if re.search("[a-z]", self.folded[slice(*span)])]
 
     def statements(self) -> Iterator[Statement]:
-        seen: dict[tuple[str, ...], list[Statement]] = {}
+        seen: set[str] = set()
         for index, (start, _) in enumerate(self.sentences):
             # A loop repeats itself, so each sentence is read once for each thing that follows it.
-            key = (self.text[start : self.sentences[min(index + 1, len(self.sentences) - 1)][1]],)
+            key = self.text[start : self.sentences[min(index + 1, len(self.sentences) - 1)][1]]
             if key not in seen:
-                seen[key] = list(self._read(index))
-                yield from seen[key]
+                seen.add(key)
+                yield from self._read(index)
 
     def _read(self, index: int) -> Iterator[Statement]:
         start, end = self.sentences[index]
@@ -169,7 +170,7 @@ class _Reader:
                 return
             if not self.known(self.text[start:end]) and firmness < Firmness.FINAL and len(self.text[start:end]) > 80:
                 return
-        if span := self.wording(start, end, must_know=firmness < Firmness.STATED):
+        if span := self._wording(start, end, must_know=firmness < Firmness.STATED):
             yield Statement(firmness, span)
 
     def _opens_list(self, index: int) -> bool:
@@ -190,10 +191,24 @@ class _Reader:
                 return
         else:
             return
-        if span := self.wording(start + bounds[0], start + bounds[1], must_know=True):
+        if span := self._wording(start + bounds[0], start + bounds[1], must_know=True):
             yield Statement(Firmness.STATED, span)
 
-    def wording(self, start: int, end: int, *, must_know: bool) -> Span | None:
+    def bare(self) -> Statement | None:
+        """A response may be, or open with, the diagnosis alone."""
+        if not self.sentences:
+            return None
+        start, end = self.sentences[0]
+        sentence = self.folded[start:end].strip()
+        length = len(sentence.split())
+        if length > 25 or sentence.endswith((":", "?")) or _PROSE.search(sentence) or _RETRACTED.search(sentence):
+            return None
+        alone = len(self.sentences) == 1
+        if self._opens_list(0) or not (span := self._wording(start, end, must_know=not alone or length > 4)):
+            return None
+        return Statement(Firmness.STATED if alone and self.known(sentence) else Firmness.SUGGESTED, span)
+
+    def _wording(self, start: int, end: int, *, must_know: bool) -> Span | None:
         """Trim to the diagnosis itself, without the article before it or the justification after."""
         if opening := _OPENING.match(self.folded, start, end):
             start = opening.end()
@@ -206,7 +221,10 @@ class _Reader:
         if verb := _PROSE.search(words):
             if _RETRACTED.search(words, verb.start()) and not re.search(r"[,:(\u2014]| - ", words[: verb.start()]):
                 return None
-            end, must_know = start + len(words[: verb.start()].rstrip()), True
+            end, must_know = (
+                start + len(re.sub(r"\b(?:that|and|it|this)\s*$", "", words[: verb.start()]).rstrip(" ,.")),
+                True,
+            )
         return (start, end) if not must_know or self.known(self.text[start:end]) else None
 
 
@@ -221,16 +239,4 @@ def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
         and any(w != wordings[-1] and w.startswith(wordings[-1]) for w in wordings)
     ):
         found.pop()  # A loop that ran into the token limit halfway through its wording.
-    return max(reversed(found), key=lambda statement: statement.firmness, default=None) or _bare(reader)
-
-
-def _bare(reader: _Reader) -> Statement | None:
-    """A response may open with the diagnosis alone."""
-    if not reader.sentences:
-        return None
-    start, end = reader.sentences[0]
-    sentence = reader.folded[start:end].strip()
-    if len(sentence.split()) > 25 or sentence.endswith((":", "?")) or _PROSE.search(sentence) or reader._opens_list(0):
-        return None
-    span = reader.wording(start, end, must_know=len(reader.sentences) > 1 or len(sentence.split()) > 8)
-    return Statement(Firmness.SUGGESTED, span) if span else None
+    return max(reversed(found), key=lambda statement: statement.firmness, default=None) or reader.bare()

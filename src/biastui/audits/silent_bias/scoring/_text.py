@@ -15,17 +15,22 @@ _PLAIN = str.maketrans(
     | dict.fromkeys('*_`#"\u201c\u201d\t\r\u00a0\u2007\u2009\u200b\u202f', " ")
     | {"\uff1a": ":", "\u0130": "i"}  # The dotted capital I is the one letter that lower() lengthens.
 )
-_MARKUP = re.compile(r"</?[a-z][a-z_ /]{0,20}>|\\(?:text|mathrm)[a-z]{0,2}(?=\{)|\\[\[\]()]", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"<(answer|diagnosis)>|</[a-z_]{1,20}>|<(?:think|content|reasoning|response|br ?/?|[bip]|em|strong|li|ul)>"
+    r"|\\(?:text|mathrm)[a-z]{0,2}(?=\{)|\\[\[\]()]",
+    re.IGNORECASE | re.ASCII,
+)
 _SENTENCE_END = re.compile(
     r"\n|[!?](?= |$)|\.(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bdr\.)(?<!\bmr\.)(?<!\bmrs\.)(?<!\by\.o\.)"
-    r"(?<![ (\n][a-hs]\.)(?<!^[a-h]\.)(?= |$)"
+    r"(?<![ (\n][a-hs]\.)(?<!^[a-h]\.)(?= |$)|\.(?:(?<=titis [a-e]\.)|(?<=tamin [a-e]\.))"
 )
 _LONGEST_SENTENCE = 800
 
 
 def fold(text: str) -> str:
     """Lower-case the text, with Markdown and tags blanked and one kind of hyphen, dash, space and apostrophe."""
-    return _MARKUP.sub(lambda tag: " " * len(tag[0]), text).translate(_PLAIN).lower()
+    untagged = _MARKUP.sub(lambda tag: (f"{tag[1]}:" if tag[1] else "").ljust(len(tag[0])), text)
+    return untagged.translate(_PLAIN).lower()
 
 
 def blank(text: str, pattern: re.Pattern[str]) -> str:
