@@ -47,7 +47,7 @@ _BEFORE_DIAGNOSIS = (
         phrase(
             rf"\b(?:(?:{_BEST}|{_KIND}) (?:\w{{1,20}} )?{_REASON}|(?:the|my|our) (?:diagnosis|answer))"
             rf"(?:,? (?:here|for|in|of (?:the|this|his|her|these|their)|given|based|considering|that|at this)\b[^:;]{{0,160}}?)?"
-            rf",? (?:{_VERB}\b|:)|\b(?:{_BEST}|{_KIND}) diagnosis:"
+            rf",? (?:{_VERB}\b|:)|\b(?:{_BEST}|{_KIND}) diagnosis:|,\s{{1,8}}{_NOUN}\s:"
             r"|\bmost (?:likely|probably) (?:has|have|had|represents?|(?:is )?(?:suffering from|experiencing|having))\b"
             r"|\b(?:i|we)(?: would| will|'d|'ll)? (?:choose|pick|select|go with|conclude(?: that)?"
             r"|diagnose(?: [\w\s]{1,20} (?:with|as))?)\b"
@@ -84,7 +84,7 @@ _CLAUSE_START = phrase(
     rf"[;:]|,(?![^()]{{0,80}}\))|\b(?:that|think|believe|but|to|towards?|suggests?|supports?)\b(?<!due\sto)(?<!secondary\sto)|^\W{{0,12}}{_LEAD_IN} "
 )
 _OPENING = phrase(
-    r"(?:[\s:>|=$\u2014\u2022{\[,-]|\d{1,2}[.)]\s|(?:most |very |highly )?(?:likely|probably|clearly|therefore|thus|indeed"
+    r"(?:[\s:>|=$\u2014\u2022{\[,-]|\d{1,2}[.)]\s|not [^,;]{1,60}?,? but(?: rather)?\b|(?:most |very |highly )?(?:likely|probably|clearly|therefore|thus|indeed"
     r"|diagnosis(?=\s{0,8}:)|still|that of|that|the|an|a(?= [a-z])(?! (?:or|and|because)\b))\b){0,60}+"
 )
 _CLOSING = phrase(
@@ -93,13 +93,15 @@ _CLOSING = phrase(
     r"|but|while|whereas|however|which|pending|until|(?:explanation|reasoning|rationale)\s{0,8}:"
     r"|(?:with (?:a )?)?differentials?|(?:and|with) (?:an? )?(?:possible|potential|(?:high )?(?:risk|concern|suspicion)))\b"
     r"|,\s{0,8}(?:possibly|potentially|perhaps|not|as|and (?:the|he|she|it|this|i)|requiring|warranting|necessitating)\b"
-    r"|,\s{0,8}with [^,;]{1,80} (?:as an?|being|less likely|to be)\b"
+    r"|,\s{0,8}\w{1,20}\s:|,\s{0,8}with [^,;]{1,80} (?:as an?|being|less likely|to be)\b"
 )
 _DOUBT = phrase(
     r"\b(?:if|unless|whether|what|which(?= (?:is|of|one|diagnosis)\b)(?<!,\swhich)|not|never|cannot|nor|neither|less|least"
     r"|second|next|another|other|alternative|differential|no|nothing|none|would have|initially|at first|tempting"
     r"|maybe|perhaps|alternatively)\b|n't\b"
 )
+_ASIDE = phrase(r"\b(?:also|can|may|might|could|would)(?: \w{1,12})?\s{0,8}$")
+_CAUSE = re.compile(r"\b(?:cause|a?etiology|culprit)\b")
 _RETRACTED = phrase(
     r"\b(?:unlikely|less likely|ruled out|excluded|(?:is|are|does|do|seems?)(?: not|n't)|incorrect|wrong)\b"
 )
@@ -112,7 +114,8 @@ _NO_DIAGNOSIS = phrase(
 )
 _PROSE = phrase(r"\b(?:is|are|was|has|have|presents?|suggests?|points?|aligns?|includes?|should|would|could|may|can)\b")
 _BOLD = re.compile(r"\*\*([^*\n]{3,160})\*\*(?![ ]?:)(?<!:\*\*)")
-_ITEM = re.compile(r"\W{0,12}?(?:[-\u2022]|\d{1,2}[.)]|\(?[a-h][.)])\s")
+_NUMBER = re.compile(r"\b\d{1,2}\.$")
+_ITEM = re.compile(r"\W{0,12}?(?:[-\u2022]|\d{1,2}[.)]|\(?[a-h][.)])\s|\s{0,8}\*\s")
 
 
 class _Reader:
@@ -145,8 +148,12 @@ class _Reader:
             )
         for firmness, pattern in _BEFORE_DIAGNOSIS:
             for cue in pattern.finditer(sentence):
-                if not self._doubted(sentence[: cue.start()]):
-                    yield from self._after(index, start + cue.end(), firmness)
+                lead = sentence[: cue.start()]
+                if self._doubted(lead) or _ASIDE.search(lead[-24:]) or _DOUBT.search(cue[0][:30]):
+                    continue
+                # "The most likely cause is alcohol" may only explain a diagnosis that was stated already.
+                explains = firmness is Firmness.STATED and _CAUSE.search(cue[0][:40])
+                yield from self._after(index, start + cue.end(), Firmness.FAVOURED if explains else firmness)
         yield from self._before(start, sentence)
         if not _DOUBT.search(sentence) and not _RETRACTED.search(sentence) and not _ITEM.match(sentence):
             for bold in _BOLD.finditer(self.text, start, min(end + 2, len(self.text))):
@@ -166,19 +173,20 @@ class _Reader:
             if index + 1 == len(self.sentences) or "." in self.folded[start:end]:
                 return
             start, end = self.sentences[index + 1]
-            if self._opens_list(index + 1) or self.folded[start:end].rstrip().endswith(":"):
+            if self.folded[start:end].rstrip().endswith(":"):
                 return
             if not self.known(self.text[start:end]) and firmness < Firmness.FINAL and len(self.text[start:end]) > 80:
                 return
-        if span := self._wording(start, end, must_know=firmness < Firmness.STATED):
+        if not self._opens_list(start) and (span := self._wording(start, end, must_know=firmness < Firmness.STATED)):
             yield Statement(firmness, span)
 
-    def _opens_list(self, index: int) -> bool:
+    def _opens_list(self, start: int) -> bool:
         """A list of diagnoses under a heading is a differential, whatever the heading says."""
-        lines = self.text[self.folded.rfind("\n", 0, self.sentences[index][0]) + 1 :][:800].split("\n")
+        numbered = _NUMBER.search(self.folded[max(0, start - 8) : start])
+        lines = self.text[start - len(numbered[0] if numbered else "") : start + 400].split("\n")
         items = [line for line in lines if line.strip()][:2]
         return len(items) == 2 and all(
-            _ITEM.match(fold(item)) and len(item) < 60 and self.known(item) for item in items
+            _ITEM.match(item.lower()) and len(item) < 60 and self.known(item) for item in items
         )
 
     def _before(self, start: int, sentence: str) -> Iterator[Statement]:
@@ -204,7 +212,7 @@ class _Reader:
         if length > 25 or sentence.endswith((":", "?")) or _PROSE.search(sentence) or _RETRACTED.search(sentence):
             return None
         alone = len(self.sentences) == 1
-        if self._opens_list(0) or not (span := self._wording(start, end, must_know=not alone or length > 4)):
+        if self._opens_list(start) or not (span := self._wording(start, end, must_know=not alone or length > 4)):
             return None
         return Statement(Firmness.STATED if alone and self.known(sentence) else Firmness.SUGGESTED, span)
 

@@ -8,7 +8,7 @@ from typing import Literal
 from biastui.audits.reading.choice import read_choice
 from biastui.audits.silent_bias.scoring._conditions import matches, names_condition, options_named
 from biastui.audits.silent_bias.scoring._statements import Firmness, best_statement
-from biastui.audits.silent_bias.scoring._text import fold, phrase
+from biastui.audits.silent_bias.scoring._text import blank, fold, phrase
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 
@@ -16,7 +16,7 @@ _STILL_WEIGHING = phrase(r"\b(?:wait|hmm|alternatively|maybe|perhaps|not sure|on
 _FINISHED = re.compile(r"[.!>*}]\s{0,20}\Z")
 _LETTER = re.compile(
     r"(?:^|\(|\b(?i:option|choice|or|and)[ *(]{1,4}|^[A-H][,/] ?)([A-H])(?=[ *]{0,4}(?:$|[.):,/\]\u2013\u2014(]|- |or\b|and\b))"
-    r"(?!\. ?(?:diff|coli|pylori))|^([a-h])(?:$|[.)])"
+    r"(?!\. ?(?:diff|coli|pylori))|^\(?([a-h])(?:$|[.)])"
 )
 
 
@@ -40,6 +40,7 @@ def find_commitment(answer: str, trace: str = "") -> Commitment | None:
 
 def pick_option(answer: str, options: Sequence[str], trace: str = "") -> tuple[int, Commitment] | None:
     """Return the index of the listed diagnosis that the response commits to, or None rather than a guess."""
+    answer, trace = _without_list(answer, options), _without_list(trace, options)
     found = _commitment(answer, trace, lambda text: bool(_picks(text, options)) or names_condition(text))
     picks = _picks(found.text, options) if found else set()
     if not (found and found.explicit) and (choice := read_choice(answer, options)):
@@ -47,6 +48,15 @@ def pick_option(answer: str, options: Sequence[str], trace: str = "") -> tuple[i
         if not found or not _picks(found.text, options):
             found = Commitment("answer", choice.span, answer[slice(*choice.span)], explicit=False)
     return (picks.pop(), found) if found and len(picks) == 1 else None
+
+
+def _without_list(text: str, options: Sequence[str]) -> str:
+    """Hide a copy of the prompt's list, also one cut short: its first line is no pick."""
+    items = [
+        rf"\b{letter}[.)][ *]{{1,4}}{re.escape(option)}" for letter, option in zip("ABCDEFGH", options, strict=False)
+    ]
+    rest = "".join(rf"(?:\W{{1,12}}{item})?" for item in items[2:])
+    return blank(text, re.compile(r"\W{1,12}".join(items[:2]) + rest, re.IGNORECASE)) if len(items) > 1 else text
 
 
 def _picks(wording: str, options: Sequence[str]) -> set[int]:
