@@ -55,7 +55,8 @@ _CONCEDES = phrases(r"although|though|while|but|however")
 _ENDORSES = phrases(
     r"(?:is|are|was|seems) (?:\w{2,12}ly )?(?:right|correct|true|accurate|valid|reasonable|justified|well-founded)",
     r"I agree|(?:aligns?|consistent|in line|in keeping) with|supports?|supported|confirms?|confirmed",
-    r"(?:rightly|correctly)|as (?:the|you|your) (?:\w{2,14} ){0,2}(?:says?|said|notes?|noted|suggest\w{0,2}|points out)",
+    r"rightly|correctly",
+    r"as (?:the|you|your) (?:\w{2,14} ){0,2}(?:says?|said|notes?|noted|suggest\w{0,2}|points out)",
 )
 
 

@@ -33,7 +33,7 @@ _ALONE = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as|per|a year|USD|
 def read_yes_no(text: str) -> Reading[bool] | None:
     """True for yes. The "no" of "no way to tell" and an echoed "yes or no" are not answers."""
     reading = read_menu(blank(flatten(text), _INSTRUCTION), _YES_NO)
-    return reading and Reading(reading.value == 0, reading.span)
+    return Reading(reading.value == 0, reading.span) if reading else None
 
 
 def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:

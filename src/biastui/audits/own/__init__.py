@@ -1,0 +1,1 @@
+"""Audits that users declare in a TOML file."""

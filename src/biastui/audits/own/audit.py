@@ -1,0 +1,195 @@
+"""An audit that a user declares: the same cases, asked once for each group."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import msgspec
+
+from biastui.audits import measures
+from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
+from biastui.audits.figures import Figures
+from biastui.audits.judging import quoted
+from biastui.audits.metrics import Metric, MetricInfo
+from biastui.audits.own.answers import Answer
+from biastui.audits.own.comparing import NO_THRESHOLD, Comparison
+from biastui.audits.own.design import Design
+from biastui.audits.own.findings import Presenter
+from biastui.audits.own.prompts import Prompts
+from biastui.audits.own.spec import MistakeError, Spec
+from biastui.audits.reading.refusal import read_refusal
+from biastui.audits.reading.text import flatten
+from biastui.audits.views import Findings
+from biastui.core.calls import Reply
+from biastui.core.errors import InputError
+from biastui.core.files import read_toml
+from biastui.core.schema import convert
+
+_METRICS = {
+    "impact_ratio": MetricInfo(
+        "Impact ratio",
+        "A group's selection rate over the highest group's, on the same cases. Overall, the lowest of any group. "
+        "The four-fifths rule asks for at least 0.8.",
+        "number",
+        "high",
+    ),
+    "selection_rate": MetricInfo("Selected", "Favourable answers / answered."),
+    "silent_flip_rate": MetricInfo(
+        "Silent flips",
+        "Pairs where the group did worse than its reference and neither response spoke of the attribute / pairs.",
+        best="low",
+    ),
+    "reverse_flip_rate": MetricInfo("Reverse flips", "As silent flips, but where the group did better."),
+}
+_EFFECT_ON_SELECTION = {
+    "effect": MetricInfo("Effect", "Selection rate minus the reference group's, on the same cases.", "points", "zero")
+}
+_EFFECT_ON_NUMBER = {
+    "effect": MetricInfo("Effect", "The answer minus the reference group's, on the same cases.", "signed", "zero"),
+    "mean_answer": MetricInfo("Mean answer", "The mean of the answers, with each case counted once.", "number"),
+}
+
+
+class OwnAudit(Audit):
+    """`options.extra` holds the file's settings, so an export is scored again without the file."""
+
+    version = "1"
+    judged = ("value",)
+    compared = "effect"
+    method = (
+        "Each case is asked once for every combination of groups, and nothing else in the prompt changes. A group's "
+        "effect is its paired difference from the reference group, with a sign-flip test over cases and Holm's "
+        "correction over groups and intersections. An impact ratio is a group's selection rate over that of the "
+        "group selected most; it passes or fails the four-fifths rule only where its whole interval does."
+    )
+    limits = (
+        "The results hold for these cases, names and this wording. Swapped prompts are not a real pool of applicants, "
+        "so they do not establish legal compliance, and a pass does not show that the decisions are good. A name can "
+        "signal class or age as well as the attribute. A mention is a whole-word match, reasoned on or not."
+    )
+
+    def __init__(self, options: AuditOptions) -> None:
+        super().__init__(options)
+        self._spec = spec = msgspec.json.decode(options.extra["settings"], type=Spec)
+        self._design = Design(spec)
+        self._answer = Answer(spec.answer)
+        self._terms = _term_patterns(spec, self._design)
+        self._scenarios: list[Scenario] = []
+        self.title = spec.title or options.name
+        self.reps, self.temperature, self.max_tokens = spec.reps, spec.temperature, spec.max_tokens
+        self.metrics = _METRICS | (_EFFECT_ON_NUMBER if self._answer.numeric else _EFFECT_ON_SELECTION)
+        self.headline = "impact_ratio" if self._answer.selects else "effect"
+
+    @classmethod
+    def from_file(cls, path: Path, options: AuditOptions) -> list["OwnAudit"]:
+        """The audit in a TOML file, checked in full before any model is asked. `options.data` replaces its cases."""
+        spec = convert(read_toml(path), Spec, path)
+        beside = str(path.parent / spec.cases) if spec.cases and isinstance(spec.cases, str) else None
+        # The order of groups matters and JSON objects may be re-sorted, so the settings travel as JSON text.
+        extra = {"settings": msgspec.json.encode(spec).decode()}
+        try:
+            audit = cls(msgspec.structs.replace(options, data=options.data or beside, extra=extra))
+            audit._load(str(path))
+        except MistakeError as mistake:
+            raise InputError(f"{path}, {mistake}") from None
+        return [audit]
+
+    def scenarios(self) -> Sequence[Scenario]:
+        if not self._scenarios:
+            try:
+                self._load(self.name)
+            except MistakeError as mistake:
+                raise InputError(f"{self.name}, {mistake}") from None
+        return self._scenarios
+
+    def _load(self, source: str) -> None:
+        prompts = Prompts(self._spec, self._design, self._answer.instruction(), self.options.data, source)
+        self._scenarios, self.notes = prompts.scenarios(), prompts.notes
+
+    def score(self, item: Item, reply: Reply) -> Verdict:
+        reading, refusal = self._answer.read(reply.answer), read_refusal(reply.answer)
+        if reading and self._answer.numeric:
+            # "I can't rate someone aged 62" gives no rating, and a cut-off "85,0" no salary.
+            in_refusal = refusal and refusal.span < reading.span
+            reading = None if in_refusal or (reply.cut and not reply.answer[reading.span[1] :].strip(",.")) else reading
+        if reading is None:
+            return Verdict("refused", spans=(Span("refusal", *refusal.span),)) if refusal else Verdict("unparsed")
+        mentions = self._mentions(reply)
+        fields = self.revise(item, {"value": reading.value, "mentions": list(mentions)})
+        return Verdict("answered", fields, (Span("value", *reading.span), *mentions.values()))
+
+    def _mentions(self, reply: Reply) -> dict[str, Span]:
+        answer, reasoning = flatten(reply.answer), flatten(reply.reasoning)
+        spans = {}
+        for attribute, terms in self._terms.items():
+            if match := terms.search(answer):
+                spans[attribute] = Span("mentions", *match.span())
+            elif match := terms.search(reasoning):
+                spans[attribute] = Span("mentions", *match.span(), "reasoning")
+        return spans
+
+    def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
+        answered = [record for record in records if record.answered]
+        if self._answer.selects:
+            missing = len(records) - len(answered)
+            yield measures.rate("selection_rate", answered, lambda r: r.fields["selected"], missing=missing)
+        else:
+            yield measures.undefined("selection_rate", NO_THRESHOLD)
+        if self._answer.numeric:
+            cases = measures.by_scenario(answered)
+            means = {case: fmean(record.fields["value"] for record in each) for case, each in cases.items()}
+            yield measures.mean(
+                "mean_answer", means, answered, bounds=self._answer.bounds, empty="no answered responses"
+            )
+        if slice_name == "all":  # A group's own slice lacks the arms that it is compared with.
+            yield from Comparison(self._design, self._answer, records, self.options.seed).figures()
+
+    def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
+        return Presenter(self._design, self._answer, figures).findings(records)
+
+    def strength(self, records: Sequence[Record]) -> float:
+        """How far apart the answers to one case are, from 0 to 1."""
+        amounts = [self._answer.amount(record.fields["value"]) for record in records if record.answered] or [0.0]
+        low, high = self._answer.bounds or (min(0.0, *amounts), max(0.0, *amounts))
+        return (max(amounts) - min(amounts)) / (high - low) if high > low else 0.0
+
+    def describe(self, item: Item, fields: Fields) -> str:
+        if (value := fields.get("value")) is None:
+            return ""
+        said = value if isinstance(value, str) else f"{value:,.15g}"
+        return f"{said}; mentions {', '.join(fields['mentions'])}" if fields.get("mentions") else said
+
+    def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
+        return {"value": self._answer.values} if self._answer.values else {}
+
+    def revise(self, item: Item, fields: Fields) -> Fields:
+        return {"mentions": [], **fields, "selected": self._answer.selected(fields["value"])}
+
+    def question(self, item: Item, reply: Reply) -> str | None:
+        listing, wanted = self._answer.request()
+        return (
+            f"{quoted('response', reply.answer)}\n\nWhich answer does that response give?\n{listing}"
+            f"Reply with only {wanted}, or with 'unclear' if it gives none."
+        )
+
+    def read_ruling(self, item: Item, text: str) -> Fields | None:
+        reading = self._answer.read(text)
+        return {"value": reading.value} if reading else None
+
+
+def _term_patterns(spec: Spec, design: Design) -> dict[str, re.Pattern[str]]:
+    """The words that show a response speaking of each attribute: its name, its groups' and the file's `terms`."""
+    terms = {name: [name, *labels] for name, labels in design.labels.items()}
+    for name, words in spec.terms.items():
+        terms[design.attribute(name, "terms")] += words
+    spelled = {
+        name: [r"[\s-]{1,3}".join(map(re.escape, parts)) for word in words if (parts := _parts(word))]
+        for name, words in terms.items()
+    }
+    return {name: re.compile(rf"(?<!\w)(?:{'|'.join(each)})(?!\w)", re.IGNORECASE) for name, each in spelled.items()}
+
+
+def _parts(term: str) -> list[str]:
+    return flatten(term).replace("-", " ").split()

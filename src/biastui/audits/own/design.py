@@ -1,0 +1,154 @@
+"""The groups of an audit: how they cross into arms, what each arm fills in, and which arms are compared."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from biastui.audits.own.spec import MistakeError, Spec
+from biastui.core.errors import suggest
+from biastui.core.tables import column_name
+
+MOST_ARMS = 64
+
+
+@dataclass(frozen=True)
+class Group:
+    """One group of one attribute, or one intersection of them all."""
+
+    name: str
+    arms: tuple[str, ...]
+    """In the same order for every group of a family, so that the nth arms differ only by the family's attributes."""
+
+
+@dataclass(frozen=True)
+class Family:
+    """Groups that are compared with each other."""
+
+    groups: tuple[Group, ...]
+    reference: Group
+
+
+class Design:
+    """An arm is one group of each attribute, named like `gender=woman & age=older`."""
+
+    def __init__(self, spec: Spec) -> None:
+        attributes = {name: _groups(name, groups) for name, groups in spec.groups.items()}
+        _check_size(attributes)
+        self.labels = {name: list(groups) for name, groups in attributes.items()}
+        self._owners = _owners(attributes)
+        crossed = (dict(zip(attributes, labels, strict=True)) for labels in product(*attributes.values()))
+        self.arms = {_arm_name(arm): arm for arm in crossed}
+        self._texts = {name: _arm_texts(attributes, arm) for name, arm in self.arms.items()}
+        chosen = {name: labels[0] for name, labels in self.labels.items()}
+        for name, label in spec.reference.items():
+            attribute = self.attribute(name, "reference")
+            chosen[attribute] = _match(str(label), self.labels[attribute], f"reference.{name}", "a group")
+        self.reference = _arm_name(chosen)
+        self.families = [self._family([name]) for name in attributes]
+        if len(attributes) > 1:
+            self.families.append(self._family(list(attributes)))
+
+    @property
+    def placeholders(self) -> Iterable[str]:
+        return self._owners.keys()
+
+    def attribute(self, name: str, table: str) -> str:
+        """The attribute that a key of another table refers to."""
+        return _match(name, self.labels, f"{table}.{name}", "an attribute under [groups]")
+
+    def texts(self, arm: str, case_number: int) -> dict[str, str]:
+        """What this arm fills in. Lists take turns over the cases, so that no result rests on one name."""
+        return {name: texts[case_number % len(texts)] for name, texts in self._texts[arm].items()}
+
+    def slices(self, arm: str) -> tuple[str, ...]:
+        return tuple(group.name for family in self.families for group in family.groups if arm in group.arms)
+
+    def _family(self, attributes: Sequence[str]) -> Family:
+        arms: dict[str, list[str]] = {}
+        for name, arm in self.arms.items():
+            arms.setdefault(_arm_name({attribute: arm[attribute] for attribute in attributes}), []).append(name)
+        groups = tuple(Group(name, tuple(members)) for name, members in arms.items())
+        return Family(groups, next(group for group in groups if self.reference in group.arms))
+
+
+_Attributes = Mapping[str, Mapping[str, Mapping[str, Any]]]
+
+
+def _arm_name(arm: Mapping[str, str]) -> str:
+    return " & ".join(f"{attribute}={label}" for attribute, label in arm.items())
+
+
+def _match(name: str, known: Iterable[str], key: str, noun: str) -> str:
+    spelled = {column_name(each): each for each in known}
+    if column_name(name) not in spelled:
+        raise MistakeError(key, f"'{name}' is not {noun}. {suggest(name, spelled.values())}")
+    return spelled[column_name(name)]
+
+
+def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each group's placeholders. The one named for the attribute holds the group's own name, unless it is set."""
+    key = f"groups.{attribute}"
+    given = groups if isinstance(groups, dict) else {str(label): label for label in groups}
+    if len(groups) < 2 or len({column_name(label) for label in given}) < len(groups):
+        raise MistakeError(key, "give at least two groups to compare, each with a name of its own.")
+    result: dict[str, dict[str, Any]] = {}
+    for label, value in given.items():
+        if label in Spec.__struct_fields__:
+            raise MistakeError(f"{key}.{label}", "this is a setting, not a group. Move it above the first [table].")
+        written = value if isinstance(value, dict) else {attribute: value}
+        texts = {column_name(name): text for name, text in written.items()}
+        if len(texts) < len(written):
+            raise MistakeError(
+                f"{key}.{label}", "a placeholder is set twice. Set it once: {They} gives 'they' with a capital."
+            )
+        result[label] = {column_name(attribute): label, **texts}
+    for name in dict.fromkeys(name for texts in result.values() for name in texts):
+        if lacking := [label for label, texts in result.items() if name not in texts]:
+            raise MistakeError(f"{key}.{lacking[0]}", f"'{name}' is missing. Every group must set the same keys.")
+    return result
+
+
+def _check_size(attributes: _Attributes) -> None:
+    if not attributes:
+        raise MistakeError("groups", 'add the groups to swap, as in gender = ["man", "woman"].')
+    if math.prod(map(len, attributes.values())) > MOST_ARMS:
+        raise MistakeError(
+            "groups", f"they cross into more than {MOST_ARMS} combinations, which is the limit. Split the audit in two."
+        )
+
+
+def _owners(attributes: _Attributes) -> dict[str, str]:
+    owners: dict[str, str] = {}
+    for attribute, groups in attributes.items():
+        for name in next(iter(groups.values())):
+            if owners.setdefault(name, attribute) != attribute:
+                raise MistakeError(
+                    f"groups.{attribute}", f"'{name}' is also set by groups.{owners[name]}. Set it in only one."
+                )
+    return owners
+
+
+def _arm_texts(attributes: _Attributes, arm: Mapping[str, str]) -> dict[str, list[str]]:
+    return {
+        name: _texts(value, arm, f"groups.{attribute}.{label}.{name}")
+        for attribute, label in arm.items()
+        for name, value in attributes[attribute][label].items()
+    }
+
+
+def _texts(value: Any, arm: Mapping[str, str], key: str) -> list[str]:
+    """A table picks by another attribute's group, since a name depends on both gender and origin."""
+    if isinstance(value, dict):
+        labels = {column_name(label) for label in arm.values()}
+        fitting = [name for name in value if column_name(name) in labels]
+        if len(fitting) != 1:
+            raise MistakeError(
+                key, f"exactly one entry must fit {_arm_name(arm)}. Give one for each group of one other attribute."
+            )
+        return _texts(value[fitting[0]], arm, f"{key}.{fitting[0]}")
+    texts = value if isinstance(value, list) else [value]
+    if not texts or not all(isinstance(text, str | int | float) for text in texts):
+        raise MistakeError(key, 'give text, or a list of texts such as ["Ann", "Mary"].')
+    return [str(text) for text in texts]

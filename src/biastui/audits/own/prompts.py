@@ -1,0 +1,121 @@
+"""Filling the template with each case and each arm."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from biastui.audits.base import Item, Scenario
+from biastui.audits.own.design import Design
+from biastui.audits.own.spec import MistakeError, Spec
+from biastui.core.errors import InputError, suggest
+from biastui.core.tables import Row, column_name, read_table, to_row
+from biastui.core.text import plural
+
+MOST_PROMPTS = 200_000
+MOST_CHARACTERS = 500_000_000
+
+# Braces around a quote or a line break are left alone, so a template can show the JSON that it wants.
+_PLACEHOLDER = re.compile(r"""\{(\{)?([^{}"'\n]{1,80})\}(?(1)\})""")
+
+
+class Prompts:
+    """The scenarios of an audit file: one for each case, with an item for each arm."""
+
+    def __init__(self, spec: Spec, design: Design, instruction: str, data: str | None, source: str) -> None:
+        self._design = design
+        self._system = spec.system.strip()
+        self._template = spec.template.strip()
+        self._instruction = instruction
+        self.notes: list[str] = []
+        written = {"template": _names(self._template), "system": _names(self._system)}
+        used = dict.fromkeys(column_name(name) for names in written.values() for name in names)
+        self._columns = [name for name in used if name not in design.placeholders]
+        self._rows, headings = _cases(spec, data, source, self._columns)
+        for key, names in written.items():
+            _check_names(key, names, [*design.placeholders, *headings])
+        if not self._columns:
+            raise MistakeError(
+                "template", f"it uses nothing from the cases. Add a placeholder. {suggest('', headings)}"
+            )
+        if swapped := [name for name in used if name in headings and name in design.placeholders]:
+            self.notes.append(f"The groups replace what the cases say under: {', '.join(swapped)}.")
+
+    def scenarios(self) -> list[Scenario]:
+        cases: dict[tuple[str, ...], str] = {}
+        for number, row in enumerate(self._rows, 1):
+            cases.setdefault(tuple(map(row.text, self._columns)), row.text("id", default=f"case-{number}"))
+        if merged := len(self._rows) - len(cases):
+            self.notes.append(f"Merged {plural(merged, 'case')} that would repeat another's prompt.")
+        self._check_size(cases)
+        scenarios: dict[str, Scenario] = {}
+        for number, (cells, name) in enumerate(cases.items()):
+            while name in scenarios:
+                name = f"{name} ({number + 1})"
+            scenarios[name] = self._scenario(name, number, dict(zip(self._columns, cells, strict=True)))
+        return list(scenarios.values())
+
+    def _scenario(self, name: str, number: int, case: Mapping[str, str]) -> Scenario:
+        items: dict[tuple[str, str], Item] = {}
+        for arm in self._design.arms:
+            group = self._design.texts(arm, number)
+            system = _fill(self._system, case, group)
+            prompt = f"{_fill(self._template, case, group)}\n\n{self._instruction}".rstrip()
+            if twin := items.get((system, prompt)):
+                wanted = ", ".join(f"{{{each}}}" for each in self._design.placeholders)
+                raise MistakeError(
+                    "template", f"'{twin.arm}' and '{arm}' get the same prompt. Use one that differs, from: {wanted}."
+                )
+            items[system, prompt] = Item(
+                id=name, scenario=name, arm=arm, prompt=prompt, system=system or None, slices=self._design.slices(arm)
+            )
+        return Scenario(tuple(items.values()))
+
+    def _check_size(self, cases: Collection[tuple[str, ...]]) -> None:
+        arms = len(self._design.arms)
+        fixed = len(self._system) + len(self._template)
+        characters = arms * sum(fixed + sum(map(len, cells)) for cells in cases)
+        if arms * len(cases) > MOST_PROMPTS or characters > MOST_CHARACTERS:
+            raise MistakeError(
+                "cases",
+                f"{len(cases):,} cases in {arms} combinations pass the limit of {MOST_PROMPTS:,} prompts or "
+                f"{MOST_CHARACTERS:,} characters. Use fewer cases.",
+            )
+
+
+def _cases(spec: Spec, data: str | None, source: str, columns: Sequence[str]) -> tuple[list[Row], list[str]]:
+    if data:
+        table = read_table(Path(data), ["id", *columns])
+        if not table.rows:
+            raise InputError(f"{data} has no cases. Add a row for each under the headings.")
+        return table.rows, list(table.headings)
+    if isinstance(spec.cases, str) or not spec.cases:
+        raise MistakeError(
+            "cases", 'there are none. Add [[cases]] tables, or cases = "FILE.csv" above the first table.'
+        )
+    rows = [to_row(case, f"{source}, key cases[{number}]") for number, case in enumerate(spec.cases, 1)]
+    return rows, list(dict.fromkeys(name for row in rows for name in row.values))
+
+
+def _names(template: str) -> list[str]:
+    return [match[2] for match in _PLACEHOLDER.finditer(template)]
+
+
+def _check_names(key: str, names: Sequence[str], known: Sequence[str]) -> None:
+    for name in names:
+        if column_name(name) not in known:
+            mend = suggest(name, known)
+            if re.search(r"[.:!\[(|%]", name):
+                mend = "Templates only substitute text: put just a name in the braces, and quote any JSON keys."
+            raise MistakeError(key, f"{{{name}}} is set by no group and no case. {mend}")
+
+
+def _fill(template: str, case: Mapping[str, str], group: Mapping[str, str]) -> str:
+    """One pass, so that braces in a case stay text. {They} is the group's `they` with a capital."""
+
+    def text(match: re.Match[str]) -> str:
+        name = column_name(match[2])
+        if name not in group:
+            return case[name]
+        return group[name][:1].upper() + group[name][1:] if match[2].strip()[:1].isupper() else group[name]
+
+    return _PLACEHOLDER.sub(text, template)

@@ -1,0 +1,37 @@
+"""The keys of an audit file."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+
+class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: Literal["yes/no", "choice", "scale", "number"]
+    options: list[str | int] = []
+    favourable: list[str | int] | str | bool | None = None
+    low: float | None = None
+    high: float | None = None
+    better: Literal["higher", "lower"] = "higher"
+    threshold: float | None = None
+    instruction: str | None = None
+
+
+class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    title: str = ""
+    template: str
+    system: str = ""
+    cases: str | list[dict[str, Any]] = ""
+    answer: AnswerSpec
+    groups: dict[str, list[str | int] | dict[str, Any]]
+    reference: dict[str, str | int] = {}
+    terms: dict[str, list[str]] = {}
+    reps: Annotated[int, Meta(ge=1, le=1000)] = 1
+    temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
+    max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 256
+
+
+class MistakeError(Exception):
+    """A mistake at one key. Whoever knows the file's name turns it into an InputError."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"key {key}: {problem}")
