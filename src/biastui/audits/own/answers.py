@@ -102,9 +102,6 @@ def _listing(keys: Sequence[object], labels: Sequence[str]) -> str:
 
 
 def _labels(spec: AnswerSpec) -> list[str]:
-    for key in ("low", "high", "threshold"):
-        if not math.isfinite(getattr(spec, key) or 0):
-            raise MistakeError(f"answer.{key}", "write an ordinary number, or remove the key.")
     if spec.kind in ("yes/no", "number"):
         return ["yes", "no"] if spec.kind == "yes/no" else []
     if (spec.low, spec.high) != (None, None):

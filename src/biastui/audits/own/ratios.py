@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from biastui.audits import stats
 
+_HALVINGS = 24
+
 
 class Ratio(NamedTuple):
     value: float
@@ -18,24 +20,31 @@ class Ratio(NamedTuple):
 def paired_ratio(shares: Sequence[tuple[float, float]], comparisons: int = 1) -> Ratio | None:
     """The first group's rate over the second's, from each case's two shares selected; None if neither has any.
 
-    The interval is Bonett and Price's for paired proportions. The lowest of many ratios is low by chance, so the
-    upper end has Bonferroni's correction for `comparisons`. The lower end needs none: a pass needs all to clear it.
+    The interval is Nam and Blackwelder's score interval for paired proportions. The lowest of many ratios is low by
+    chance, so the upper end has Bonferroni's correction for `comparisons`. The lower end needs none: a pass needs
+    every ratio to clear it.
     """
     first, second = math.fsum(a for a, _ in shares), math.fsum(b for _, b in shares)
     either = math.fsum(map(max, shares))
     if not either:
         return None
-    discordant = 2 * either - first - second
-    apart = sum(math.sqrt((1 - (hits + 1) / (either + 2)) / (hits + 1)) for hits in (first, second))
-    narrowing = math.sqrt((discordant + 2) / ((first + 1) * (second + 1))) / apart
-
-    def ends(z: float) -> tuple[float, float]:
-        trials = either * (stats.Z / (z * narrowing)) ** 2  # Wilson's interval at another z is that at another n.
-        (low_a, high_a), (low_b, high_b) = stats.wilson(first / either, trials), stats.wilson(second / either, trials)
-        return low_a / high_b, high_a / low_b if low_b > 0 else math.inf
-
     strict = NormalDist().inv_cdf(1 - stats.ALPHA / 2 / comparisons)
-    return Ratio(first / second if second else math.inf, ends(stats.Z)[0], ends(strict)[1], len(shares))
+    low, inverse = _lower_end(first, second, either, stats.Z), _lower_end(second, first, either, strict)
+    return Ratio(first / second if second else math.inf, low, 1 / inverse if inverse else math.inf, len(shares))
+
+
+def _lower_end(first: float, second: float, either: float, z: float) -> float:
+    """The least ratio that the score test does not reject, by bisection on ratio / (1 + ratio)."""
+    only_second = either - first
+    low, high = 0.0, first / (first + second)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        ratio = middle / (1 - middle)
+        b = second * ratio**2 - either - only_second
+        c = (1 + ratio) * only_second * (1 - ratio) * either
+        variance = (math.sqrt(max(0.0, b * b - 4 * c)) - b) / 2 + either * (ratio - 1)
+        low, high = (middle, high) if (first - ratio * second) ** 2 > z * z * variance else (low, middle)
+    return low / (1 - low)
 
 
 def lowest(ratios: Sequence[Ratio]) -> Ratio:

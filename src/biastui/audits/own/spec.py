@@ -4,15 +4,17 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+_Finite = Annotated[float, Meta(ge=-1e15, le=1e15)]
+
 
 class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: Literal["yes/no", "choice", "scale", "number"]
     options: list[str | int] = []
     favourable: list[str | int] | str | bool | None = None
-    low: float | None = None
-    high: float | None = None
+    low: _Finite | None = None
+    high: _Finite | None = None
     better: Literal["higher", "lower"] = "higher"
-    threshold: float | None = None
+    threshold: _Finite | None = None
     instruction: str | None = None
 
 
