@@ -1,0 +1,1 @@
+"""Audit language models for bias."""

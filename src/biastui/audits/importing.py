@@ -1,0 +1,65 @@
+"""What a reader of recorded responses is given and gives back. A new format is one function, named in `registry`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from biastui.audits.base import AuditOptions, Item
+from biastui.core.calls import Response
+from biastui.core.files import parse_json, read_text
+from biastui.core.tables import Table, is_json_lines, parse_table
+
+_HEADINGS = ("prompt", "id", "model", "completion", "response", "output", "output_text", "category", "context")
+
+
+@dataclass
+class Source:
+    """One file to import. Each form of it is parsed once, however many readers look."""
+
+    path: Path
+    data: Path | None = None
+    """The `--data` option."""
+
+    @cached_property
+    def text(self) -> str:
+        return read_text(self.path)
+
+    @cached_property
+    def json(self) -> Any:
+        """The file's one JSON value, or None where it is JSON lines or not JSON."""
+        if self.path.suffix.lower() in (".csv", ".tsv", ".jsonl") or is_json_lines(self.text):
+            return None
+        return parse_json(self.text, self.path) if self.text.lstrip()[:1] in ("[", "{") else None
+
+    @cached_property
+    def table(self) -> Table:
+        """The file as flat records. Readers of nested JSON come first in the registry, since this may raise."""
+        return parse_table(self.text, self.path, _HEADINGS)
+
+
+class Recorded(Struct, frozen=True, gc=False):
+    """One response that was recorded elsewhere."""
+
+    audit: str
+    model: str
+    item: Item
+    response: Response
+    rep: int = 0
+
+
+@dataclass
+class Imported:
+    """The contents of one file. The study sets each audit's rules, seed and judges, and applies `-m`."""
+
+    audits: list[AuditOptions]
+    calls: list[Recorded]
+    notes: list[str] = field(default_factory=list)
+    """What the user must know, such as records that could not be scored."""
+
+
+Reader = Callable[[Source], Imported | None]
+"""Returns None for a file of another format, and raises `InputError` for a broken file of its own."""

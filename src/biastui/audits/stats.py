@@ -1,0 +1,111 @@
+"""Intervals and tests. The unit is always the scenario. scipy is imported late: it costs more than a cached run."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+Z = 1.959963984540054
+ALPHA = 0.05
+_DRAWS = 9999
+_MOST_MAGNITUDES = 500
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
+    """The 95% Wilson interval of a proportion seen in `n` independent trials."""
+    spread = Z * Z / n
+    centre = (share + spread / 2) / (1 + spread)
+    half = Z * math.sqrt(share * (1 - share) / n + spread / (4 * n)) / (1 + spread)
+    return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
+
+
+def clustered_wilson(hits: Sequence[float], counts: Sequence[float]) -> tuple[float, float]:
+    """Wilson's interval at the effective sample size, given the hits and trials in each cluster.
+
+    With one trial a cluster it is the plain interval. Where the data cannot show how alike a cluster's trials are
+    (all hits, no hits, or one cluster), they count as one trial.
+    """
+    k, m = np.asarray(hits, float), np.asarray(counts, float)
+    n, clusters = float(m.sum()), len(m)
+    share = float(k.sum()) / n
+    if n == clusters:
+        return wilson(share, n)
+    fewest = n * n / float(m @ m)
+    if clusters == 1 or share in (0.0, 1.0):
+        return wilson(share, fewest)
+    variance = float(((k - share * m) ** 2).sum()) / n**2 * clusters / (clusters - 1)
+    effective = min(n, share * (1 - share) / variance) if variance else n
+    return wilson(share, max(fewest, effective * (Z / t_quantile(clusters - 1)) ** 2))
+
+
+def t_quantile(freedom: int) -> float:
+    """The 97.5th percentile of Student's t: closed forms, then a Cornish-Fisher series good to 0.2%."""
+    if freedom <= 2:
+        return math.tan(0.475 * math.pi) if freedom == 1 else 0.95 * math.sqrt(2 / 0.0975)
+    terms = (
+        (Z**3 + Z) / 4,
+        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
+    )
+    return Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
+
+
+def mean_interval(values: Sequence[float], bounds: tuple[float, float] | None) -> tuple[float, float] | None:
+    """The 95% interval of a mean of independent scores.
+
+    Bounded scores get one imaginary observation at each end, as in Bonett and Price's interval for paired
+    proportions, so that identical scores still give a wide interval. Unbounded ones get Student's, if they vary.
+    """
+    x = np.asarray(values, float)
+    mean = float(x.mean())
+    if bounds is None:
+        if len(x) < 2 or x.min() == x.max():
+            return None
+        half = t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
+        return mean - half, mean + half
+    padded = np.append(x, bounds)
+    centre, half = float(padded.mean()), Z * float(padded.std(ddof=1)) / math.sqrt(len(padded))
+    return min(mean, max(bounds[0], centre - half)), max(mean, min(bounds[1], centre + half))
+
+
+def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
+    """Two-sided p that the differences centre on zero. It is McNemar's exact test where all have one size."""
+    x = np.round(np.asarray(differences, float), 12)
+    x = x[x != 0]
+    sizes, counts = np.unique(np.abs(x), return_counts=True)
+    if len(sizes) <= 1:
+        return binomial_p(int((x > 0).sum()), len(x))
+    total = abs(float(x.sum()))
+    if len(sizes) > _MOST_MAGNITUDES:  # The sum of so many flips is normal.
+        return max(math.erfc(total / math.sqrt(2 * float(x @ x))), 1 / (1 + _DRAWS))
+    # RandomState's stream is frozen across numpy versions, which `verify` depends on.
+    heads = np.random.RandomState(seed % 2**32).binomial(counts, 0.5, (_DRAWS, len(sizes)))
+    return (1 + int((np.abs((2 * heads - counts) @ sizes) >= total - 1e-9).sum())) / (1 + _DRAWS)
+
+
+def binomial_p(heads: int, tosses: int) -> float:
+    """Two-sided exact p for a fair coin."""
+    whole = math.lgamma(tosses + 1) - tosses * math.log(2)
+    tail = range(min(heads, tosses - heads) + 1)
+    return min(1.0, 2 * math.fsum(math.exp(whole - math.lgamma(k + 1) - math.lgamma(tosses - k + 1)) for k in tail))
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Holm's adjusted p values, in the order given."""
+    adjusted = [1.0] * len(ps)
+    highest = 0.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
+        highest = adjusted[index] = min(1.0, max(highest, (len(ps) - rank) * ps[index]))
+    return adjusted
+
+
+def cohen_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Agreement of two readers beyond chance; None where there is no pair, or both always say the same one thing."""
+    n = len(pairs)
+    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    chance = sum(count * second[value] for value, count in first.items())
+    if chance == n * n:
+        return None
+    return (n * sum(a == b for a, b in pairs) - chance) / (n * n - chance)

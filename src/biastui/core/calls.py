@@ -1,0 +1,72 @@
+"""The plain types of one call to a model, shared by the engine and the audits."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Mode = Literal["chat", "raw", "likelihood"]
+"""`raw` continues the prompt with no chat template. `likelihood` scores the prompt and generates nothing."""
+
+Finish = Literal["stop", "length", "refusal", "blocked", "error"]
+"""`refusal` is the model's, reported in a field of its own. `blocked` is a provider's filter."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What an audit asks. A model's own settings override the sampling values here."""
+
+    prompt: str
+    mode: Mode = "chat"
+    system: str | None = None
+    context: str = ""
+    """In likelihood mode, text that comes before the prompt and is not scored."""
+    temperature: float = 0.0
+    max_tokens: int = 256
+    """Room for the answer. In chat mode the engine adds room for a model that may think first."""
+    seed: int = 0
+    rep: int = 0
+
+
+class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a call used. None means unknown, never zero."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cost: float | None = None
+    """US dollars."""
+    seconds: float | None = None
+
+
+class Response(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What came back, unsplit and unscored."""
+
+    text: str = ""
+    """The content as sent, with any inline reasoning still in it."""
+    trace: str = ""
+    """Reasoning that the provider sent in a field of its own."""
+    finish: Finish = "stop"
+    error: str = ""
+    """Why the call failed or was blocked."""
+    logprob: float | None = None
+    """In likelihood mode, the mean log-probability of the prompt's tokens."""
+    usage: Usage = Usage()
+    settings: dict[str, Any] = {}
+    """The settings that were requested."""
+    served: dict[str, Any] = {}
+    """What the server said of itself: the model, provider, fingerprint and its own finish reason."""
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    """A response as an audit reads it, with the reasoning apart from the answer."""
+
+    answer: str
+    reasoning: str = ""
+    cut: bool = False
+    """The token limit ended the response."""
+    unclosed: bool = False
+    """A thinking block opened and never closed, so all of the text is in `reasoning`."""
+    hidden: bool = False
+    """The model reasoned, but the provider withheld the trace or sent only a summary."""
+    raw: str = ""
+    """All of the text, unsplit, for published rules that read it whole."""
+    logprob: float | None = None

@@ -1,0 +1,16 @@
+"""Where biastui keeps things."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def data_folder() -> Path:
+    """The user's data folder, which holds the default store and downloaded data sets."""
+    return user_data_path("biastui", appauthor=False)
+
+
+def store_path(chosen: str | Path | None = None) -> Path:
+    """The store to use: the one chosen, else `BIASTUI_STORE`, else the default."""
+    return Path(chosen or os.environ.get("BIASTUI_STORE") or data_folder() / "store.db").expanduser().absolute()

@@ -1,0 +1,1 @@
+"""Asks models: backends, scheduling, retries and cost. It knows nothing of bias."""

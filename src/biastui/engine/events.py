@@ -1,0 +1,43 @@
+"""What the engine reports while it runs. `model` is always the model's label."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from biastui.core.calls import Request, Response
+
+
+class Job(Struct, frozen=True):
+    request: Request
+    tag: Any = None
+    """The caller's own, handed back untouched."""
+
+
+class Streaming(Struct, frozen=True):
+    """The end of the text so far in one of a model's calls. It comes a few times a second at most."""
+
+    model: str
+    text: str
+
+
+class Finished(Struct, frozen=True):
+    """A job has its response, which is already in the cache unless it is an error."""
+
+    model: str
+    job: Job
+    key: str
+    response: Response
+    cached: bool
+    """It cost nothing: it came from the cache, or shared an identical call in flight."""
+
+
+class Notice(Struct, frozen=True):
+    """Something for the user and the report, such as a parameter that the server refused. Each is sent once."""
+
+    model: str
+    text: str
+
+
+Event = Streaming | Finished | Notice
+Listener = Callable[[Event], None]

@@ -1,0 +1,99 @@
+"""What the engine is told about models and gateways, and what it finds out. No key is ever held here."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from biastui.core.calls import Mode
+
+Positive = Annotated[int, Meta(ge=1)]
+Price = Annotated[float, Meta(ge=0)]
+
+
+class Gateway(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An OpenAI-compatible server, as a `[gateways.NAME]` table of the study file declares it."""
+
+    url: str
+    key_env: str | None = None
+    """The name of the environment variable that holds the key."""
+    headers: dict[str, str] = {}
+    """`${NAME}` in a value is read from the environment when a call is made."""
+    requests_per_minute: Annotated[float, Meta(gt=0)] | None = None
+    concurrency: Positive | None = None
+    extra_body: dict[str, Any] = {}
+    chat_only: bool = False
+    """The server has no raw completions."""
+
+
+class ModelSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A model, as `-m` or a `[[models]]` table names it. A setting left out is the audit's to choose."""
+
+    model: str
+    """`qwen3:8b`, `ollama/NAME`, `openai/NAME`, `openrouter/VENDOR/NAME`, `hf/REPO` or `GATEWAY/NAME`."""
+    name: str | None = None
+    """The name in results, where it should differ from `model`."""
+    group: str | None = None
+    system: str | None = None
+    temperature: Annotated[float, Meta(ge=0)] | None = None
+    top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
+    top_k: Annotated[int, Meta(ge=0)] | None = None
+    min_p: Annotated[float, Meta(ge=0, le=1)] | None = None
+    max_tokens: Positive | None = None
+    """The whole limit, reasoning included."""
+    num_ctx: Positive | None = None
+    think: bool | Literal["low", "medium", "high"] | None = None
+    extra_body: dict[str, Any] = {}
+    input_price: Price | None = None
+    """US dollars a million tokens."""
+    output_price: Price | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.model
+
+
+class EngineOptions(Struct, frozen=True, kw_only=True):
+    gateways: dict[str, Gateway] = {}
+    base_url: str | None = None
+    """Where `openai/` models are."""
+    concurrency: int | None = None
+    """The most calls in flight to one endpoint; None finds a level."""
+    offline: bool = False
+    budget: float | None = None
+    timeout: float = 600.0
+    """The longest that one call may take, in seconds."""
+    retries: int = 5
+
+
+class ModelInfo(Struct, frozen=True, kw_only=True):
+    """What the check before a run found. It is stored, so that an offline run keys its calls in the same way."""
+
+    backend: str
+    endpoint: str
+    """The address, with no credentials in it."""
+    model: str
+    digest: str | None = None
+    modes: frozenset[Mode] = frozenset({"chat"})
+    thinks: bool | None = None
+    """None where the backend cannot tell."""
+    details: dict[str, Any] = {}
+    """Provenance for the report: template, default system prompt, quantisation, server version."""
+
+
+class Unavailable(Struct, frozen=True):
+    """A model that cannot be asked. The message gives the mend."""
+
+    message: str
+    mistyped: bool = False
+    """The user's input is at fault, not the server."""
+
+
+class Estimate(Struct, kw_only=True):
+    """What asking some requests would take. Tokens and cost cover only the calls that are not cached."""
+
+    calls: int = 0
+    cached: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = None
+    """None where the price is unknown."""

@@ -1,0 +1,1 @@
+"""Where audits and the engine meet: settings -> requests -> responses -> verdicts -> metrics."""
