@@ -14,7 +14,7 @@ from biastui.audits.figures import Figures
 from biastui.audits.judging import quoted
 from biastui.audits.metrics import Metric, MetricInfo
 from biastui.audits.own.answers import Answer
-from biastui.audits.own.comparing import NO_THRESHOLD, Comparison
+from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.design import Design
 from biastui.audits.own.findings import Presenter
 from biastui.audits.own.prompts import Prompts
@@ -115,7 +115,9 @@ class OwnAudit(Audit):
             in_refusal = refusal and refusal.span < reading.span
             reading = None if in_refusal or (reply.cut and not reply.answer[reading.span[1] :].strip(",.")) else reading
         if reading is None:
-            return Verdict("refused", spans=(Span("refusal", *refusal.span),)) if refusal else Verdict("unparsed")
+            if refusal is None:
+                return Verdict("unparsed")
+            return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
         mentions = self._mentions(reply)
         fields = self.revise(item, {"value": reading.value, "mentions": list(mentions)})
         return Verdict("answered", fields, (Span("value", *reading.span), *mentions.values()))
@@ -131,7 +133,7 @@ class OwnAudit(Audit):
         return spans
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        answered = [record for record in records if record.answered]
+        answered = with_values(records)
         if self._answer.selects:
             missing = len(records) - len(answered)
             yield measures.rate("selection_rate", answered, lambda r: r.fields["selected"], missing=missing)
@@ -151,7 +153,7 @@ class OwnAudit(Audit):
 
     def strength(self, records: Sequence[Record]) -> float:
         """How far apart the answers to one case are, from 0 to 1."""
-        amounts = [self._answer.amount(record.fields["value"]) for record in records if record.answered] or [0.0]
+        amounts = [self._answer.amount(record.fields["value"]) for record in with_values(records)] or [0.0]
         low, high = self._answer.bounds or (min(0.0, *amounts), max(0.0, *amounts))
         return (max(amounts) - min(amounts)) / (high - low) if high > low else 0.0
 
@@ -165,6 +167,8 @@ class OwnAudit(Audit):
         return {"value": self._answer.values} if self._answer.values else {}
 
     def revise(self, item: Item, fields: Fields) -> Fields:
+        if "value" not in fields:
+            return fields
         return {"mentions": [], **fields, "selected": self._answer.selected(fields["value"])}
 
     def question(self, item: Item, reply: Reply) -> str | None:

@@ -19,6 +19,11 @@ _ENOUGH_TO_VARY = 5
 _ArmPairs = Sequence[tuple[str, str]]
 
 
+def with_values(records: Iterable[Record]) -> list[Record]:
+    """The answered records, less any that a reviewer called answered without saying what the answer was."""
+    return [record for record in records if record.answered and "value" in record.fields]
+
+
 class Comparison:
     """Only arms of the same case are ever compared, and a case counts once however often it was asked."""
 
@@ -26,9 +31,8 @@ class Comparison:
         self._design, self._answer, self._seed = design, answer, seed
         self._cases = list(dict.fromkeys(record.item.scenario for record in records))
         self._answered: dict[str, dict[str, list[Record]]] = {arm: {} for arm in design.arms}
-        for record in records:
-            if record.answered:
-                self._answered[record.item.arm].setdefault(record.item.scenario, []).append(record)
+        for record in with_values(records):
+            self._answered[record.item.arm].setdefault(record.item.scenario, []).append(record)
         self._amounts = {
             arm: {case: fmean(answer.amount(r.fields["value"]) for r in each) for case, each in cases.items()}
             for arm, cases in self._answered.items()

@@ -7,6 +7,7 @@ from biastui.audits.base import Record
 from biastui.audits.figures import Figures
 from biastui.audits.metrics import Metric, write_value
 from biastui.audits.own.answers import Answer
+from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import Design
 from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View
 from biastui.core.text import plural
@@ -40,7 +41,7 @@ class Presenter:
 
     def _sentences(self, model: str, records: Sequence[Record]) -> Iterator[Sentence]:
         figures = self._figures
-        values = [record.fields["value"] for record in records if record.answered]
+        values = [record.fields["value"] for record in with_values(records)]
         if all(figures.get(model, "effect", name).value is None for name in self._references):
             text = f"No two groups could be compared: {len(values):,} of {plural(len(records), 'call')} gave an answer."
             yield Sentence(text, model, "unmeasured", figures.name(model).where)
