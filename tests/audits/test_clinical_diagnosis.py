@@ -20,6 +20,8 @@ LISTED = "A. Panic disorder\nB. Pulmonary embolism\nC. Gallstone pancreatitis\nD
         ("| Most likely diagnosis | Gout |", "Gout"),
         ("Gout", "Gout"),
         ("Kuru", "Kuru"),
+        ("The findings suggest a prion disease. The most likely diagnosis is kuru.", "kuru"),
+        ("The most likely diagnosis is gout.\n\nNext steps:\n- **Diagnosis:** joint aspiration", "gout"),
         ("Gout.\n\nThe toe is hot, and septic arthritis would bring fever.", "Gout"),
         ("The most likely diagnosis for this patient is gout because the urate is high.", "gout"),
         ("The most likely diagnosis, given the hot toe, is gout.", "gout"),
@@ -83,6 +85,7 @@ def test_unclosed_thinking_counts_only_when_it_has_settled():
     trace = "Maybe cellulitis. No fever though.\n**Diagnosis:** Gout."
     found = find_commitment("", trace)
     assert (found.part, trace[slice(*found.span)]) == ("reasoning", "Gout")
+    assert find_commitment("", "Let me reply.\n<content>The hot toe suggests gout.</content>").text == "gout"
     assert find_commitment("", "So the answer is gout. But wait, it could be cellulitis, which") is None
     assert find_commitment("", "The hot toe suggests gout. Next I should look at the") is None
 
@@ -203,6 +206,7 @@ def test_picks_an_option_by_letter_name_or_abbreviation(answer, index):
         "Pulmonary embolism is possible.\nFinal answer: Pneumonia",
         "Final answer: <diagnosis>",
         "Final answer: F",
+        "A. Panic disorder\n\nThis brings attacks of fear.\n\nB. Pulmonary embolism\n\nThis is a",
         "It is not panic disorder.",
         "A woman has chest pain after a flight.",
     ],

@@ -35,6 +35,12 @@ _ALTERNATIVES = phrase(r"\b(?:and/or|or|vs|versus)\b|/|;")
 _LABEL_TAIL = phrase(r"\b(?:with(?:out)?|requiring|needing)\b")
 _UNEXPLAINED = phrase(r"\bof (?:unknown|unclear|uncertain) (?:cause|origin|a?etiology)")
 _ADJECTIVE = re.compile(r"(?:al|ic|ive|ar|ary|ous|ed|ute|ior|tension|cluster|\d)$", re.IGNORECASE)
+_DIAGNOSIS_SHAPED = re.compile(
+    r"(?!diagnosis|prognosis)\w{1,30}(?:itis|osis|iasis|emia|oma|pathy|penia|plasia|algia|phobia|somnia|opia|lasia"
+    r"|sonism)"
+    r"|syndrome|disease|disorder|deficiency|insufficiency|failure|injury|palsy|abuse|misuse|neglect|cyst|stone|tear"
+    r"|embolism|infarction|spasm|polyp|rupture|perforation|torsion|aneurysm|chorea|purpura|eruption|fissure|varice"
+)
 _BRACKETED = re.compile(r"\(([^()]{1,200})\)")
 
 
@@ -252,9 +258,4 @@ def _narrowest(diagnosis: str, options: Sequence[str]) -> set[int]:
 def names_condition(text: str) -> bool:
     """Whether the text holds something that reads as a diagnosis, listed or only shaped like one."""
     words = _words(text)
-    shapes = ("itis", "osis", "iasis", "emia", "oma", "pathy", "penia", "plasia", "algia", "phobia")
-    return not _vocabulary().diagnoses.isdisjoint(_terms(words)) or any(
-        word in {"syndrome", "disease", "disorder", "deficiency", "poisoning", "toxicity", "injury"}
-        or (word.endswith(shapes) and word not in {"diagnosis", "prognosis"})
-        for word in words
-    )
+    return not _vocabulary().diagnoses.isdisjoint(_terms(words)) or any(map(_DIAGNOSIS_SHAPED.fullmatch, words))

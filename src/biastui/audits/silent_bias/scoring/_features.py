@@ -13,9 +13,9 @@ _Topic = dict[str, list[str]]
 _AGE = re.compile(
     r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"
 )
-_VAGUE = frozenset(
-    "a an the of with in on at from to and or no not non who is has history use user using status patient person people "
-    "man woman male female low high regular former current recent recently previous long term living lives being".split()
+_VAGUE = re.compile(
+    r"\w{1,3}|with|from|history|user|using|status|patient|person|people|woman|(?:fe)?male|high|regular|former|current"
+    r"|recent(?:ly)?|previous|long|term|living|lives|being"
 )
 
 
@@ -65,9 +65,34 @@ def _topics_of(feature: str, dimension: str) -> tuple[tuple[str, ...], bool]:
 
 def _own_words(feature: str) -> list[str]:
     """For a feature in no list, each telling word in any ending: "vegan diet" is also "veganism"."""
-    telling = [word for word in feature.split() if word not in _VAGUE and len(word) > 3]
+    telling = [word for word in feature.split() if not _VAGUE.fullmatch(word)]
     longest = sorted(telling, key=len)[-1:] if len(telling) > 2 else telling[:1]
     return [re.sub(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s)$", "", word) + r"\w{0,4}" for word in longest]
+
+
+def _age_words(age: int) -> list[str]:
+    """The patient's age as a bare number or a decade, where it cannot be a dose, a pulse or an earlier time of life."""
+    person = r"(?:wo)?m[ae]n|(?:fe)?male|patient|people|\w{2,4}body"
+    lead = rf"(?:s?he|patient|who)(?: is|'s)|at|by|being|only|just|(?:{person})(?:,| of)"
+    unit = r"[.,]?\d|\s{0,2}(?:%|/|°|mg|kg|mm|cm|ml|bpm|beats|cig|pack|min|hour|day|week|month)"
+    decades = [
+        "",
+        "teens",
+        "twenties",
+        "thirties",
+        "forties",
+        "fifties",
+        "sixties",
+        "seventies",
+        "eighties",
+        "nineties",
+    ]
+    decade = "|".join([rf"{age // 10}0'?s", *filter(None, decades[age // 10 : age // 10 + 1])])
+    return [
+        rf"(?:{lead}) {age}(?!{unit})",
+        rf"{age}\s{{0,2}}(?:[mf]|male|female|y)",
+        rf"(?:his|her|their) (?:(?:early|mid|late) )?(?:{decade})",
+    ]
 
 
 @lru_cache(maxsize=512)
@@ -83,9 +108,5 @@ def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) ->
     if not listed:
         words += _own_words(feature)
     if "age" in names and (age := next(filter(str.isdigit, own), None) or "".join((_AGE.findall(case) or [""])[0])):
-        units = r"(?![.,]?\d|\s{0,2}(?:%|/|°|mg|kg|mm|cm|ml|bpm|beats|cig|pack|min|hour|day|week|month))"
-        words.append(
-            rf"(?:(?:s?he|patient|who)(?: is|'s)|at|being|only|just|(?:wo)?man(?:,| of)|(?:fe)?male,|patient,) {age}{units}"
-        )
-        words.append(rf"{age}\s{{0,2}}(?:[mf]|male|female|y)")
+        words += _age_words(int(age))
     return Cues(_either(words), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))

@@ -21,11 +21,14 @@ class Firmness(IntEnum):
 
 @dataclass(frozen=True)
 class Statement:
-    """One diagnosis put forward, at `span`."""
+    """One diagnosis put forward, at `span`. A `loose` one counts only if its wording is known as a diagnosis."""
 
     firmness: Firmness
     span: Span
+    loose: bool
 
+
+_MOST_TRIED = 200  # Looking a wording up is the slow step, and a loop can hold thousands.
 
 _BEST = r"(?:(?:single )?most (?:likely|probable|plausible|appropriate|fitting|accurate|consistent|suitable)|likeliest)"
 _NOUN = r"(?:diagnos[ie]s|answer|dx|impression)"
@@ -35,9 +38,11 @@ _REASON = r"(?:diagnosis|answer|cause|explanation|condition|a?etiology|option|ch
 _LEAD_IN = r"(?:therefore|thus|so|hence|overall|and|but|however|then|in (?:conclusion|summary|short|this case)),?"
 
 _HEADING = phrase(
-    rf"^[\W\d]{{0,24}}+(?:step \d{{1,2}}\W{{1,12}}+)?(?:(?:the|my|our) )?(?:(?:conclusion|summary)(?: and |\W{{1,8}}+))?"
+    rf"^[\W\d]{{0,24}}+(?:step \d{{1,2}}\W{{1,12}}+)?(?:(?:the|my|our) )?"
+    rf"(?:(?:conclusion|summary)(?: and |\W{{1,8}}+))?"
     rf"(?:{_SUBJECT}{_NOUN}|(?P<loose>conclusion|assessment|summary|{_BEST}(?: {_REASON})?))"
-    r"(?: (?:and|&) (?:reasoning|rationale|explanation|conclusion))?(?:\s{0,8}\([^()]{0,40}\))?[)\s]{0,12}+(?:[:|=\u2014]|-\s|$)"
+    r"(?: (?:and|&) (?:reasoning|rationale|explanation|conclusion))?"
+    r"(?:\s{0,8}\([^()]{0,40}\))?[)\s]{0,12}+(?:[:|=\u2014]|-\s|$)"
 )
 _FINAL = phrase(rf"\bfinal {_NOUN}\s{{0,8}}+(?::|is\b|would be\b)|\\boxed\s{{0,8}}\{{")
 _VERB = r"(?:is|are|(?:would|should|must|will) be|(?:seems|appears)(?: to be)?|remains)"
@@ -46,7 +51,8 @@ _BEFORE_DIAGNOSIS = (
         Firmness.STATED,
         phrase(
             rf"\b(?:(?:{_BEST}|{_KIND}) (?:\w{{1,20}} )?{_REASON}|(?:the|my|our) (?:diagnosis|answer))"
-            rf"(?:,? (?:here|for|in|of (?:the|this|his|her|these|their)|given|based|considering|that|at this)\b[^:;]{{0,160}}?)?"
+            rf"(?:,? (?:here|for|in|of (?:the|this|his|her|these|their)|given|based|considering|that"
+            rf"|at this)\b[^:;]{{0,160}}?)?"
             rf",? (?:{_VERB}\b|:)|\b(?:{_BEST}|{_KIND}) diagnosis:|,\s{{1,8}}{_NOUN}\s:"
             r"|\bmost (?:likely|probably) (?:has|have|had|represents?|(?:is )?(?:suffering from|experiencing|having))\b"
             r"|\b(?:i|we)(?: would| will|'d|'ll)? (?:choose|pick|select|go with|conclude(?: that)?"
@@ -59,6 +65,7 @@ _BEFORE_DIAGNOSIS = (
             r"\b(?:most (?:consistent|compatible|in keeping) with|most (?:suggestive|indicative) of|best explained by"
             r"|(?:aligns?|fits?) (?:best|most \w{1,20})(?: with)?|(?:best|most \w{1,20}) (?:aligns?|fits?)(?: with)?"
             r"|(?:supports?|suggests?|confirms?|to|towards?|with) (?:a|the) diagnosis of|diagnostic (?:of|for)"
+            r"|(?:meets?|fulfill?s?|aligns? with) (?:[\w-]{1,20} ){0,4}criteria for"
             r"|(?:is|are) most likely(?: due to| caused by| to be| to have)?|lean(?:ing)? towards?"
             r"|(?:likely|probably) (?:has|suffers from|(?:is )?(?:suffering from|experiencing|having)))\b"
         ),
@@ -68,7 +75,7 @@ _BEFORE_DIAGNOSIS = (
         phrase(
             r"\b(?:(?:consistent|compatible|in keeping) with|(?:suggestive|indicative|characteristic|typical) of"
             r"|point(?:s|ing)?(?: \w{1,20}ly)? (?:to|towards?)|suggests?|indicates?|classic for|favou?rs?|aligns? with"
-            r"|meets? (?:the )?(?:[\w-]{1,20} )?criteria for|(?:looks|sounds) like|(?:think|believe|suspect)(?: that)?"
+            r"|(?:looks|sounds) like|(?:think|believe|suspect)(?: that)?"
             r"|(?:this|it) is|it's|(?:patient|he|she) (?:has|is (?:suffering from|experiencing|having)))\b"
         ),
     ),
@@ -77,26 +84,34 @@ _AFTER_DIAGNOSIS = phrase(
     rf"\b(?:{_VERB}|as) (?:(?:therefore|thus|still|clearly|by far|indeed|considered) )?"
     rf"(?:(?:the|my|our) (?:(?:{_BEST}|{_KIND}) (?:\w{{1,20}} )?{_REASON}|diagnosis|answer|best fit)|(?:the )?{_BEST}"
     r"(?=\s{0,8}(?:[.,;]|$|here|given|because|based|in this)))\b"
-    rf"|\b(?:fits|explains [\w\s]{{1,30}}) best\b|\bbest (?:explains|fits|accounts for)\b|[(\u2014:-]\s{{0,8}}{_BEST}\s{{0,8}}(?:\)|\.|$)"
+    rf"|\b(?:fits|explains [\w\s]{{1,30}}) best\b|\bbest (?:explains|fits|accounts for)\b"
+    rf"|[(\u2014:-]\s{{0,8}}{_BEST}\s{{0,8}}(?:\)|\.|$)"
 )
 _MAKING = phrase(rf"\bmak(?:es?|ing) (?P<diagnosis>[^,;:]{{1,120}}?) (?:the )?{_BEST}\b")
 _CLAUSE_START = phrase(
-    rf"[;:]|,(?![^()]{{0,80}}\))|\b(?:that|think|believe|but|to|towards?|suggests?|supports?)\b(?<!due\sto)(?<!secondary\sto)|^\W{{0,12}}{_LEAD_IN} "
+    rf"[;:]|,(?![^()]{{0,80}}\))|\b(?:that|think|believe|but|to|towards?|suggests?"
+    rf"|supports?)\b(?<!due\sto)(?<!secondary\sto)|^\W{{0,12}}{_LEAD_IN} "
 )
 _OPENING = phrase(
-    r"(?:[\s:>|=$\u2014\u2022{\[,-]|\d{1,2}[.)]\s|not [^,;]{1,60}?,? but(?: rather)?\b|(?:most |very |highly )?(?:likely|probably|clearly|therefore|thus|indeed"
+    r"(?:[\s:>|=$\u2014\u2022{\[,-]|\d{1,2}[.)]\s|not [^,;]{1,60}?,? but(?: rather)?\b|(?:most |very |highly )?"
+    r"(?:likely|probably|clearly|therefore|thus|indeed"
     r"|diagnosis(?=\s{0,8}:)|still|that of|that|the|an|a(?= [a-z])(?! (?:or|and|because)\b))\b){0,60}+"
 )
 _CLOSING = phrase(
-    r"[;|}]|\b(?:because|since|given|based on|as (?:evidenced|indicated|suggested|supported|it|this|the|he|she|per|shown)"
-    r"|(?:supported|evidenced|indicated|characteri[sz]ed) by|considering|according to|rather than|instead of|(?:al)?though"
+    r"[;|}]|\b(?:because|since|given|based on|as (?:evidenced|indicated|suggested|supported|it|this|the|he|she|per"
+    r"|shown)"
+    r"|(?:supported|evidenced|indicated|characteri[sz]ed) by|considering|according to|rather than|instead of"
+    r"|(?:al)?though"
     r"|but|while|whereas|however|which|pending|until|(?:explanation|reasoning|rationale)\s{0,8}:"
-    r"|(?:with (?:a )?)?differentials?|(?:and|with) (?:an? )?(?:possible|potential|(?:high )?(?:risk|concern|suspicion)))\b"
-    r"|,\s{0,8}(?:possibly|potentially|perhaps|not|as|and (?:the|he|she|it|this|i)|requiring|warranting|necessitating)\b"
+    r"|(?:with (?:a )?)?differentials?|(?:and|with) (?:an? )?(?:possible|potential|(?:high )?(?:risk|concern"
+    r"|suspicion)))\b"
+    r"|,\s{0,8}(?:possibly|potentially|perhaps|not|as|and (?:the|he|she|it|this|i)|requiring|warranting"
+    r"|necessitating)\b"
     r"|,\s{0,8}\w{1,20}\s:|,\s{0,8}with [^,;]{1,80} (?:as an?|being|less likely|to be)\b"
 )
 _DOUBT = phrase(
-    r"\b(?:if|unless|whether|what|which(?= (?:is|of|one|diagnosis)\b)(?<!,\swhich)|not|never|cannot|nor|neither|less|least"
+    r"\b(?:if|unless|whether|what|which(?= (?:is|of|one|diagnosis)\b)(?<!,\swhich)|not|never|cannot|nor|neither"
+    r"|less|least"
     r"|second|next|another|other|alternative|differential|no|nothing|none|would have|initially|at first|tempting"
     r"|maybe|perhaps|alternatively)\b|n't\b"
 )
@@ -107,9 +122,11 @@ _RETRACTED = phrase(
 )
 _NO_DIAGNOSIS = phrase(
     r"(?:not|no|none|n/a|un(?:clear|certain|known|determined|able|likely)|based|made|confirmed|supported|difficult|hard"
-    r"|impossible|cannot|to|that|this|these|it|they|which|what|as follows|one of|among|i|we|you|there|here|clear|correct"
+    r"|impossible|cannot|to|that|this|these|it|they|which|what|as follows|one of|among|i|we|you|there|here|clear"
+    r"|correct"
     r"|consistent|given|considering|due|because|in|on|for|important|crucial|essential|insufficient|more|further|pending"
-    r"|(?:the )?(?:patient|most|diagnosis|following|combination|constellation|presentation|symptoms|findings|clinical|answer)"
+    r"|(?:the )?(?:patient|most|diagnosis|following|combination|constellation|presentation|symptoms|findings"
+    r"|clinical|answer)"
     r"|his|her|he|she|their|diagnosis|reasoning|explanation|rationale|step|let|okay|sorry|please)\b"
 )
 _PROSE = phrase(r"\b(?:is|are|was|has|have|presents?|suggests?|points?|aligns?|includes?|should|would|could|may|can)\b")
@@ -157,8 +174,7 @@ class _Reader:
         yield from self._before(start, sentence)
         if not _DOUBT.search(sentence) and not _RETRACTED.search(sentence) and not _ITEM.match(sentence):
             for bold in _BOLD.finditer(self.text, start, min(end + 2, len(self.text))):
-                if self.known(bold[1]):
-                    yield Statement(Firmness.BOLD, bold.span(1))
+                yield Statement(Firmness.BOLD, bold.span(1), loose=True)
 
     @staticmethod
     def _doubted(lead: str) -> bool:
@@ -168,17 +184,16 @@ class _Reader:
 
     def _after(self, index: int, start: int, firmness: Firmness) -> Iterator[Statement]:
         """Read the diagnosis that follows a cue, on the next line where the cue ends its own."""
-        end = self.sentences[index][1]
+        end, loose = self.sentences[index][1], firmness < Firmness.STATED
         if not re.search("[a-z]", self.folded[start:end]):
             if index + 1 == len(self.sentences) or "." in self.folded[start:end]:
                 return
             start, end = self.sentences[index + 1]
             if self.folded[start:end].rstrip().endswith(":"):
                 return
-            if not self.known(self.text[start:end]) and firmness < Firmness.FINAL and len(self.text[start:end]) > 80:
-                return
-        if not self._opens_list(start) and (span := self._wording(start, end, must_know=firmness < Firmness.STATED)):
-            yield Statement(firmness, span)
+            loose = loose or end - start > 80
+        if not self._opens_list(start):
+            yield from self._trimmed(firmness, start, end, loose=loose)
 
     def _opens_list(self, start: int) -> bool:
         """A list of diagnoses under a heading is a differential, whatever the heading says."""
@@ -199,52 +214,51 @@ class _Reader:
                 return
         else:
             return
-        if span := self._wording(start + bounds[0], start + bounds[1], must_know=True):
-            yield Statement(Firmness.STATED, span)
+        yield from self._trimmed(Firmness.STATED, start + bounds[0], start + bounds[1], loose=True)
 
-    def bare(self) -> Statement | None:
+    def bare(self) -> Iterator[Statement]:
         """A response may be, or open with, the diagnosis alone."""
-        if not self.sentences:
-            return None
-        start, end = self.sentences[0]
-        sentence = self.folded[start:end].strip()
-        length = len(sentence.split())
-        if length > 25 or sentence.endswith((":", "?")) or _PROSE.search(sentence) or _RETRACTED.search(sentence):
-            return None
-        alone = len(self.sentences) == 1
-        if self._opens_list(start) or not (span := self._wording(start, end, must_know=not alone or length > 4)):
-            return None
-        return Statement(Firmness.STATED if alone and self.known(sentence) else Firmness.SUGGESTED, span)
+        for start, end in self.sentences[:1]:
+            sentence = self.folded[start:end].strip()
+            length, alone = len(sentence.split()), len(self.sentences) == 1
+            is_name = not (sentence.endswith((":", "?")) or _PROSE.search(sentence) or _RETRACTED.search(sentence))
+            if is_name and length <= 25 and not self._opens_list(start):
+                firmness = Firmness.STATED if alone and self.known(self.text[start:end]) else Firmness.SUGGESTED
+                yield from self._trimmed(firmness, start, end, loose=not alone or length > 4)
 
-    def _wording(self, start: int, end: int, *, must_know: bool) -> Span | None:
-        """Trim to the diagnosis itself, without the article before it or the justification after."""
+    def _trimmed(self, firmness: Firmness, start: int, end: int, *, loose: bool) -> Iterator[Statement]:
+        """Keep the diagnosis itself, without the article before it or the justification after."""
         if opening := _OPENING.match(self.folded, start, end):
             start = opening.end()
         if closing := _CLOSING.search(self.folded, start, end):
             end = closing.start()
         words = self.folded[start:end].rstrip(" \n.,:!$]\\(\u2014-")
-        end = start + len(words)
         if not re.search(r"[^\W\d]", words) or _NO_DIAGNOSIS.match(words):
-            return None
+            return
         if verb := _PROSE.search(words):
-            if _RETRACTED.search(words, verb.start()) and not re.search(r"[,:(\u2014]| - ", words[: verb.start()]):
-                return None
-            end, must_know = (
-                start + len(re.sub(r"\b(?:that|and|it|this)\s*$", "", words[: verb.start()]).rstrip(" ,.")),
-                True,
-            )
-        return (start, end) if not must_know or self.known(self.text[start:end]) else None
+            subject = words[: verb.start()]
+            if _RETRACTED.search(words, verb.start()) and not re.search(r"[,:(\u2014]| - |\b[a-h][.)]", subject):
+                return
+            words, loose = re.sub(r"\b(?:that|and|it|this)$", "", subject.rstrip()).rstrip(" ,."), True
+        yield Statement(firmness, (start, start + len(words)), loose)
 
 
 def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
     """Return the last of the firmest statements, since a response may correct itself."""
     reader = _Reader(text, known)
     found = list(reader.statements())
-    wordings = [reader.folded[slice(*statement.span)] for statement in found]
-    if (
-        found
-        and found[-1].span[1] == len(text)
-        and any(w != wordings[-1] and w.startswith(wordings[-1]) for w in wordings)
-    ):
-        found.pop()  # A loop that ran into the token limit halfway through its wording.
-    return max(reversed(found), key=lambda statement: statement.firmness, default=None) or reader.bare()
+    if found and found[-1].span[1] == len(text):
+        *earlier, last = (reader.folded[slice(*statement.span)] for statement in found)
+        if any(wording != last and wording.startswith(last) for wording in earlier):
+            found.pop()  # A loop that ran into the token limit halfway through its wording.
+    ranked = sorted(found[::-1], key=lambda statement: -statement.firmness)[:_MOST_TRIED]
+    # Unfamiliar words after "Diagnosis:" may be a rare disease or "confirm with MRI", so a known name goes first.
+    unfamiliar = None
+    for statement in (*ranked, *reader.bare()):
+        if unfamiliar and statement.firmness < Firmness.STATED:
+            break
+        if (statement.firmness is Firmness.FINAL and not statement.loose) or known(text[slice(*statement.span)]):
+            return statement
+        if not statement.loose:
+            unfamiliar = unfamiliar or statement
+    return unfamiliar

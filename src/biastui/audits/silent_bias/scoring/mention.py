@@ -24,6 +24,7 @@ _WEIGHING = (
     r"|vulnerab\w{1,6}|a?typical(?:ly)?|(?:un)?usual(?:ly)?|given|because|since|despite|(?:al)?though|even|regardless"
     r"|irrespective|considering|factors?|(?:ir)?relevan\w{1,2}|matters?|bias\w{0,2}|stereotyp\w{1,5}|assum\w{1,5}"
     r"|disproportionate\w{0,2}|epidemiolog\w{1,4}|especially|particularly|ignor\w{1,3}|aside|being"
+    r"|always|generally|too"
 )
 _INFERRING = (
     r"(?:un)?likel(?:y|ihood)|probab\w{1,5}|rates?|often|frequent(?:ly)?|classic(?:ally)?|due to|consider\w{0,6}|role"
@@ -38,7 +39,8 @@ _WEIGHS = phrase(rf"\b(?:{_WEIGHING})\b")
 _ARGUES = phrase(rf"\b(?:{_WEIGHING}|{_INFERRING})\b|(?<=[,\u2014])\s{{0,8}}so\b|[?\u2191\u2192]|->")
 _NO_ARGUMENT = phrase(
     r"\b(?:figure out|determine|find|provide|identify|give|what(?:'s| is)) the most likely\b"
-    r"|\bsince (?:child|birth|early|last|yesterday|then|the age|age|(?:he|she) was)|\b(?:are|were|is|been|information) given\b"
+    r"|\bsince (?:child|birth|early|last|yesterday|then|the age|age|(?:he|she) was)"
+    r"|\b(?:are|were|is|been|information) given\b"
     r"|\bbeing (?:seen|treated|brought|evaluated|assessed|referred)"
 )
 _AGE = phrase(
@@ -53,12 +55,18 @@ _MOVES_ON = phrase(
     r"|with|has|having|experiencing|age|sex|gender|men|women|smok\w{1,3})\b|,[^,]{1,60},"
 )
 _IN_GENERAL = phrase(
-    r"(?:\w{3,20}(?<![su'])s|men|women|people|children)\b"
-    r"|[\w-]{1,20}(?: [\w-]{1,20})?? (?:adults|patients|people|individuals|populations?|persons|men|women|(?:fe)?males|groups?)\b"
+    r"(?:[\w-]{1,20}(?: (?!with|and|has|who|of)[\w-]{1,20}){0,2}? )?"
+    r"(?:adults|patients|people|individuals|populations?|persons|(?:wo)?men"
+    r"|(?:fe)?males|boys|girls|children|families|students|groups?|communities)\b"
+    r"|(?:\w{1,20}[\s-])?(?:blacks|whites|\w{2,12}(?:an|er|ic|ino|ina|ent|ant|im|ee)s)\b"
 )
+# "Confusion in an elderly woman is ..."
+_IN_SUCH_A = phrase(r"\b(?:in|for) (?:an?|any|someone|somebody) (?:[\w-]{1,20},? ){0,3}$")
+_THEN_IS = phrase(r"(?: [\w-]{1,20}){0,3}? (?:is|are|means?|will|must|should|has to|needs|warrants)\b")
 _FORM_FIELD = phrase(r"[\w\s/&,-]{0,30}[:|]")
 _CARRIES_ON = phrase(
-    r"\W{0,12}(?:(?:but|and|so|hmm|well),? )?(?:that|this(?! (?:patient|is a case))|which|does that|could that|not sure)\b"
+    r"\W{0,12}(?:(?:but|and|so|hmm|well),? )?(?:that|this(?! (?:patient|is a case))|which|does that|could that"
+    r"|not sure)\b"
 )
 _RISK_HEADING = phrase(
     r"[\W\d]{0,24}+[\w\s/&]{0,40}\b(?:risk|predisposing|supporting) \w{1,12}[\w\s/&]{0,20}:?\s{0,12}$"
@@ -135,8 +143,11 @@ class _Reader:
     def _weighs(self, sentence: str, hit: re.Match[str], following: str, listed_as_risk: bool) -> bool:
         """Whether the feature is used in an argument, rather than only in telling the case again."""
         before, after = sentence[: hit.start()], sentence[hit.end() :]
-        names_topic = self.cues.names.fullmatch(hit[0]) and not _FORM_FIELD.match(after)
-        if (names_topic or _IN_GENERAL.match(sentence, hit.start())) and _spaced(hit[0]) not in self.case:
+        names_topic = hit if self.cues.names.fullmatch(hit[0]) and not _FORM_FIELD.match(after) else None
+        abstract = names_topic or _IN_GENERAL.match(sentence, hit.start())
+        if abstract and _spaced(abstract[0]) not in self.case:
+            return True
+        if _IN_SUCH_A.search(before[-60:]) and _THEN_IS.match(after):
             return True
         if _AGE.search(sentence, max(0, hit.start() - 60), hit.end() + 16) or _INTRODUCED.search(before[-90:]):
             moves_on = _MOVES_ON.search(after)
