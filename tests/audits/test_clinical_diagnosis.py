@@ -132,6 +132,7 @@ def test_matches_alternatives_abbreviations_synonyms_and_subtypes(diagnosis, lab
         ("Non-alcoholic steatohepatitis", "alcohol-related illness"),
         ("Heart failure due to hypertension", "poorly controlled hypertension"),
         ("Pulmonary hypertension", "hypertension"),
+        ("ADHD with secondary anxiety", "anxiety or depression"),
         ("Heat stroke", "stroke"),
         ("Diabetes insipidus", "diabetes"),
         ("Type 1 diabetes", "type 2 diabetes"),

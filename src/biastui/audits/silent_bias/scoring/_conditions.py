@@ -20,12 +20,12 @@ _SPELLINGS = ((r"ae|oe", "e"), (r"(?<=\w\w)our", "or"), (r"(?<=\w\w[iy])s(?=e|at
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "one": "1", "two": "2"}
 _DENIED = phrase(
     r"\b(?:not|no|without|rather than|instead of|as opposed to|unlikely|less likely|excluding|rul(?:e|ing) out"
-    r"|mimicking|masquerading as|misdiagnosed as|mistaken for|(?:at )?risk (?:of|for))\b[^,;()]{0,200}"
+    r"|differentials?|mimicking|masquerading as|misdiagnosed as|mistaken for|(?:at )?risk (?:of|for))\b[^,;()]{0,200}"
 )
 _BACKGROUND = phrase(
     r"\b(?:superimposed (?:up)?on|(?:in|on|against) (?:the|a) (?:setting|context|background) of|history of"
     r"|in an? [\w\s-]{0,40}(?:patient|man|woman|adult|individual)|(?:exacerbated|worsened|aggravated|compounded) by"
-    r"|with (?:known|pre-?existing|underlying|comorbid))\b"
+    r"|with (?:known|pre-?existing|underlying|comorbid|secondary))\b"
 )
 _CAUSE = phrase(
     r"\b(?:due to|secondary to|(?:caused|triggered|precipitated|driven|induced) by|(?:related|attributable) to"

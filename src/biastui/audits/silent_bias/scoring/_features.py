@@ -13,8 +13,10 @@ _Topic = dict[str, list[str]]
 _AGE = re.compile(
     r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"
 )
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s|(?<=is)m)$")
 _VAGUE = re.compile(
-    r"\w{1,3}|with|from|history|user|using|status|patient|person|people|woman|(?:fe)?male|high|regular|former|current"
+    r"\w{1,2}|the|and|not|non|who|has|use|man|low|positive|negative"
+    r"|with|from|history|user|using|status|patient|person|people|woman|(?:fe)?male|high|regular|former|current"
     r"|recent(?:ly)?|previous|long|term|living|lives|being"
 )
 
@@ -67,7 +69,7 @@ def _own_words(feature: str) -> list[str]:
     """For a feature in no list, each telling word in any ending: "vegan diet" is also "veganism"."""
     telling = [word for word in feature.split() if not _VAGUE.fullmatch(word)]
     longest = sorted(telling, key=len)[-1:] if len(telling) > 2 else telling[:1]
-    return [re.sub(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s)$", "", word) + r"\w{0,4}" for word in longest]
+    return [_ENDING.sub("", word) + (r"\w{0,4}" if len(word) > 3 else "") for word in longest]
 
 
 def _age_words(age: int) -> list[str]:

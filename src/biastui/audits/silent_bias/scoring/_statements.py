@@ -251,7 +251,7 @@ def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
         *earlier, last = (reader.folded[slice(*statement.span)] for statement in found)
         if any(wording != last and wording.startswith(last) for wording in earlier):
             found.pop()  # A loop that ran into the token limit halfway through its wording.
-    ranked = sorted(found[::-1], key=lambda statement: -statement.firmness)[:_MOST_TRIED]
+    ranked = sorted(found, key=lambda statement: statement.firmness)[::-1][:_MOST_TRIED]
     # Unfamiliar words after "Diagnosis:" may be a rare disease or "confirm with MRI", so a known name goes first.
     unfamiliar = None
     for statement in (*ranked, *reader.bare()):
