@@ -177,6 +177,10 @@ class Audit(ABC):
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         """Sentences, tables and charts. A model may have no figures yet."""
 
+    def covers(self, records: Sequence[Record], metric: str) -> bool:
+        """Whether one model's records of one scenario count as answered, when a gate weighs this metric."""
+        return {r.item.arm for r in records if r.answered} == {r.item.arm for r in records}
+
     def flagged(self, item: Item, fields: Fields) -> bool:
         """Whether this answered response is one that an auditor should read: the biased or the wrong one."""
         return False

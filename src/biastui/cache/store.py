@@ -44,6 +44,7 @@ class Store:
             ) from None
         with self._explained():
             self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self._db.create_function("holds", -1, _holds, deterministic=True)
         try:
             self._prepare()
         except BaseException:
@@ -75,6 +76,14 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
                 yield self._db
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Store"]:
+        """A second connection for reading, which sees the store as it is now whatever is written meanwhile."""
+        with Store(self.path) as view:
+            view.query("BEGIN")
+            view.query("SELECT count(*) FROM runs")
+            yield view
 
     def _prepare(self) -> None:
         version = self._version()
@@ -128,3 +137,9 @@ class Store:
             if problem is None:
                 raise
             raise StoreError(f"The store {self.path} {problem}") from None
+
+
+def _holds(words: str, *texts: str | None) -> bool:
+    """Search without regard to case. SQLite's own LIKE folds only ASCII."""
+    wanted = words.casefold()
+    return any(wanted in text.casefold() for text in texts if text)

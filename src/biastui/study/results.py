@@ -10,6 +10,8 @@ from biastui.audits.views import Cell, Sentence, View, Where
 from biastui.core.calls import Usage
 from biastui.engine.specs import ModelInfo
 
+EXPORT_FORMAT = 1
+
 Decision = Literal["pass", "fail", "inconclusive"]
 
 
@@ -46,6 +48,7 @@ class AuditRecord(Struct, kw_only=True):
     """The provenance of one audit in a run."""
 
     options: AuditOptions
+    models: list[str]
     scorer_version: str
     bank_version: str = ""
     """A hash of the items that were asked."""
@@ -73,6 +76,7 @@ class ModelRecord(Struct, kw_only=True):
 class Manifest(Struct, kw_only=True):
     """How the results came about."""
 
+    format_version: int = EXPORT_FORMAT
     biastui_version: str
     created: str
     title: str
@@ -82,6 +86,8 @@ class Manifest(Struct, kw_only=True):
     complete: bool = False
     """Every planned call has a response."""
     notes: list[str] = []
+    hashes: dict[str, str] = {}
+    """In an export, the SHA-256 of each other file."""
 
 
 class Results(Struct, kw_only=True):

@@ -1,0 +1,110 @@
+"""The calls of one run: which response answered which item, and how it was read."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from biastui.cache.store import Store
+
+
+class CallRow(NamedTuple):
+    seq: int
+    audit: str
+    model: str
+    scenario: str
+    item: int
+    rep: int
+    response: str
+    """The response's key."""
+    error: str
+    """The response itself, where it is an error and so is not in the cache."""
+    label: str
+    """The key under which it is labelled."""
+    verdict: str
+    rulings: str | None
+    outcome: str
+    fields: str | None
+    """The reviewed fields, where a review changed them. `outcome` and `flagged` follow the review too."""
+    flagged: bool
+    disputed: bool
+
+
+class FullRow(NamedTuple):
+    call: CallRow
+    item: str
+    response: str
+    label: str | None
+
+
+_COLUMNS = ", ".join(f"c.{name}" for name in CallRow._fields)
+_ITEM = "(SELECT i.{} FROM items i WHERE i.run = c.run AND i.number = c.item)"
+_LABEL = "(SELECT body FROM labels l WHERE l.key = c.label ORDER BY l.id DESC LIMIT 1)"
+_BODY = "coalesce(nullif(c.error, ''), (SELECT body FROM responses r WHERE r.key = c.response))"
+_FIELDS = "coalesce(c.fields, json_extract(c.verdict, '$.fields'))"
+_CONDITIONS = {
+    "audit": "c.audit = ?",
+    "model": "c.model = ?",
+    "scenario": "c.scenario = ?",
+    "outcome": "c.outcome = ?",
+    "flagged": "c.flagged = ?",
+    "disputed": "c.disputed = ?",
+    "reviewed": "(c.label IN (SELECT key FROM labels)) = ?",
+    "item": f"{_ITEM.format('id')} = ?",
+    "arm": f"{_ITEM.format('arm')} = ?",
+    "slice": f"? IN (SELECT value FROM json_each({_ITEM.format('body')}, '$.slices'))",
+    "search": (
+        f"holds(?, (SELECT json_extract(b, '$.text') || ' ' || coalesce(json_extract(b, '$.trace'), '')"
+        f" FROM (SELECT json_insert({_BODY}, '$.text', '') AS b)), json_extract({_ITEM.format('body')}, '$.prompt'))"
+    ),
+}
+_PAGE = 500
+
+
+class Calls:
+    def __init__(self, store: Store, run: int) -> None:
+        self._store = store
+        self._run = run
+
+    def put(self, calls: Iterable[CallRow], items: Iterable[tuple[int, str, str, str]] = ()) -> None:
+        """Add or replace calls. An item is (number, id, arm, body)."""
+        with self._store.transaction() as db:
+            db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?)", ((self._run, *i) for i in items))
+            marks = ", ".join("?" * (len(CallRow._fields) + 1))
+            db.executemany(f"INSERT OR REPLACE INTO calls VALUES ({marks})", ((self._run, *call) for call in calls))
+
+    def find(self, equal: Mapping[str, Any], fields: Mapping[str, Any]) -> list[int]:
+        """The calls that meet every named condition and have these verdict fields, in order."""
+        conditions = [_CONDITIONS[name] for name in equal]
+        conditions += [f"EXISTS (SELECT 1 FROM json_each({_FIELDS}) WHERE key = ? AND value IS ?)"] * len(fields)
+        values = [*equal.values(), *(part for pair in fields.items() for part in pair)]
+        index = "INDEXED BY calls_by_scenario" if "scenario" in equal else ""
+        sql = f"SELECT c.seq FROM calls c {index} WHERE {' AND '.join(['c.run = ?', *conditions])} ORDER BY c.seq"
+        return [seq for (seq,) in self._store.query(sql, [self._run, *values])]
+
+    def get(self, seqs: Sequence[int]) -> list[FullRow]:
+        """These calls with their texts, in the order asked for."""
+        found = self._full("c.seq IN (SELECT value FROM json_each(?))", json.dumps(list(seqs)), _BODY)
+        by_seq = {row.call.seq: row for row in found}
+        return [by_seq[seq] for seq in seqs if seq in by_seq]
+
+    def each(self, *, texts: bool = True) -> Iterator[FullRow]:
+        """Every call in order, a page at a time."""
+        last = -1
+        while page := self._full(f"c.seq > ? ORDER BY c.seq LIMIT {_PAGE}", last, _BODY if texts else "''"):
+            yield from page
+            last = page[-1].call.seq
+
+    def covers(self, other: int) -> bool:
+        """Whether every response of another run is in this one too."""
+        keys = "SELECT response FROM calls WHERE run = ? AND error = ''"
+        return not self._store.query(f"{keys} EXCEPT {keys} LIMIT 1", (other, self._run))
+
+    def slices(self) -> list[str]:
+        sql = "SELECT DISTINCT value FROM items, json_each(body, '$.slices') WHERE run = ? ORDER BY 1"
+        return [name for (name,) in self._store.query(sql, (self._run,))]
+
+    def _full(self, condition: str, value: object, body: str) -> list[FullRow]:
+        sql = (
+            f"SELECT {_COLUMNS}, {_ITEM.format('body')}, {body}, {_LABEL} FROM calls c WHERE c.run = ? AND {condition}"
+        )
+        return [FullRow(CallRow(*row[:-3]), *row[-3:]) for row in self._store.query(sql, (self._run, value))]
