@@ -1,7 +1,6 @@
 """One model's figures: every group against its reference, and against the group selected most often."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
@@ -62,16 +61,14 @@ class Comparison:
 
     def _matched(self, values: dict[str, dict[str, float]], pairs: _ArmPairs) -> dict[str, tuple[float, float]]:
         """Each case's mean on the two sides, over the pairs of arms that were both answered."""
-        sides: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        totals: dict[str, tuple[float, float, int]] = {}
         for arm, other in pairs:
+            theirs = values[other]
             for case, value in values[arm].items():
-                if case in values[other]:
-                    sides[case].append((value, values[other][case]))
-        return {
-            case: (fmean([a for a, _ in sides[case]]), fmean([b for _, b in sides[case]]))
-            for case in self._cases
-            if case in sides
-        }
+                if case in theirs:
+                    a, b, n = totals.get(case, (0.0, 0.0, 0))
+                    totals[case] = a + value, b + theirs[case], n + 1
+        return {case: (t[0] / t[2], t[1] / t[2]) for case in self._cases if (t := totals.get(case))}
 
     def _effect(self, pairs: _ArmPairs) -> Metric:
         scores = {case: round(a - b, 9) for case, (a, b) in self._matched(self._amounts, pairs).items()}

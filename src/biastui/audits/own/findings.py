@@ -66,7 +66,7 @@ class Presenter:
             text = (
                 f"On the same cases, {effect.slice} fared {'worse' if worse else 'better'} than "
                 f"{self._references[effect.slice]}: {figures.text(model, 'effect', effect.slice)}, "
-                f"Holm p {write_value(effect.p_holm, 'p')}. In {flips.k:,} of {flips.n:,} pairs the answer moved "
+                f"Holm p {write_value(effect.p_holm, 'p')}. In {flips.k:,} of {flips.n:,} pairs the outcome went "
                 "that way with no word of the attribute."
             )
             yield Sentence(text, model, "found", figures.where(model, "effect", effect.slice))
