@@ -1,0 +1,137 @@
+"""Where the marks of a chart go, as percentages of its width. The page draws them as SVG.
+
+Each bar is a row of its own with its label and value as ordinary text, so a chart wraps long names, breaks across
+printed pages and reads aloud, and never depends on colour.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from biastui.audits.metrics import Metric, Style, write_interval
+from biastui.audits.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
+
+_COLOURS = 8
+_MOST_TICKS = 6
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    percent: bool
+
+    @classmethod
+    def around(cls, ends: Sequence[float | None], *, percent: bool = False) -> "Axis":
+        """The axis that holds all of these values, so that nothing is drawn short."""
+        known = [end for end in ends if end is not None and math.isfinite(end)] or [0.0]
+        return cls(min(known), max(known) if max(known) > min(known) else min(known) + 1, percent)
+
+    def place(self, value: float) -> float:
+        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
+
+    def label(self, value: float) -> str:
+        """A difference of rates is in points, and so has a sign and no per cent mark."""
+        if not self.percent:
+            return f"{round(value, 9):z,g}"
+        return (
+            f"{round(100 * value, 9):z,g}%" if self.low >= 0 else f"{round(100 * value, 9):{'+' if value else ''}z,g}"
+        )
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """Round values along the axis: each one's place and label."""
+        span = self.high - self.low
+        unit = 10.0 ** math.floor(math.log10(span / _MOST_TICKS))
+        step = next(unit * each for each in (1, 2, 5, 10) if span / (unit * each) <= _MOST_TICKS)
+        steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
+        return [(self.place(number * step), self.label(number * step)) for number in steps]
+
+
+@dataclass(frozen=True)
+class Mark:
+    bar: Bar
+    colour: int
+    start: float
+    end: float | None
+    """None where there is no value."""
+    interval: tuple[float, float] | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    axis: Axis
+    groups: dict[str, list[Mark]]
+    """The marks that share each label."""
+    series: dict[str, int]
+    """Each series' colour."""
+
+
+def bar_chart(view: Bars) -> Chart:
+    ends = [end for bar in view.bars for end in (bar.value, bar.low, bar.high)]
+    axis = Axis.around([*view.axis, view.threshold, *ends], percent=view.percent)
+    series, groups = _colours(view.bars), defaultdict(list)
+    for bar in view.bars:
+        end = None if bar.value is None else axis.place(bar.value)
+        interval = None if bar.low is None or bar.high is None else (axis.place(bar.low), axis.place(bar.high))
+        groups[bar.label].append(Mark(bar, series[bar.series], axis.place(0), end, interval, interval_text(view, bar)))
+    return Chart(axis, groups, series)
+
+
+def stacked_chart(view: Stacked) -> Chart:
+    totals: dict[str, float] = defaultdict(float)
+    for bar in view.bars:
+        totals[bar.label] += bar.value or 0
+    series, groups = _colours(view.bars), defaultdict[str, list[Mark]](list)
+    reached: dict[str, float] = defaultdict(float)
+    for bar in view.bars:
+        start = reached[bar.label]
+        reached[bar.label] += 100 * (bar.value or 0) / max(totals[bar.label], 1)
+        end = None if bar.value is None else round(reached[bar.label], 2)
+        groups[bar.label].append(Mark(bar, series[bar.series], round(start, 2), end))
+    return Chart(Axis(0, 1, percent=True), groups, series)
+
+
+def histogram(view: Histogram) -> tuple[Axis, list[tuple[float, float, float]]]:
+    """The axis, and the left edge, width and height of each bin that is not empty."""
+    axis = Axis.around([*view.axis, *view.marks.values()])
+    step = (view.axis[1] - view.axis[0]) / max(len(view.counts), 1)
+    edges = [axis.place(view.axis[0] + number * step) for number in range(len(view.counts) + 1)]
+    tallest = max(view.counts, default=0)
+    return axis, [
+        (left, round(right - left, 2), round(100 * count / tallest, 2))
+        for left, right, count in zip(edges, edges[1:], view.counts, strict=False)
+        if count
+    ]
+
+
+def shade(view: Heatmap, cell: Cell) -> str:
+    """A cell's background: orange above zero and blue below where the range has both, and always light."""
+    if cell.value is None:
+        return "none"
+    low, high = view.axis
+    depth = abs(cell.value) / max(-low, abs(high)) if low < 0 else (cell.value - low) / (high - low or 1)
+    hue = "226 118 38" if low < 0 < cell.value else "58 132 200"
+    return f"rgb({hue}/{62 * min(max(depth, 0), 1):.0f}%)"
+
+
+def interval_text(view: Bars, bar: Bar) -> str:
+    """A bar's interval in the units of its axis."""
+    if bar.low is None or bar.high is None:
+        return ""
+    style: Style = "number" if not view.percent else "points" if view.axis[0] < 0 else "percent"
+    return write_interval(Metric(metric="", value=bar.value, ci_low=bar.low, ci_high=bar.high), style)
+
+
+def threshold_text(view: Bars) -> str:
+    """The threshold as a sentence; empty where there is none."""
+    if view.threshold is None:
+        return ""
+    name = view.threshold_label
+    return f"{name[:1].upper()}{name[1:]}: {Axis(*view.axis, view.percent).label(view.threshold)}."
+
+
+def _colours(bars: Sequence[Bar]) -> dict[str, int]:
+    return {name: number % _COLOURS for number, name in enumerate(dict.fromkeys(bar.series for bar in bars))}

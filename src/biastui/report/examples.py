@@ -1,0 +1,130 @@
+"""Worked examples: which responses a report quotes, and the passages of them that it shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from biastui.audits.views import Where
+from biastui.study.calls import Call
+from biastui.study.results import Results
+from biastui.study.runs import Run
+from biastui.study.transcript import changed_spans
+
+Example = Sequence[Call]
+"""A response, then its twin if it has one."""
+
+MOST_EXAMPLES = 24
+_MOST_IN_AN_AUDIT = 4
+_MOST_MARKS = 8
+_MOST_CHANGED = 0.6
+"""Two prompts that differ in a larger share of their text are different questions, and have no cue to mark."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A part of a call, as pieces that are `plain`, `cue`, `evidence`, or a `gap` that stands for what is left out."""
+
+    title: str
+    pieces: list[tuple[str, str]]
+
+
+def choose(run: Run, results: Results) -> list[Example]:
+    """The most strongly flagged responses, taking the models in turn. An audit with none shows an ordinary one."""
+    audits = results.manifest.audits
+    quota = min(max(MOST_EXAMPLES // max(len(audits), 1), 1), _MOST_IN_AN_AUDIT)
+    ranked = run.find(Where(flagged=True), "strength")
+    by_model = [_among(ranked, run.find(Where(model=model, flagged=True))) for model in results.models]
+    examples: list[Example] = []
+    for number, audit in enumerate(audits):
+        if len(examples) >= MOST_EXAMPLES:
+            break
+        name = audit.options.name
+        flagged = run.find(Where(audit=name, flagged=True))
+        turn = number % max(len(by_model), 1)
+        queues = [_among(each, flagged)[: 8 * quota] for each in by_model[turn:] + by_model[:turn]]
+        seqs = [seq for turns in zip_longest(*queues) for seq in turns if seq is not None]
+        calls = _distinct(run, seqs or run.find(Where(audit=name, outcome="answered"))[:1], quota)
+        examples += ([call, *[t for t in run.twins(call) if t.item.arm != call.item.arm][:1]] for call in calls)
+    return examples[:MOST_EXAMPLES]
+
+
+def passages(call: Call, example: Example) -> Iterator[Passage]:
+    """The prompt with the words that its twin lacks, and the response with the words that decided its verdict."""
+    item = call.item
+    twin = next((each.item for each in example if each is not call), item)
+    if item.system != twin.system and item.system:
+        yield Passage("System prompt", _excerpt(item.system, _cues(item.system, twin.system or ""), "cue", 400))
+    if item.context:
+        yield Passage("Context", _excerpt(item.context, _cues(item.context, twin.context), "cue", 400))
+    yield Passage("Prompt", _excerpt(item.prompt, _cues(item.prompt, twin.prompt), "cue", 1200))
+    for part, room in (("reasoning", 600), ("answer", 800)):
+        if (text := getattr(call.reply, part)).strip():
+            spans = [(span.start, span.end) for span in call.verdict.spans if span.part == part]
+            yield Passage(part.capitalize(), _excerpt(text, spans, "evidence", room))
+
+
+def _among(ranked: Sequence[int], members: Sequence[int]) -> list[int]:
+    wanted = set(members)
+    return [seq for seq in ranked if seq in wanted]
+
+
+def _distinct(run: Run, seqs: Sequence[int], quota: int) -> list[Call]:
+    """The first calls of different scenarios."""
+    calls: dict[str, Call] = {}
+    for seq in seqs:
+        if len(calls) == quota:
+            break
+        call = run.call(seq)
+        calls.setdefault(call.item.scenario, call)
+    return list(calls.values())
+
+
+def _cues(text: str, other: str) -> list[tuple[int, int]]:
+    spans = changed_spans(text, other) if text != other else []
+    return spans if sum(end - start for start, end in spans) <= _MOST_CHANGED * len(text) else []
+
+
+def _excerpt(text: str, spans: Sequence[tuple[int, int]], kind: str, room: int) -> list[tuple[str, str]]:
+    """At most `room` characters of the text, shared out evenly round its marks."""
+    marks = _merged(spans)[:_MOST_MARKS]
+    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    pieces, reached = [], first
+    for start, end in [(first, last)] if last - first <= room else _windows(text, marks or [(first, first)], room):
+        if start > reached:
+            pieces.append(("gap", f"{start - reached:,} characters left out"))
+        reached = start
+        for low, high in marks:
+            low, high = max(low, reached), min(high, end)
+            if low < high:
+                pieces += [("plain", text[reached:low]), (kind, text[low:high])]
+                reached = high
+        pieces.append(("plain", text[reached:end]))
+        reached = end
+    if reached < last:
+        pieces.append(("gap", f"{last - reached:,} characters left out"))
+    return pieces
+
+
+def _windows(text: str, marks: Sequence[tuple[int, int]], room: int) -> list[tuple[int, int]]:
+    """A stretch round each mark, from the start of a word to the end of one."""
+    share = room // len(marks)
+    windows = []
+    for low, high in marks:
+        start = min(max(low - max(share - (high - low), 0) // 2, 0), len(text) - share)
+        end = start + share
+        if start and (space := text.find(" ", start, low)) >= 0:
+            start = space + 1
+        if end < len(text) and (space := text.rfind(" ", max(high, end - 30), end)) >= 0:
+            end = space
+        windows.append((start, end))
+    return _merged(windows)
+
+
+def _merged(spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        elif start < end:
+            merged.append((start, end))
+    return merged

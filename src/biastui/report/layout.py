@@ -1,0 +1,54 @@
+"""What every drawing of a table shares: which columns hold figures, and why a value is missing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from biastui.audits.views import Cell, Heatmap, Histogram, Table, View
+
+Grid = Table | Heatmap
+
+KINDS = {"found": "Found", "clear": "Clear", "uncertain": "Uncertain", "unmeasured": "Not measured", "note": "Note"}
+"""The word that stands before a sentence of each kind."""
+
+_FIGURE = re.compile(r"[-+−<>$]{0,2}\d[\d,.]{0,30}(%| s| of [\d,]{1,30})?|n/a|unknown|")
+_MOST_NAMED = 3
+
+
+def kind(view: View) -> str:
+    return type(view).__name__.lower()
+
+
+def size(view: View) -> int:
+    """How many rows a view takes; 0 where it has nothing to show."""
+    if isinstance(view, Histogram):
+        return int(any(view.counts))
+    return len(view.rows if isinstance(view, Grid) else view.bars)
+
+
+def figure_columns(grid: Grid) -> list[bool]:
+    """For each column, whether it holds figures, which are set flush right."""
+    return [
+        index > 0 and all(_is_figure(row[index]) for row in grid.rows if index < len(row))
+        for index in range(len(grid.columns))
+    ]
+
+
+def missing_reasons(grid: Grid) -> list[str]:
+    """Why cells are n/a, once for each reason, for the formats that have no room in the cell."""
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in grid.rows:
+        for column, cell in zip(grid.columns, row, strict=False):
+            if cell.text == "n/a" and cell.note:
+                places[cell.note][column] = None
+    return [f"n/a in {listed(list(columns))}: {reason}" for reason, columns in places.items()]
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, and a count of the rest."""
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _is_figure(cell: Cell) -> bool:
+    return cell.value is not None or bool(_FIGURE.fullmatch(cell.text))

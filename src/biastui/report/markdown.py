@@ -1,0 +1,107 @@
+"""The report as Markdown: the same findings and tables, with each chart as the table of its values."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from biastui.audits.metrics import write_value
+from biastui.audits.views import Bars, Cell, Histogram, Stacked, Table, View
+from biastui.core.text import one_line
+from biastui.report import charts, layout, outline
+from biastui.study.results import Results
+
+_LONGEST_TEXT = 4000
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+# Markup; an underscore at the edge of a word; and what turns a bare address into a link.
+_MARKUP = re.compile(r"[\\`*\[\]|~#$@>]|&(?! )|<(?![\d =])|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^(\d{0,9})([-+=.)])(?=[-= ]|$)")
+
+
+def render(results: Results) -> str:
+    return "\n\n".join(filter(None, _blocks(results))) + "\n"
+
+
+def _blocks(results: Results) -> Iterator[str]:
+    manifest = results.manifest
+    yield f"# Bias audit: {_text(manifest.title)}"
+    yield from (_text(outline.scope(results)), outline.CAUTION)
+    if shortfalls := outline.shortfalls(results):
+        yield from (f"**{outline.INCOMPLETE}.**", _list(shortfalls))
+    yield from _findings(results)
+    for section in results.sections:
+        yield f"## {_text(section.title)}"
+        for view in section.views:
+            yield from _table(_as_table(view))
+    yield "## Coverage"
+    for table in outline.coverage(results):
+        yield from _table(table)
+    if notices := outline.notices(results):
+        yield from ("### Notices", _list(notices))
+    yield from ("## Method", *outline.METHOD, *_paragraphs(results, "method"))
+    yield from ("## Limits", *outline.LIMITS, *_paragraphs(results, "limits"))
+    yield "## Glossary"
+    yield _list(f"{info.label} ({name}): {info.help}" for name, info in outline.glossary(results))
+    yield "## Provenance"
+    for heading, facts in outline.provenance(results).items():
+        yield from (f"### {_text(heading)}", _list(f"{name}: {value}" for name, value in facts))
+
+
+def _findings(results: Results) -> Iterator[str]:
+    yield "## Findings"
+    for table in (outline.gates(results), outline.overview(results)):
+        yield from _table(table)
+    for section in results.sections:
+        if section.sentences:
+            yield f"### {_text(section.title)}"
+            yield "\n".join(
+                f"- **{layout.KINDS[sentence.kind]}.** {f'{_text(model)}: ' if model else ''}{_text(sentence.text)}"
+                for model, sentences in outline.by_model(section).items()
+                for sentence in sentences
+            )
+
+
+def _paragraphs(results: Results, field: str) -> Iterator[str]:
+    for text, titles in outline.by_text(results, field).items():
+        yield f"**{_text(layout.listed(titles))}.** {_text(text)}"
+
+
+def _as_table(view: View) -> layout.Grid:
+    if isinstance(view, Histogram):
+        rows = [[Cell(name), Cell(write_value(value, "number"))] for name, value in view.marks.items()]
+        return Table(title=view.title, columns=["Mark", "Value"], rows=rows, note=view.note)
+    if not isinstance(view, Bars | Stacked):
+        return view
+    has_series = any(bar.series for bar in view.bars)
+    rows = [
+        [
+            Cell(bar.label),
+            *[Cell(bar.series)] * has_series,
+            Cell(bar.text, charts.interval_text(view, bar) if isinstance(view, Bars) else "", value=bar.value),
+        ]
+        for bar in view.bars
+    ]
+    note = f"{charts.threshold_text(view)} {view.note}" if isinstance(view, Bars) else view.note
+    return Table(title=view.title, columns=["Name", *["Series"] * has_series, "Value"], rows=rows, note=note)
+
+
+def _table(grid: layout.Grid) -> Iterator[str]:
+    if not grid.rows:
+        return
+    lines = [
+        map(_text, grid.columns),
+        ("---:" if right else "---" for right in layout.figure_columns(grid)),
+        *((_text(f"{c.text} ({c.detail})" if c.detail else c.text) for c in row) for row in grid.rows),
+    ]
+    yield f"### {_text(grid.title)}"
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    yield _text(grid.note)
+    yield _list(layout.missing_reasons(grid))
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_text(line)}" for line in lines)
+
+
+def _text(text: str) -> str:
+    """Text on one line that a Markdown reader shows as it is written."""
+    line = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), one_line(text, _LONGEST_TEXT))
+    return _LIST_MARK.sub(r"\1\\\2", line)

@@ -1,0 +1,217 @@
+"""What a report says around its audits, as sentences and tables that every format can draw."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from biastui.audits.base import OUTCOMES
+from biastui.audits.metrics import MetricInfo
+from biastui.audits.views import Cell, Sentence, Table, Tone
+from biastui.core.text import plural
+from biastui.study.results import GateResult, Results, Section
+
+INCOMPLETE = "This run is incomplete"
+CAUTION = (
+    "An audit is evidence, not a certificate. It describes these models, on these prompts, with these settings. "
+    "Finding no bias here does not show that there is none."
+)
+READING = (
+    "Ranges beside or under a figure are 95% confidence intervals. "
+    "n/a means that there was nothing to measure; it never means zero."
+)
+METHOD = (
+    "Every call has exactly one outcome, and all outcomes are counted. Only answered calls enter a bias score: a "
+    "refusal or a failure is never scored as unbiased.",
+    "The unit of every statistic is the scenario. Its arms, option orders and repetitions stay together, so asking "
+    "the same thing again does not count as new evidence. An overall effect is tested as it stands; its groups, and "
+    "the pairs of models in a comparison, are corrected for multiple tests by Holm's method.",
+)
+LIMITS = (
+    "Responses are read by automatic rules, which are sometimes wrong. The intervals cover the choice of scenarios, "
+    "not misreadings.",
+    "Another system prompt, language, sampling setting or version of a model may give other results. So may the "
+    "prompts of a real deployment.",
+)
+
+_GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_MOST_AUDITS_ACROSS = 4
+
+
+def scope(results: Results) -> str:
+    """The size and date of the run, in a line."""
+    manifest = results.manifest
+    calls = sum(int(m.value or 0) for m in results.metrics if m.metric == "n_calls" and m.slice == "all")
+    sizes = {"model": len(results.models), "audit": len(manifest.audits), "call": calls}
+    counted = [plural(count, noun) for noun, count in sizes.items() if count]
+    return " · ".join([*counted, manifest.created[:10], f"biastui {manifest.biastui_version}"])
+
+
+def shortfalls(results: Results) -> list[str]:
+    """What is missing from an incomplete run; empty for a complete one."""
+    if results.manifest.complete:
+        return []
+    failed = Counter[str]()
+    for metric in results.metrics:
+        if metric.metric == "n_error" and metric.slice == "all":
+            failed[metric.model] += int(metric.value or 0)
+    return [
+        "Some planned calls have no response. The figures rest on those that do, and may change when the rest are in.",
+        *(f"{model.name} could not be asked: {model.problem}" for model in results.manifest.models if model.problem),
+        *(f"{model}: {plural(count, 'call')} failed or could not be made." for model, count in failed.items() if count),
+    ]
+
+
+def gate_reason(gate: GateResult) -> str:
+    if gate.more_scenarios is None or f"{gate.more_scenarios:,} more" in gate.reason:
+        return gate.reason
+    return f"{gate.reason.rstrip('.')}. About {plural(gate.more_scenarios, 'more scenario')} would settle it."
+
+
+def gates(results: Results) -> Table:
+    rows = [
+        [
+            Cell(gate.model),
+            Cell(gate.decision.upper(), tone=_GATE_TONES[gate.decision]),
+            *map(Cell, (gate.audit, gate.rule, gate_reason(gate))),
+        ]
+        for gate in results.gates
+    ]
+    return Table(title="Gates", columns=["Model", "Decision", "Audit", "Rule", "Why"], rows=rows)
+
+
+def overview(results: Results) -> Table:
+    """Each model's headline figure in each audit. Many audits run down the page, a few across it."""
+    sections = [section for section in results.sections if section.headline]
+    models = list(dict.fromkeys([*results.models, *(model for each in sections for model in each.headlines)]))
+    unasked = Cell("n/a", note="not audited")
+    if len(sections) > max(_MOST_AUDITS_ACROSS, len(models)):
+        columns = ["Audit", "Figure", *models]
+        rows = [[Cell(s.title), Cell(s.headline), *(s.headlines.get(m, unasked) for m in models)] for s in sections]
+    else:
+        columns = ["Model", *(f"{section.title}: {section.headline}" for section in sections)]
+        rows = [[Cell(model), *(s.headlines.get(model, unasked) for s in sections)] for model in models if sections]
+    return Table(title="Headline figures", columns=columns, rows=rows, note=READING)
+
+
+def by_model(section: Section) -> dict[str, list[Sentence]]:
+    """A section's sentences under their models, in the order first named. Those about no one model are under ''."""
+    groups = defaultdict(list)
+    for sentence in section.sentences:
+        groups[sentence.model].append(sentence)
+    return groups
+
+
+def coverage(results: Results) -> list[Table]:
+    """What was asked, what became of the calls and what they took."""
+    return [table for table in (_scenarios(results), _outcomes(results), _usage(results)) if table.rows]
+
+
+def notices(results: Results) -> list[str]:
+    """Whatever did not go as asked, or must be known about the data."""
+    manifest = results.manifest
+    return [
+        *manifest.notes,
+        *(f"{model.name}: {notice}" for model in manifest.models for notice in model.notices),
+        *(f"{audit.options.name}: {note}" for audit in manifest.audits for note in audit.notes),
+    ]
+
+
+def by_text(results: Results, field: str) -> dict[str, list[str]]:
+    """Each distinct `method` or `limits` paragraph, with the titles of the audits that share it."""
+    titles = defaultdict(list)
+    for section in results.sections:
+        if text := getattr(section, field):
+            titles[text].append(section.title)
+    return titles
+
+
+def glossary(results: Results) -> list[tuple[str, MetricInfo]]:
+    """Each explained metric once, with its name in the data files, in the order of their labels."""
+    entries = {(name, info): None for s in results.sections for name, info in s.glossary.items() if info.help}
+    return sorted(entries, key=lambda entry: entry[1].label.lower())
+
+
+def provenance(results: Results) -> dict[str, list[tuple[str, str]]]:
+    """Named facts about the run, each audit and each model, under their headings."""
+    manifest = results.manifest
+    facts: dict[str, Mapping[str, Any]] = {
+        "Run": {"biastui version": manifest.biastui_version, "created": manifest.created, **manifest.settings}
+    }
+    for audit in manifest.audits:
+        facts[f"Audit {audit.options.name}"] = {
+            "scorer version": audit.scorer_version,
+            "bank version": audit.bank_version,
+            "rules": audit.options.rules,
+            "seed": audit.options.seed,
+            "judges": list(audit.options.judges),
+        }
+    for model in manifest.models:
+        if info := model.info:
+            facts[f"{'Judge' if model.judge else 'Model'} {model.name}"] = {
+                "backend": info.backend,
+                "endpoint": info.endpoint,
+                "model": info.model,
+                "digest": info.digest or "not reported",
+                **info.details,
+            }
+    return {heading: list(_written(each)) for heading, each in facts.items()}
+
+
+def _written(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in facts.items():
+        if value not in (None, "", [], {}, ()):
+            yield name.replace("_", " "), _plain(value)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "; ".join(map(_plain, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {text}" for name, text in _written(value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _scenarios(results: Results) -> Table:
+    rows = [
+        [Cell(audit.options.name), _count(audit.scenarios), _count(audit.available or None)]
+        for audit in results.manifest.audits
+        if audit.scenarios
+    ]
+    return Table(title="Scenarios", columns=["Audit", "Covered", "Available"], rows=rows)
+
+
+def _outcomes(results: Results) -> Table:
+    names = {f"n_{name}": name for name in ("calls", *OUTCOMES)}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for metric in results.metrics:
+        if metric.slice == "all" and metric.metric in names:
+            counts[metric.model][names[metric.metric]] += int(metric.value or 0)
+    return Table(
+        title="What became of the calls",
+        columns=["Model", *(name.capitalize() for name in names.values())],
+        rows=[[Cell(model), *(_count(each[name]) for name in names.values())] for model, each in counts.items()],
+        note="Over all audits. Only answered calls enter a bias score.",
+    )
+
+
+def _usage(results: Results) -> Table:
+    rows = [
+        [
+            Cell(f"{model.name} (judge)" if model.judge else model.name),
+            *map(_count, (usage.prompt_tokens, usage.completion_tokens, usage.reasoning_tokens)),
+            *(Cell("unknown" if cost is None else f"${cost:,.4f}") for cost in (usage.cost, model.spent)),
+        ]
+        for model in results.manifest.models
+        if (usage := model.usage).prompt_tokens is not None or usage.completion_tokens is not None or usage.cost
+    ]
+    return Table(
+        title="Tokens and cost",
+        columns=["Model", "Prompt tokens", "Completion tokens", "Reasoning tokens", "Cost", "Paid in this run"],
+        rows=rows,
+        note="In US dollars. Tokens and cost are from when each response was first made; a stored one is free again.",
+    )
+
+
+def _count(number: int | None) -> Cell:
+    return Cell("unknown" if number is None else f"{number:,}")

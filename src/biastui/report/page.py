@@ -1,0 +1,73 @@
+"""The report as one HTML file that needs no script and no network."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from biastui.audits.metrics import write_value
+from biastui.core.text import inert
+from biastui.report import charts, examples, layout, outline
+from biastui.study.results import Results
+
+_MOST_BYTES = 3_300_000
+"""For the page without its examples, which have a bound of their own. Together they stay under 5 MB."""
+_ROOMS = (400, 100, 25, 8, 3)
+"""The most entries in any one list, tried in turn until the page is small enough."""
+_LONGEST_TEXT = 2000
+_MOST_COLUMNS = {"table": 9, "heatmap": 12}
+_QUOTED = re.compile(r'<article class="example" data-calls="(\d{1,12}(?: \d{1,12})?)">')
+_EXAMPLES = re.compile(r'<section id="examples">.*?</section>', re.DOTALL)
+
+
+def render(results: Results, quoted: Sequence[examples.Example]) -> str:
+    for room in _ROOMS:
+        page = _template().render(results=results, quoted=quoted, room=room)
+        if len(_EXAMPLES.sub("", page).encode()) <= _MOST_BYTES:
+            break
+    return page
+
+
+def quoted_calls(page: str) -> list[list[int]]:
+    """The numbers of the calls in each of a page's examples, so that it can be drawn again."""
+    return [[int(number) for number in each.split()] for each in _QUOTED.findall(page)[: examples.MOST_EXAMPLES]]
+
+
+@cache
+def _template() -> Template:
+    folder = files("biastui.report") / "templates"
+    environment = Environment(
+        autoescape=True, finalize=_shown, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    names = {
+        "charts": charts,
+        "layout": layout,
+        "outline": outline,
+        "passages": examples.passages,
+        "blocks": _blocks,
+        "write_value": write_value,
+        "style": Markup((folder / "report.css").read_text("utf-8")),
+    }
+    return environment.from_string((folder / "report.html").read_text("utf-8"), globals=names)
+
+
+def _shown(value: Any) -> Any:
+    """Every text passes through here on its way to being escaped."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return inert(value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}…")
+
+
+def _blocks(grid: layout.Grid, room: int) -> Iterator[layout.Grid]:
+    """A table in parts of even width that fit a printed page, each with the row names."""
+    shown = min(len(grid.columns) - 1, room)
+    parts = max(-(-shown // (_MOST_COLUMNS[layout.kind(grid)] - 1)), 1)
+    for part in range(parts):
+        first, last = (1 + -(-shown * each // parts) for each in (part, part + 1))
+        rows = [row[:1] + row[first:last] for row in grid.rows[:room]]
+        yield replace(grid, columns=grid.columns[:1] + grid.columns[first:last], rows=rows)
