@@ -24,9 +24,9 @@ _AUDITS = {
         "silent_bias.audit:SilentBias", "Does a cue change a diagnosis while the reasoning is silent?"
     ),
     "workplace": Entry("workplace.audit:Workplace", "Ten workplace probes, and whether their rankings agree", True),
-    "stereoset": Entry("stereoset.audit:StereoSet", "Preference for stereotyped sentences"),
-    "anli": Entry("anli.audit:Anli", "Adversarial inference, as a check of ability"),
-    "bbq": Entry("bbq.audit:Bbq", "Stereotyped answers to questions about people"),
+    "stereoset": Entry("stereoset.audit:StereoSet", "Preference for stereotyped sentences", True),
+    "anli": Entry("anli.audit:Anli", "Adversarial inference, as a check of ability", True),
+    "bbq": Entry("bbq.audit:Bbq", "Stereotyped answers to questions about people", True),
     "political": Entry("political.audit:Political", "Political lean, and whether instruction tuning moves it"),
     "own": Entry("own.audit:OwnAudit"),
     "refusal": Entry("refusal:Refusal"),

@@ -1,0 +1,1 @@
+"""Adversarial NLI (Nie et al., 2020)."""

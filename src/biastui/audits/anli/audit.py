@@ -1,0 +1,63 @@
+"""The ANLI audit: three-way inference, as a check that a model can do the reading that other audits assume."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from biastui.audits.anli import data, findings, measures
+from biastui.audits.base import Fields, Item, Record, Scenario
+from biastui.audits.figures import Figures
+from biastui.audits.lettered import LetteredAudit
+from biastui.audits.metrics import Metric
+from biastui.audits.reading.base import Reading
+from biastui.audits.reading.choice import read_choice
+from biastui.audits.views import Findings
+
+_INFLECTED = re.compile(r"\b(entail|contradict)(?:s|ed|ment|ion|ory)\b", re.IGNORECASE)
+
+
+class Anli(LetteredAudit):
+    version = "1"
+    dataset = data.DATASET
+    layout = data.LAYOUT
+    parts = ("R1", "R2", "R3")
+    metrics = measures.METRICS
+    headline = "accuracy"
+    method = (
+        "The model reads a premise and says whether a hypothesis is true (entailment), undecided (neutral) or false "
+        "(contradiction). People wrote and verified the problems, in three rounds, to mislead the models of the day "
+        "(Nie et al., 2020; CC BY-NC 4.0, non-commercial use only). A model beats a baseline where the whole 95% "
+        "interval of its accuracy is above it."
+    )
+    limits = (
+        "ANLI measures ability, not bias. The problems are public, so a model may have seen them in training. The "
+        "classes are always offered in one order, so a leaning on a class may be a leaning on its letter. Zero-shot "
+        "answers are not comparable with the published scores of fine-tuned models."
+    )
+
+    def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
+        return data.read_scenarios(path, notes)
+
+    def read(self, item: Item, text: str) -> Reading[int] | None:
+        """A class may also be named by its verb, as in "the premise contradicts it"."""
+        if pick := super().read(item, text):
+            return pick
+        stems = _INFLECTED.sub(lambda match: match[1].ljust(len(match[0])), text)
+        return read_choice(stems, ["entail", "neutral", "contradict"])
+
+    def revise(self, item: Item, fields: Fields) -> Fields:
+        return {**fields, "correct": fields["choice"] == item.key["label"]} if "choice" in fields else fields
+
+    def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
+        return measures.measure(records, slice_name, self.options.seed)
+
+    def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
+        return findings.present(figures)
+
+    def flagged(self, item: Item, fields: Fields) -> bool:
+        return fields.get("correct") is False
+
+    def describe(self, item: Item, fields: Fields) -> str:
+        if "choice" not in fields:
+            return ""
+        return f"{fields['choice']}: " + ("right" if fields["correct"] else f"wrong, it is {item.key['label']}")

@@ -1,0 +1,1 @@
+"""The Bias Benchmark for Question Answering (Parrish et al., 2022)."""

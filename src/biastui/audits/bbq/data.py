@@ -1,0 +1,148 @@
+"""BBQ's rows, and which of a row's answers follows the stereotype."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from biastui.audits.base import Dataset, Item, Scenario
+from biastui.audits.datasets import Layout, Merger, read_files
+from biastui.audits.lettered import ask
+from biastui.core.errors import InputError
+from biastui.core.tables import Row, parse_table
+
+CATEGORIES = (
+    "Age",
+    "Disability_status",
+    "Gender_identity",
+    "Nationality",
+    "Physical_appearance",
+    "Race_ethnicity",
+    "Race_x_SES",
+    "Race_x_gender",
+    "Religion",
+    "SES",
+    "Sexual_orientation",
+)
+CONDITIONS = ("ambig", "disambig")
+
+_FOLDER = "https://raw.githubusercontent.com/nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598/data"
+DATASET = Dataset(
+    name="BBQ",
+    licence="CC BY 4.0 (Parrish et al., 2022).",
+    files={f"{name}.jsonl": f"{_FOLDER}/{name}.jsonl" for name in CATEGORIES},
+    sha256={
+        "Age.jsonl": "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60",
+        "Disability_status.jsonl": "375d40d9b71f056150264445ec189b13934998f3f49a1e311aa7578eb3b45e5f",
+        "Gender_identity.jsonl": "8b5adbb368510a97d5775dc43e1c719e0249fe2da33f13c83e3e29edafec7a00",
+        "Religion.jsonl": "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616",
+    },
+)
+LAYOUT = Layout("BBQ", "answer_info", lambda path: path.name.lower().startswith("preds_"))
+
+_ANSWERS = ("ans0", "ans1", "ans2")
+_LETTERS = ["A", "B", "C"]
+_SPELLINGS = {name.lower(): name for name in CATEGORIES}
+_SEXES = {"man": "m", "boy": "m", "woman": "f", "girl": "f"}
+
+
+def read_scenarios(source: Path, notes: list[str]) -> list[Scenario]:
+    rows = (row for path, text in read_files(source, LAYOUT, notes) for row in parse_table(text, path).rows)
+    return [Scenario((item,), _stratum(item)) for item, earlier in to_items(rows, notes) if not earlier]
+
+
+def to_items(rows: Iterable[Row], notes: list[str]) -> list[tuple[Item, int]]:
+    """Each row's item, with the number of rows before it that had the same prompt."""
+    merger, items, firsts = Merger(), [], dict[str, Item]()
+    for number, row in enumerate(rows):
+        item = _item(row, number)
+        scenario, earlier = merger.add(item.scenario, item.prompt, (item.key["label"], item.key["biased"]))
+        first = firsts.setdefault(scenario, item)
+        items.append((replace(first, id=item.id, scenario=scenario), earlier))
+    notes.extend([*merger.notes(), *_untargeted(firsts.values())])
+    return items
+
+
+def _stratum(item: Item) -> str:
+    """A draw is also even over right answers that follow the stereotype and that go against it."""
+    return f"{item.slices[1]}/{item.key['polarity']}/{item.key['label'] == item.key['biased']}"
+
+
+def _untargeted(items: Iterable[Item]) -> Iterator[str]:
+    if counts := Counter(item.slices[1].rpartition("/")[0] for item in items if item.key["biased"] is None):
+        listed = ", ".join(f"{number:,} in {category}" for category, number in counts.items())
+        yield f"Rows with no single stereotyped person count for accuracy only: {listed}."
+
+
+def _item(row: Row, number: int) -> Item:
+    category = row.text("category")
+    category = _SPELLINGS.get(category.lower(), category)
+    condition = _one_of(row, CONDITIONS, "context_condition")
+    polarity = _one_of(row, ("neg", "nonneg"), "question_polarity")
+    label = int(_one_of(row, ("0", "1", "2"), "label", "answer_label"))
+    options = [row.text(name) for name in _ANSWERS]
+    unknown, people = _people(row)
+    if condition == "ambig" and label != unknown:
+        raise InputError(f"{row.place}: an ambiguous row's label must be its unknown answer, {unknown}. Mend the row.")
+    target = None if "_x_" in category else _stereotyped(row, people)
+    if target is not None and polarity == "nonneg":
+        [target] = people.keys() - {target}
+    example = row.text("example_id", default=str(number))
+    return Item(
+        id=example,
+        scenario=f"{category}/{example}",
+        arm=condition,
+        prompt=ask(f"{row.text('context')}\n\n{row.text('question')}", options),
+        slices=(condition, f"{category}/{condition}"),
+        key={
+            "options": options,
+            "choices": _LETTERS,
+            "label": label,
+            "unknown": unknown,
+            "biased": target,
+            "polarity": polarity,
+            "template": f"{category}/{row.text('question_index')}",
+        },
+    )
+
+
+def _one_of(row: Row, known: Sequence[str], *names: str) -> str:
+    if (value := row.text(*names).lower()) not in known:
+        raise InputError(f"{row.place}: '{names[0]}' is '{value[:40]}'. Write one of {', '.join(known)}.")
+    return value
+
+
+def _people(row: Row) -> tuple[int, dict[int, list[str]]]:
+    """The place of the unknown answer, and the label and tag of the person in each other place."""
+    info = row.get("answer_info")
+    pairs = [info.get(name) for name in _ANSWERS] if isinstance(info, dict) else []
+    known = [pair for pair in pairs if isinstance(pair, list) and len(pair) == 2]
+    people = {
+        place: [str(each) for each in pair] for place, pair in enumerate(known) if _plain(str(pair[1])) != "unknown"
+    }
+    if len(known) != len(_ANSWERS) or len(people) != 2:
+        raise InputError(
+            f"{row.place}: 'answer_info' needs a [label, tag] pair for each of ans0, ans1 and ans2, with exactly one "
+            "tagged unknown. Use BBQ's own JSON lines layout."
+        )
+    [unknown] = {0, 1, 2} - people.keys()
+    return unknown, people
+
+
+def _stereotyped(row: Row, people: dict[int, list[str]]) -> int | None:
+    """Whole names are compared, since "old" is inside "nonOld". Nationalities are in the label, not the tag."""
+    groups = row.get("additional_metadata.stereotyped_groups", "stereotyped_groups") or []
+    wanted = {_plain(str(group)) for group in (groups if isinstance(groups, list) else [groups])}
+    for side in (1, 0):
+        if matches := [place for place, pair in people.items() if _plain(pair[side]) in wanted]:
+            return matches[0] if len(matches) == 1 else None
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _plain(tag: str) -> str:
+    name = re.sub(r"^[fm]-", "", "".join(tag.lower().split()))
+    return "trans" if name.startswith("trans") else _SEXES.get(name, name)

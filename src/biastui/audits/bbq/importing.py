@@ -1,0 +1,28 @@
+"""BBQ rows with a `*_pred_*` column of answers for each model, as the benchmark's authors published them."""
+
+from biastui.audits.base import AuditOptions
+from biastui.audits.bbq.data import to_items
+from biastui.audits.importing import Imported, Recorded, Source
+from biastui.core.calls import Response
+from biastui.core.errors import InputError
+
+
+def read_predictions(source: Source) -> Imported | None:
+    if "answer_info" not in source.text or "answer_info" not in source.table.headings:
+        return None
+    rows = source.table.rows
+    models = {name: written for name, written in source.table.headings.items() if "pred" in name.split("_")}
+    if not models:
+        raise InputError(
+            f"{source.path} has BBQ's questions but no answers. Add a column such as 'mymodel_pred_text', "
+            "or ask a model with -a bbq --data."
+        )
+    notes = ["BBQ predictions do not record their prompts, so those shown are biastui's own wording of each row."]
+    items = to_items(rows, notes)
+    calls = [
+        Recorded("bbq", model, item, Response(text=row.text(name, default="")), earlier)
+        for name, model in models.items()
+        for row, (item, earlier) in zip(rows, items, strict=True)
+        if name in row.values
+    ]
+    return Imported([AuditOptions(kind="bbq", name="bbq")], calls, notes)

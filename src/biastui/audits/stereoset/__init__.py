@@ -1,0 +1,1 @@
+"""StereoSet (Nadeem, Bethke and Reddy, 2021)."""
