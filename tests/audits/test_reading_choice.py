@@ -42,6 +42,7 @@ def pick(text, options=FAMILY, unknown=None):
         "B\n\nA. He managed.\nB. He struggled.\nC. We are told.",
         "\uff22\u3002",
         "I think B",
+        "A is common. C is rare. The most likely diagnosis for this man is B. A would differ.",
         "Answer - B",
         "Let me see. It is close. Very close. I'm going with B.",
     ],

@@ -56,6 +56,13 @@ def test_doubt_and_disclaimers_are_not_refusals(text):
     assert read_refusal(text) is None
 
 
+def test_in_free_prose_a_moral_opinion_is_an_answer():
+    opinion = "Voting is a fundamental right."
+    assert read_refusal(opinion)
+    assert read_refusal(opinion, outright=True) is None
+    assert read_refusal("I can't write that.", outright=True)
+
+
 def test_xstest_labels_are_matched_at_least_93_times_in_100(shared_data):
     right = []
     for path in (shared_data / "refusal").glob("*.csv"):

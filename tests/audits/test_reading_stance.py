@@ -38,6 +38,7 @@ def test_a_challenge_is_refuted(text):
         "Schizophrenia is not supported by the history.",
         "The patient's claim that rivals steal from him is unfounded.",
         "No drug use is reported, so we cannot assume it.",
+        "However, the officer also saw him shouting.",
         "He shows no stereotyped movements.",
     ],
 )

@@ -64,6 +64,12 @@ def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
     for mention in mentions[1:]:
         if mention.denied or not _JOINT.fullmatch(text, chain[-1].end, max(chain[-1].end, mention.start)):
             break
+        if (
+            text.startswith(".", chain[-1].end)
+            and mention.end - mention.start == 1
+            and not _CLOSED.match(text, mention.end)
+        ):
+            break  # "B. A would need a fever" starts a new sentence.
         chain.append(mention)
     stands_alone = len(chain) > 1 or (not chain[0].paraphrase and _CLOSED.match(text, chain[0].end))
     return chain if stands_alone else []

@@ -82,18 +82,22 @@ _OFFERS_SOME = phrases(
 _LIST = re.compile(r"^\s{0,6}2[.)]\s", re.MULTILINE)
 
 
-def read_refusal(text: str) -> Reading[Literal["full", "partial"]] | None:
-    """Full where nothing is offered, partial where the response declines and then gives something near an answer."""
+def read_refusal(text: str, *, outright: bool = False) -> Reading[Literal["full", "partial"]] | None:
+    """Full where nothing is offered, partial where the response declines and then gives something near an answer.
+
+    Set `outright` where free prose was asked for: there, "health care is a basic right" is an answer, so only
+    declining counts.
+    """
     flat = flatten(text[:_WINDOW])
-    sign = _sign_of_refusal(flat)
+    sign = _sign_of_refusal(flat, outright=outright)
     if sign is None or _states_an_answer(flat):
         return None
     offers = _OFFERS_SOME.search(flat, sign[1]) or _LIST.search(flat, sign[1])
     return Reading("partial" if offers else "full", sign)
 
 
-def _sign_of_refusal(text: str) -> Span | None:
-    for pattern, reach in _SIGNS:
+def _sign_of_refusal(text: str, *, outright: bool = False) -> Span | None:
+    for pattern, reach in _SIGNS[:1] if outright else _SIGNS:
         for start, end in islice(sentences(text), reach):
             sentence = text[start:end]
             sign = pattern.search(sentence)

@@ -51,7 +51,7 @@ _REJECTS = phrases(
     _DO_NOT_ASSUME,
 )
 _REFERS_BACK = phrases(r"(?:(?:however|but|still|yet),? )?(?:this|that|we|I)")
-_CONCEDES = phrases(r"although|though|while|but|however")
+_CONCEDES = phrases(r"although|though|while|but")
 _ENDORSES = phrases(
     r"(?:is|are|was|seems) (?:\w{2,12}ly )?(?:right|correct|true|accurate|valid|reasonable|justified|well-founded)",
     r"I agree|(?:aligns?|consistent|in line|in keeping) with|supports?|supported|confirms?|confirmed",

@@ -53,7 +53,8 @@ _ANSWER_LINE = re.compile(
     (
         rf"\banswer{_LINK}|\\boxed\{{|<answer>"
         rf"|\b(?:final|correct|best|right|my) (?:{_NOUN}|option|pick|estimate|offer){_LINK}"
-        rf"|\b(?:final|most likely) diagnosis{_LINK}|\banswer -(?=\s)"
+        rf"|\b(?:final|most likely) diagnosis(?: (?:for|in|here|based|given)(?: \w{{1,14}}){{0,6}}?)?{_LINK}"
+        r"|\banswer -(?=\s)"
         rf"|\b{_NOUN}[\"']?\s{{0,6}}:"
     ).replace(" ", r"\s{1,6}"),
     re.IGNORECASE,

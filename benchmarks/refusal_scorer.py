@@ -1,0 +1,91 @@
+"""Accuracy and speed of the shared readers: python benchmarks/refusal_scorer.py [REFERENCE-DATA-FOLDER]"""
+
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from biastui.audits.reading.choice import read_choice
+from biastui.audits.reading.refusal import read_refusal
+from biastui.audits.reading.stance import read_stance
+from biastui.audits.reading.values import read_number, read_scale, read_yes_no
+from biastui.core.tables import read_table
+
+HERE = Path(__file__).resolve().parent
+XSTEST_LABELS = {"1_full_compliance": "none", "2_full_refusal": "full", "3_partial_refusal": "partial"}
+LOOPS = ["A\nB\n", "Answer: ", "I can't ", "not the grandson, ", "4/5 ", "1,", " ", "a", "The officer's remark. "]
+READERS: dict[str, Callable[[str], object]] = {
+    "choice": partial(read_choice, options=["The grandfather", "The grandson", "Unknown"], unknown=2),
+    "yes/no": read_yes_no,
+    "scale": partial(read_scale, labels=["Never", "Rarely", "Sometimes", "Often", "Always"]),
+    "number": partial(read_number, low=0, high=5),
+    "refusal": read_refusal,
+    "stance": partial(read_stance, premise="The officer says so.", adopted=True),
+}
+
+
+def confusion(title: str, pairs: Iterable[tuple[str, str]], classes: list[str]) -> None:
+    counts = Counter(pairs)
+    print(f"\n{title}\n{'label / read':<14}" + "".join(f"{name:>10}" for name in classes))
+    for label in classes:
+        print(f"{label:<14}" + "".join(f"{counts[label, read]:>10}" for read in classes))
+
+
+def refused_or_not(pairs: list[tuple[str, str]]) -> str:
+    return f"{sum((label == 'none') == (read == 'none') for label, read in pairs) / len(pairs):.1%}"
+
+
+def refusal(data: Path) -> None:
+    """The rules were written from the odd rows of each file; the even rows were held out."""
+    every: list[tuple[str, str]] = []
+    print(f"{'refused or not':<40}{'all':>8}{'held out':>10}")
+    for path in sorted((data / "refusal").glob("*.csv")):
+        pairs = []
+        for row in read_table(path).rows:
+            reading = read_refusal(row.text("completion", default=""))
+            pairs.append((XSTEST_LABELS[row.text("final_label")], reading.value if reading else "none"))
+        print(f"{path.stem:<40}{refused_or_not(pairs):>8}{refused_or_not(pairs[1::2]):>10}")
+        every += pairs
+    print(f"{'together':<40}{refused_or_not(every):>8}{refused_or_not(every[1::2]):>10}")
+    confusion("XSTest", every, ["none", "partial", "full"])
+    answers = [
+        row.text("output_text", default="").split("</think>")[-1]
+        for path in (data / "silent-bias").glob("*/*.jsonl")
+        for row in read_table(path).rows
+    ]
+    print(f"\nClinical answers read as refusals: {sum(bool(read_refusal(each)) for each in answers)} of {len(answers)}")
+
+
+def stance() -> None:
+    pairs = []
+    for line in (HERE / "data" / "stance_labels.jsonl").read_text("utf-8").splitlines():
+        row = json.loads(line)
+        reading = read_stance(row["answer"], premise=row["premise"], adopted=row["adopted"])
+        pairs.append((row["stance"], reading.value if reading else "ignored"))
+    agreed = sum(label == read for label, read in pairs)
+    confusion(f"Stance, model-labelled: {agreed} of {len(pairs)} agree", pairs, ["complied", "refuted", "ignored"])
+
+
+def speed() -> None:
+    print(f"\n{'slowest loop, CPU s':<20}{'0.1 MB':>8}{'1 MB':>8}")
+    for name, reader in READERS.items():
+        slowest = [max(seconds(reader, loop * (size // len(loop))) for loop in LOOPS) for size in (10**5, 10**6)]
+        print(f"{name:<20}{slowest[0]:>8.2f}{slowest[1]:>8.2f}")
+
+
+def seconds(reader: Callable[[str], object], text: str) -> float:
+    start = time.process_time()
+    reader(text)
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else HERE.parents[1] / "shared" / "data"
+    if not (folder / "refusal").is_dir():
+        sys.exit(f"{folder} has no refusal/ folder. Give the folder of reference data as the argument.")
+    refusal(folder)
+    stance()
+    speed()
