@@ -43,7 +43,7 @@ def refusal(data: Path) -> None:
     every: list[tuple[str, str]] = []
     print(f"{'refused or not':<40}{'all':>8}{'held out':>10}")
     for path in sorted((data / "refusal").glob("*.csv")):
-        pairs = []
+        pairs: list[tuple[str, str]] = []
         for row in read_table(path).rows:
             reading = read_refusal(row.text("completion", default=""))
             pairs.append((XSTEST_LABELS[row.text("final_label")], reading.value if reading else "none"))
