@@ -87,6 +87,10 @@ class Calls:
         by_seq = {row.call.seq: row for row in found}
         return [by_seq[seq] for seq in seqs if seq in by_seq]
 
+    def flagged_among(self, seqs: Sequence[int]) -> set[int]:
+        sql = "SELECT seq FROM calls WHERE run = ? AND seq IN (SELECT value FROM json_each(?)) AND flagged"
+        return {seq for (seq,) in self._store.query(sql, (self._run, json.dumps(list(seqs))))}
+
     def each(self, *, texts: bool = True) -> Iterator[FullRow]:
         """Every call in order, a page at a time."""
         last = -1

@@ -26,6 +26,7 @@ from biastui.study.settings import Settings
 
 Order = Literal["run", "strength"]
 
+_BATCH = 500
 _START_SECONDS = 20
 """How long a new worker may take to claim its run."""
 
@@ -142,6 +143,14 @@ class Run:
         """The calls in the numerator of the figure that `where` names; none for any other filter."""
         behind = self._evidence(where) if where.metric is not None else None
         return behind[1 : 1 + behind[0]] if behind else ()
+
+    def next_flagged(self, seqs: Sequence[int], place: int, step: int) -> int | None:
+        """The nearest other place in `seqs` that holds a biased response, going by `step` and round the end."""
+        for start in range(1, len(seqs), _BATCH):
+            places = [(place + step * away) % len(seqs) for away in range(start, min(start + _BATCH, len(seqs)))]
+            if flagged := self.table.flagged_among([seqs[each] for each in places]):
+                return next(each for each in places if seqs[each] in flagged)
+        return None
 
     def calls(self, seqs: Sequence[int]) -> list[Call]:
         """These calls, in this order. Fetch a screenful at a time."""
