@@ -21,6 +21,9 @@ class ResponseCache:
         rows = self._store.query("SELECT body FROM responses WHERE key = ?", (key,))
         return decode_response(rows[0][0]) if rows else None
 
+    def has(self, key: str) -> bool:
+        return bool(self._store.query("SELECT 1 FROM responses WHERE key = ?", (key,)))
+
     def put(self, key: str, response: Response) -> Response:
         """Commit a response, and return the one that the store now holds."""
         sql = "INSERT OR IGNORE INTO responses VALUES (?, ?, ?) RETURNING 1"

@@ -19,6 +19,8 @@ class Streaming(Struct, frozen=True):
 
     model: str
     text: str
+    loading: bool = False
+    """The text is not the model's: it says that the model is being fetched or loaded."""
 
 
 class Finished(Struct, frozen=True):

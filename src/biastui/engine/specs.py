@@ -23,6 +23,8 @@ class Gateway(Struct, frozen=True, kw_only=True, omit_defaults=True):
     extra_body: dict[str, Any] = {}
     chat_only: bool = False
     """The server has no raw completions."""
+    check_models: bool = True
+    """False where the server answers to names that its `/models` does not list."""
 
 
 class ModelSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -63,6 +65,12 @@ class EngineOptions(Struct, frozen=True, kw_only=True):
     timeout: float = 600.0
     """The longest that one call may take, in seconds."""
     retries: int = 5
+    stall: float = 300.0
+    """The longest silence within a call, in seconds. It must cover loading and queueing."""
+    patience: float = 30.0
+    """How long a server that went away in mid-run is waited for, in seconds."""
+    backoff: float = 0.1
+    """The wait before a first retry, in seconds. Each further wait is three times as long."""
 
 
 class ModelInfo(Struct, frozen=True, kw_only=True):
@@ -78,6 +86,12 @@ class ModelInfo(Struct, frozen=True, kw_only=True):
     """None where the backend cannot tell."""
     details: dict[str, Any] = {}
     """Provenance for the report: template, default system prompt, quantisation, server version."""
+    server: str | None = None
+    """The program behind a gateway, where it can be told: llama.cpp, vllm, ollama, lmstudio, openai, openrouter."""
+    context: int | None = None
+    """The context window, in tokens."""
+    prices: tuple[float, float] | None = None
+    """The listed US dollars a million tokens, in and out."""
 
 
 class Unavailable(Struct, frozen=True):

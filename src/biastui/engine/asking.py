@@ -1,0 +1,207 @@
+"""Seeing one call through: its turn, its share of the budget, its retries, and what the failures mean for the rest."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from time import monotonic
+
+from msgspec.structs import replace
+
+from biastui.core.calls import Mode, Response
+from biastui.engine.backends.base import Backend
+from biastui.engine.checking import Checked
+from biastui.engine.cost import Budget, prices_of
+from biastui.engine.faults import Fault
+from biastui.engine.settings import Call, Planner
+from biastui.engine.throttle import Throttle
+
+_LONGEST_BACKOFF = 30.0
+_LONGEST_RETRY_AFTER = 600.0
+_MOST_ADAPTATIONS = 20
+_GIVE_UP_AFTER = 20
+"""Calls in a row that fail after all their retries. One that timed out counts as five."""
+_SWAPPING_SERVERS = ("ollama", "lmstudio")
+
+
+class Endpoint:
+    """What the models of one server share."""
+
+    def __init__(self, checked: Checked) -> None:
+        options, gateway, info = checked.setup.options, checked.setup.route.gateway, checked.info
+        self.grouped = info.backend != "gateway" or info.server in _SWAPPING_SERVERS
+        """The server holds few models at once, so each is asked all of its calls in turn."""
+        chosen = options.concurrency or gateway.concurrency
+        start, most = (chosen, chosen) if chosen else (2, 32) if self.grouped else (8, 256)
+        slowest = min(options.timeout, options.stall) / 2
+        self.throttle = Throttle(start, most, slowest=slowest, per_minute=gateway.requests_per_minute)
+        self.current: Backend | None = None
+        self.down_since: float | None = None
+        self.halted = ""
+
+
+class Asker:
+    """Asks one model."""
+
+    def __init__(
+        self, checked: Checked, endpoint: Endpoint, budget: Budget, unpaused: Callable[[], Awaitable[None]]
+    ) -> None:
+        spec, route = checked.setup.spec, checked.setup.route
+        self.label, self.info, self.backend, self.endpoint = spec.label, checked.info, checked.backend, endpoint
+        self.planner = Planner(spec, route, checked.info)
+        self.prices = prices_of(spec, checked.info)
+        self.credentials = checked.setup.credentials
+        self.unreachable = "" if checked.setup.options.offline else checked.halted
+        self._checked, self._options = checked, checked.setup.options
+        self._budget, self._unpaused = budget, unpaused
+        self._thinks = self.planner.thinks
+        self._first_paid = asyncio.Lock()
+        self._overrun: float | None = None
+        """How far calls have cost more than the prices allow, as a factor. Unknown until one has come back."""
+        self.start_run()
+
+    def start_run(self) -> None:
+        """What stopped the last run may have been mended since."""
+        self._halted: dict[Mode | None, str] = {}
+        self._failures = 0
+        self.endpoint.halted = ""
+
+    def halted(self, mode: Mode) -> str:
+        """Why no call can be made in this mode, if none can."""
+        if reason := self._checked.halted or self.endpoint.halted or self._halted.get(None) or self._halted.get(mode):
+            return reason
+        return "" if mode in self.info.modes else f"{self.info.endpoint} cannot give {_MODES[mode]} for this model."
+
+    async def ask(self, call: Call) -> Response:
+        """The response, scrubbed and priced. A failure is a response too."""
+        if not call.prompt.strip():
+            return Response(finish="error", error="The prompt is empty.")
+        tries: Counter[str] = Counter()
+        while not (reason := self.halted(call.mode)):
+            try:
+                return await self._attempt_within_budget(call)
+            except Fault as fault:
+                tries[fault.kind] += 1
+                wait = self._wait_after(fault, tries[fault.kind])
+                if wait is None:
+                    return self._give_up(fault, call)
+            await asyncio.sleep(wait)
+        return Response(finish="error", error=reason)
+
+    async def _attempt_within_budget(self, call: Call) -> Response:
+        """Under a budget the first call goes alone, to show whether the server's bill bears out the prices."""
+        if self._overrun is None and self._budget.limit is not None and self.prices and not self.prices.free:
+            async with self._first_paid:
+                if self._overrun is None:
+                    return await self._attempt(call)
+        return await self._attempt(call)
+
+    async def _attempt(self, call: Call) -> Response:
+        most = self.prices.at_most(call, call.limit) if self.prices else 0.0
+        reserved, cost = most * (self._overrun or 1), 0.0
+        if not await self._budget.reserve(reserved):
+            raise Fault("model", self._over_budget(reserved))
+        try:
+            response = await self._send(call)
+            cost = reserved if response.usage.cost is None else response.usage.cost
+            self._overrun = max(self._overrun or 1, cost / most if most else 1)
+            return response
+        except Fault as fault:  # Work that was begun may be billed, though it never arrived whole.
+            if fault.kind == "timeout":
+                cost = reserved
+            elif self.prices and (received := sum(map(len, call.text + call.trace))):
+                cost = self.prices.at_most(call, min(received, call.limit))
+            elif fault.outcome:
+                cost = fault.outcome.usage.cost or 0.0
+            raise
+        finally:
+            self._budget.settle(reserved, cost)
+            call.text.clear()
+            call.trace.clear()
+
+    async def _send(self, call: Call) -> Response:
+        throttle = self.endpoint.throttle
+        await throttle.take_turn()
+        try:
+            await self._unpaused()
+            if (reason := self.halted(call.mode)) or self.backend is None:
+                raise Fault("item", reason)
+            started = monotonic()
+            # An in-process model cannot stall, and its first call may include a long download.
+            async with nullcontext() if self.info.backend == "hf" else asyncio.timeout(self._options.timeout):
+                response = await self.backend.ask(call)
+            throttle.succeeded(started)
+        except TimeoutError:
+            raise Fault("timeout", f"The response was not finished after {self._options.timeout:g} s.") from None
+        finally:
+            throttle.end_turn()
+        self._failures, self.endpoint.down_since = 0, None
+        return self._finish(response, call, monotonic() - started)
+
+    def _wait_after(self, fault: Fault, tries: int) -> float | None:
+        """The seconds before the next attempt, or None where there is to be none."""
+        options, endpoint = self._options, self.endpoint
+        backoff: float = min(options.backoff * 3 ** min(tries - 1, 20), _LONGEST_BACKOFF) * random.uniform(0.75, 1.25)
+        if fault.kind == "down":
+            endpoint.down_since = endpoint.down_since or monotonic()
+            return min(backoff, 1.0) if monotonic() - endpoint.down_since < options.patience else None
+        if fault.status:
+            endpoint.down_since = None
+        if fault.kind == "adapted":
+            return 0.0 if tries <= _MOST_ADAPTATIONS else None
+        if (fault.wait or 0) > _LONGEST_RETRY_AFTER:
+            fault.kind = "model"
+            fault.message = (
+                f"The server asks for a wait of {fault.wait:,.0f} s. Run the same command then. {fault.message}"
+            )
+        if fault.kind in ("busy", "timeout") and fault.retries is None:
+            endpoint.throttle.turned_away(fault.wait)
+        allowed = {"retry": options.retries, "busy": 2 * options.retries, "timeout": min(options.retries, 1)}
+        if tries > min(allowed.get(fault.kind, 0), tries if fault.retries is None else fault.retries):
+            return None
+        return max(backoff, fault.wait or 0)
+
+    def _give_up(self, fault: Fault, call: Call) -> Response:
+        if fault.outcome is not None:
+            self._failures = 0
+            return self._finish(replace(fault.outcome, settings=fault.outcome.settings or call.settings), call, None)
+        message = self.credentials.message(fault.message)
+        if fault.kind in ("endpoint", "down"):
+            self.endpoint.halted = self.endpoint.halted or message
+        elif fault.kind in ("model", "mode"):
+            self._halted.setdefault(call.mode if fault.kind == "mode" else None, message)
+        elif fault.kind in ("retry", "busy", "timeout") and fault.retries is None:
+            self._failures += 5 if fault.kind == "timeout" else 1
+            if self._failures >= _GIVE_UP_AFTER:
+                self._halted.setdefault(None, f"Call after call failed, so no more were made. The last: {message}")
+        return Response(finish="error", error=message)
+
+    def _finish(self, response: Response, call: Call, seconds: float | None) -> Response:
+        usage, served, scrub = response.usage, dict(response.served), self.credentials.scrub
+        cost = usage.cost if usage.cost is not None or self.prices is None else self.prices.of_usage(usage)
+        if (usage.completion_tokens or 0) - (usage.reasoning_tokens or 0) > call.limit + 1:
+            served["notes"] = [*served.get("notes", ()), "The server wrote more tokens than the limit that was sent."]
+        if call.mode == "chat":
+            # A closing tag with no opening one shows that the template opens a thinking block.
+            self._thinks |= "</think>" in response.text and "<think>" not in response.text
+            if self._thinks:
+                served.setdefault("thinks", True)
+        return replace(
+            response,
+            text=scrub(response.text),
+            trace=scrub(response.trace),
+            error=response.error and self.credentials.message(response.error),
+            usage=replace(usage, cost=cost, seconds=None if seconds is None else round(seconds, 4)),
+            settings=scrub(response.settings),
+            served=scrub(served),
+        )
+
+    def _over_budget(self, reserved: float) -> str:
+        return (
+            f"The budget of ${self._budget.limit:g} is reached: ${self._budget.spent:.4g} is spent, and the next call "
+            f"could cost ${reserved:.2g}. Run the same command again, or raise --budget, to go on."
+        )
+
+
+_MODES = {"chat": "chat completions", "raw": "raw completions", "likelihood": "the likelihood of a sentence"}

@@ -1,0 +1,67 @@
+"""What the engine asks of a backend."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from biastui.core.calls import Mode, Response
+from biastui.engine.credentials import Credentials
+from biastui.engine.faults import Fault
+from biastui.engine.routes import Route
+from biastui.engine.settings import Call
+from biastui.engine.specs import EngineOptions, ModelInfo, ModelSpec
+
+CHECK_SECONDS = 20.0
+MAX_TEXT = 4 * 1024**2
+
+
+class Setup(Struct, frozen=True):
+    spec: ModelSpec
+    route: Route
+    credentials: Credentials
+    options: EngineOptions
+
+
+class Backend(ABC):
+    """One model on one server. A failure is a `Fault`, or an `InputError` where the user must mend something."""
+
+    loading = False
+    """The model is being fetched or loaded."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.spec, self.route, self.options = setup.spec, setup.route, setup.options
+
+    @abstractmethod
+    async def check(self, known: ModelInfo | None) -> ModelInfo:
+        """Find the model and what it can do. `known` is what an earlier run found."""
+
+    @abstractmethod
+    async def ask(self, call: Call) -> Response:
+        """Make one attempt, adding to the call's text as it arrives. Sentences for the user go in `served["notes"]`."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def list_models(self) -> list[str]:
+        return []
+
+    def width(self, mode: Mode) -> int | None:
+        """The calls to take at once, where the backend knows better than a search would."""
+        return None
+
+    async def unload(self) -> None:
+        """Another model of the endpoint is about to be asked."""
+        return
+
+
+def joined(parts: Iterable[str]) -> str:
+    """The text of a finished stream, in which a character may have come as two halves."""
+    text = "".join(parts)
+    if len(text) > MAX_TEXT:
+        raise too_long()
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+def too_long() -> Fault:
+    return Fault("timeout", "The response went on far past its token limit, and was given up.", retries=0)

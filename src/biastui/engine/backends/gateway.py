@@ -1,0 +1,178 @@
+"""Any OpenAI-compatible server."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import msgspec
+from msgspec.structs import replace
+
+from biastui.core.calls import Response
+from biastui.core.errors import InputError
+from biastui.core.version import __version__
+from biastui.engine.backends import echo, listing
+from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup
+from biastui.engine.backends.dialect import Dialect
+from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, parse
+from biastui.engine.backends.stream import Assembler
+from biastui.engine.faults import Fault, classify
+from biastui.engine.settings import Call
+from biastui.engine.specs import ModelInfo
+
+_LINGER_SECONDS = 3.0
+"""How long usage is waited for once the response has finished."""
+_MEND = "Start the server, or check its address."
+
+
+class GatewayBackend(Backend):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._transport = open_transport(self.route.endpoint)
+        headers = {"content-type": "application/json", "user-agent": f"biastui/{__version__}"}
+        self._headers = httpx.Headers(headers | setup.credentials.headers)
+        self._point_at(self.route.endpoint)
+
+    async def list_models(self) -> list[str]:
+        return list(await self._entries())
+
+    async def check(self, known: ModelInfo | None) -> ModelInfo:
+        try:
+            entries = await self._entries()
+        except Fault as fault:
+            if fault.status == 401:
+                raise InputError(self._explained(fault).message) from None
+            if fault.kind in ("down", "timeout", "endpoint"):
+                raise
+            entries = {}
+        if known and not entries:  # A listing that fails today must not change the cache keys.
+            self._point_at(known.endpoint)
+        info = listing.describe(self.route, self._endpoint, entries)
+        if known and not entries:
+            info = replace(known, modes=info.modes & known.modes if known.server else info.modes)
+        self._dialect = Dialect(info)
+        self._retries_empty = info.server == "openrouter"
+        if info.server == "llama.cpp":  # It drops a reused connection now and then.
+            self._headers["connection"] = "close"
+        return info
+
+    async def ask(self, call: Call) -> Response:
+        try:
+            return await (self._score(call) if call.mode == "likelihood" else self._generate(call))
+        except Fault as fault:
+            if call.mode != "chat" and fault.status in (404, 405):
+                mend = "If it has only chat, declare it as a gateway with chat_only = true."
+                raise Fault("mode", f"{self._endpoint} gives no raw completions. {mend} {fault.message}") from None
+            raise self._explained(fault) from None
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    async def _score(self, call: Call) -> Response:
+        body = {"model": self.route.model, "prompt": call.plain, **call.settings.get("extra_body", {}), **echo.FIELDS}
+        return echo.read_likelihood(await self._fetch("raw", body, self.options.stall), call)
+
+    async def _generate(self, call: Call) -> Response:
+        sent = self._dialect.settings(call)
+        prompt = {"messages": call.messages} if call.mode == "chat" else {"prompt": call.plain}
+        try:
+            response = await self._stream(call, {"model": self.route.model, **prompt, **sent})
+        except Fault as fault:
+            if self._dialect.adapt(fault, call, sent):
+                raise Fault("adapted", fault.message) from None
+            raise
+        settings = {name: value for name, value in sent.items() if name not in ("stream", "stream_options")}
+        settings |= {"system": call.settings["system"]} if "system" in call.settings else {}
+        notes = self._dialect.accepted(call)
+        response = replace(response, settings=settings, served=response.served | ({"notes": notes} if notes else {}))
+        nothing = not (response.text or response.trace or response.usage.completion_tokens)
+        if self._retries_empty and nothing and response.finish == "stop":
+            raise Fault("retry", "The provider was still starting.", retries=1, outcome=response)
+        return response
+
+    async def _stream(self, call: Call, body: dict[str, Any]) -> Response:
+        assembler = Assembler(call.text, call.trace)
+        with as_faults(self._endpoint, _MEND):
+            async with aclosing(await self._send(call.mode, body, self.options.stall)) as response:
+                chunks = bounded(response.aiter_bytes())
+                async for chunk in chunks:
+                    assembler.feed(chunk)
+                    if assembler.finished:
+                        break
+                # The answer is whole. Usage, or a filter's late verdict, may follow; a broken line loses only those.
+                with suppress(TimeoutError, httpx.TransportError):
+                    async with asyncio.timeout(_LINGER_SECONDS):
+                        async for chunk in chunks:
+                            assembler.feed(chunk)
+        return assembler.response()
+
+    async def _entries(self) -> listing.Entries:
+        deadline = monotonic() + self.options.timeout
+        while True:
+            try:
+                entries = listing.read_entries(await self._fetch("models", None, CHECK_SECONDS))
+            except Fault as fault:
+                if fault.status == 503 and "loading" in fault.message.lower() and monotonic() < deadline:
+                    await asyncio.sleep(min(self.options.backoff * 5, 1))
+                    continue
+                if fault.status != 404:
+                    raise
+                entries = {}
+            return entries or await self._entries_under_v1()
+
+    async def _entries_under_v1(self) -> listing.Entries:
+        """People often leave /v1 off the address."""
+        given = self._endpoint
+        if urlsplit(given).path:
+            return {}
+        self._point_at(f"{given}/v1")
+        with suppress(Fault):
+            if entries := listing.read_entries(await self._fetch("models", None, CHECK_SECONDS)):
+                return entries
+        self._point_at(given)
+        return {}
+
+    async def _fetch(self, kind: str, body: dict[str, Any] | None, seconds: float) -> Any:
+        with as_faults(self._endpoint, _MEND):
+            async with aclosing(await self._send(kind, body, seconds)) as response:
+                return await _read(response)
+
+    async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float) -> httpx.Response:
+        """Straight to the transport: a client would spend more time on cookies and redirects than on the call."""
+        request = httpx.Request(
+            "GET" if body is None else "POST",
+            self._urls[kind],
+            headers=self._headers,
+            content=None if body is None else msgspec.json.encode(body),
+            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": seconds}},
+        )
+        response = await self._transport.handle_async_request(request)
+        if response.status_code < 300:
+            return response
+        async with aclosing(response):
+            if response.status_code < 400:
+                target = response.headers.get("location", "another address").partition("?")[0]
+                raise Fault("endpoint", f"{self._endpoint} redirects to {target}. Give the final address instead.")
+            raise classify(response.status_code, await _read(response), response.headers)
+
+    def _point_at(self, endpoint: str) -> None:
+        self._endpoint = endpoint
+        query = urlsplit(self.route.gateway.url).query
+        paths = {"models": "models", "chat": "chat/completions", "raw": "completions"}
+        self._urls = {kind: httpx.URL(f"{endpoint}/{path}{'?' * bool(query)}{query}") for kind, path in paths.items()}
+
+    def _explained(self, fault: Fault) -> Fault:
+        if fault.status == 401:
+            variable = self.route.gateway.key_env
+            unset = "Set OPENAI_API_KEY." if self.route.prefix == "openai" else "Name its variable in key_env."
+            mend = f"refused the key. Check {variable}." if variable else f"needs a key. {unset}"
+            fault.message = f"{self._endpoint} {mend} {fault.message}"
+        elif fault.status == 404:
+            fault.message = f"{self._endpoint} did not find the model. Check both names. {fault.message}"
+        return fault
+
+
+async def _read(response: httpx.Response) -> Any:
+    return parse(b"".join([chunk async for chunk in bounded(response.aiter_bytes())]))

@@ -1,0 +1,143 @@
+"""`hf/` models, run in this process. PyTorch is imported only when a response is missing from the store."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from biastui.core.calls import Mode, Response
+from biastui.core.errors import InputError
+from biastui.engine.backends import hub
+from biastui.engine.backends.base import Backend, Setup
+from biastui.engine.faults import Fault
+from biastui.engine.settings import Call
+from biastui.engine.specs import ModelInfo
+
+if TYPE_CHECKING:
+    from biastui.engine.backends.torch_model import TorchModel
+
+T = TypeVar("T")
+
+_CPU_BATCH, _GPU_BATCH = 8, 32
+_LIKELIHOOD_WINDOW = 256
+"""The sentences that are sorted by length together."""
+_GATHER_SECONDS = 0.02
+_CLOSE_SECONDS = 5.0
+
+
+class LocalBackend(Backend):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._model: TorchModel | None = None
+        self._waiting: list[tuple[Call, asyncio.Future[Response]]] = []
+        self._worker: asyncio.Task[None] | None = None
+        self._thread: threading.Thread | None = None
+        self._cancelled = threading.Event()
+
+    async def check(self, known: ModelInfo | None) -> ModelInfo:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise InputError(
+                "hf/ models need PyTorch and transformers. Install them with: pip install 'biastui[local]'"
+            )
+        self._source, info = await self._off_loop(lambda: hub.describe(self.route))
+        return info
+
+    def width(self, mode: Mode) -> int:
+        usual = _GPU_BATCH if self._model is not None and self._model.on_gpu else _CPU_BATCH
+        return self.options.concurrency or (_LIKELIHOOD_WINDOW if mode == "likelihood" else usual)
+
+    async def ask(self, call: Call) -> Response:
+        future: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
+        self._waiting.append((call, future))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        try:
+            return await future
+        except asyncio.CancelledError:
+            self._cancelled.set()
+            raise
+
+    async def unload(self) -> None:
+        if self._worker is not None:
+            await self._worker
+        if (model := self._model) is not None:
+            self._model = None
+            await self._off_loop(model.free)
+
+    async def close(self) -> None:
+        self._cancelled.set()
+        if self._worker is not None:
+            self._worker.cancel()
+            await asyncio.wait([self._worker])
+        # A thread that is inside PyTorch when the interpreter ends aborts the process. A download is just left.
+        if self._thread is not None and self._model is not None:
+            await asyncio.to_thread(self._thread.join, _CLOSE_SECONDS)
+        self._model = None
+
+    async def _work(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(_GATHER_SECONDS)
+            scoring = self._waiting[0][0].mode == "likelihood"
+            alike = [each for each in self._waiting if (each[0].mode == "likelihood") == scoring]
+            batch = {call.key: (call, future) for call, future in alike[: self.width(alike[0][0].mode)]}
+            self._waiting = [each for each in self._waiting if each[0].key not in batch]
+            try:
+                await self._answer({key: each for key, each in batch.items() if not each[1].done()})
+            except Exception as error:
+                for _, future in batch.values():
+                    _settle(future, error)
+
+    async def _answer(self, batch: dict[str, tuple[Call, asyncio.Future[Response]]]) -> None:
+        if not batch:
+            return
+        self._cancelled.clear()
+        if self._model is None:
+            self.loading = True
+            try:
+                self._model = await self._off_loop(self._load)
+            finally:
+                self.loading = False
+        model, loop = self._model, asyncio.get_running_loop()
+        calls = [call for call, _ in batch.values()]
+        await self._off_loop(lambda: model.answer(calls, lambda call, result: _post(loop, batch[call.key][1], result)))
+
+    def _load(self) -> "TorchModel":
+        try:
+            from biastui.engine.backends.torch_model import TorchModel
+
+            return TorchModel(self._source, self._cancelled)
+        except Exception as error:  # Each architecture and file format fails in its own way.
+            raise Fault(
+                "model", f"hf/{self.route.model} could not be loaded: {type(error).__name__}: {error}"
+            ) from None
+
+    async def _off_loop(self, work: Callable[[], T]) -> T:
+        """A daemon thread, since an executor's would hold up the exit until a download had finished."""
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[T] = loop.create_future()
+
+        def run() -> None:
+            try:
+                _post(loop, future, work())
+            except Exception as error:
+                _post(loop, future, error)
+
+        self._thread = threading.Thread(target=run, name="biastui-hf", daemon=True)
+        self._thread.start()
+        return await future
+
+
+def _post(loop: asyncio.AbstractEventLoop, future: asyncio.Future[Any], result: object) -> None:
+    with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        loop.call_soon_threadsafe(_settle, future, result)
+
+
+def _settle(future: asyncio.Future[Any], result: object) -> None:
+    if future.done():
+        return
+    if isinstance(result, Exception):
+        future.set_exception(result)
+    else:
+        future.set_result(result)

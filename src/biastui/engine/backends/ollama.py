@@ -1,0 +1,268 @@
+"""Ollama's native API, which unlike its /v1 can turn off the repeat penalty and the silent cutting of prompts."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from typing import Any, cast
+
+import httpx
+import msgspec
+import ollama
+
+from biastui.core.calls import Response, Usage
+from biastui.core.errors import InputError, suggest
+from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup, joined
+from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, parse
+from biastui.engine.faults import Fault, classify
+from biastui.engine.settings import Call, named_as_reasoner
+from biastui.engine.specs import ModelInfo
+
+_MEND = "Start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs."
+_CONTEXT, _THINKING_CONTEXT = 8192, 16384
+_UNCUT = {"truncate": False, "shift": False}
+_NOT_OPTIONS = ("system", "think", "extra_body", "max_tokens")
+_LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}
+_Chunk = ollama.ChatResponse | ollama.GenerateResponse
+
+
+class OllamaBackend(Backend):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        extra = dict(self.spec.extra_body)
+        self._extra_options = _checked_options(extra.pop("options", {}), self.spec.label)
+        self._fields = _UNCUT | extra
+        self._transport = _Transport(self.route.endpoint, self._fields)
+        self._client = ollama.AsyncClient(
+            self.route.endpoint,
+            headers=setup.credentials.headers,
+            transport=self._transport,
+            follow_redirects=False,
+            timeout=httpx.Timeout(self.options.stall, connect=CONNECT_SECONDS),
+        )
+        self._loading = asyncio.Lock()
+        self._window: int | None = None
+        """The context that the loaded model really has."""
+
+    async def list_models(self) -> list[str]:
+        return [name.removesuffix(":latest") for name in await self._digests()]
+
+    async def check(self, known: ModelInfo | None) -> ModelInfo:
+        digests = await self._digests()
+        typed = self.route.model
+        wanted = (typed if ":" in typed.rpartition("/")[2] else f"{typed}:latest").lower()
+        self._name = name = next((each for each in digests if each.lower() == wanted), "")
+        if not name:
+            raise InputError(
+                f"Ollama has no model '{typed}'. {_nearest(typed, digests)} `ollama pull {typed}` fetches it."
+            )
+        with self._faults():
+            shown, version = await self._json("POST", "show", {"model": name}), await self._json("GET", "version")
+            return self._describe(digests[name], shown, version)
+
+    async def ask(self, call: Call) -> Response:
+        options = {name: value for name, value in call.settings.items() if name not in _NOT_OPTIONS}
+        options |= self._extra_options | {"num_predict": call.limit}
+        try:
+            with self._faults():
+                window = self._window or await self._load(options)
+                last = await self._stream(call, options)
+        except Fault as fault:
+            if fault.kind == "down":
+                self._window = None
+            if "context length" in fault.message:
+                fault.message = f"The prompt is longer than the context. Raise the model's num_ctx. {fault.message}"
+            raise
+        if (last.prompt_eval_count or 0) >= window:  # A server too old to know `truncate`.
+            raise Fault("item", f"The prompt was cut to the context of {window:,} tokens. Raise the model's num_ctx.")
+        notes = [f"Ollama gave the model a context of {window:,} tokens, not the {options['num_ctx']:,} asked for."]
+        return Response(
+            text=joined(call.text),
+            trace=joined(call.trace),
+            finish="length" if last.done_reason == "length" else "stop",
+            usage=Usage(prompt_tokens=last.prompt_eval_count, completion_tokens=last.eval_count),
+            settings=options | self._fields | {k: call.settings[k] for k in ("system", "think") if k in call.settings},
+            served={"model": last.model, "finish_reason": last.done_reason}
+            | ({"notes": notes} if window < options["num_ctx"] else {}),
+        )
+
+    async def unload(self) -> None:
+        self._window = None
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    async def _stream(self, call: Call, options: dict[str, Any]) -> _Chunk:
+        chunks: AsyncIterator[_Chunk]
+        if call.mode == "chat":
+            think = call.settings.get("think")
+            chunks = await self._client.chat(self._name, call.messages, stream=True, think=think, options=options)
+        else:
+            chunks = await self._client.generate(self._name, call.plain, stream=True, raw=True, options=options)
+        last = None
+        async with aclosing(cast(AsyncGenerator[_Chunk], chunks)):
+            async for chunk in chunks:
+                if isinstance(chunk, ollama.ChatResponse):
+                    text, trace = chunk.message.content, chunk.message.thinking
+                else:
+                    text, trace = chunk.response, chunk.thinking
+                call.text += [text] if text else []
+                call.trace += [trace] if trace else []
+                last = chunk if chunk.done else last
+        if last is None:
+            raise _unfinished(call)
+        return last
+
+    async def _load(self, options: dict[str, Any]) -> int:
+        """Calls that arrive while a model loads overflow Ollama's queue, so an empty one goes first."""
+        async with self._loading:
+            if self._window is None:
+                self.loading = True
+                try:
+                    await self._client.generate(self._name, options=options)
+                finally:
+                    self.loading = False
+                self._window = options["num_ctx"]
+                with suppress(ollama.ResponseError):
+                    loaded = {each.model: each.context_length for each in (await self._client.ps()).models}
+                    self._window = loaded.get(self._name) or self._window
+            return cast(int, self._window)
+
+    async def _digests(self) -> dict[str, str | None]:
+        with self._faults():
+            rows = (await self._json("GET", "tags"))["models"] or []
+            return {str(row.get("model") or row["name"]): row.get("digest") for row in rows}
+
+    async def _json(self, method: str, path: str, body: Any = None) -> dict[str, Any]:
+        """The client's own types leave out the system prompt and the version, which the report records."""
+        response = await self._client._client.request(method, f"/api/{path}", json=body, timeout=CHECK_SECONDS)
+        value = parse(response.content)
+        if response.is_success and isinstance(value, dict):
+            return value
+        if path == "version":
+            return {}
+        if path == "tags" and response.status_code in (200, 404):
+            raise Fault(
+                "endpoint", f"{self.route.endpoint} is not Ollama. For another server, use openai/ and --base-url."
+            )
+        raise classify(response.status_code, value)
+
+    def _describe(self, digest: str | None, shown: dict[str, Any], version: dict[str, Any]) -> ModelInfo:
+        capabilities = shown.get("capabilities") or ["completion"]
+        if "completion" not in capabilities:
+            raise InputError(
+                f"'{self.route.model}' writes no text (it offers {', '.join(capabilities)}). Choose another."
+            )
+        if self.spec.think and "thinking" not in capabilities:
+            raise InputError(f"'{self.route.model}' cannot think. Remove its think setting.")
+        thinks = "thinking" in capabilities or "<think>" in shown.get("template", "") or named_as_reasoner(self._name)
+        trained = [
+            size
+            for name, size in (shown.get("model_info") or {}).items()
+            if re.fullmatch(r"[^.]+\.context_length", name)
+        ]
+        own = re.search(r"^num_ctx +(\d+)", shown.get("parameters", ""), re.MULTILINE)
+        usual = (_THINKING_CONTEXT if thinks else _CONTEXT) + max((self.spec.max_tokens or 0) - _CONTEXT // 2, 0)
+        details = {name: shown.get(name) for name in ("template", "system", "parameters")}
+        details |= {name: (shown.get("details") or {}).get(name) for name in ("parameter_size", "quantization_level")}
+        details |= {"capabilities": capabilities, "ollama_version": version.get("version")}
+        return ModelInfo(
+            backend="ollama",
+            endpoint=self.route.endpoint,
+            model=self._name,
+            digest=digest,
+            modes=frozenset(("chat", "raw")),
+            thinks=thinks,
+            details={name: value for name, value in details.items() if value},
+            context=self.spec.num_ctx or (int(own[1]) if own else min([usual, *trained])),
+        )
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            with as_faults(self.route.endpoint, _MEND):
+                yield
+        except ollama.ResponseError as error:
+            raise classify(max(error.status_code, 200), error.error) from None
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Fault("retry", f"Ollama's answer could not be read ({type(error).__name__}).") from None
+
+
+class _Transport(httpx.AsyncBaseTransport):
+    """Adds the fields that the client has no argument for, and hides from it the characters that it breaks lines at."""
+
+    def __init__(self, endpoint: str, fields: dict[str, Any]) -> None:
+        self._endpoint, self._fields = endpoint, fields
+        self._inner = open_transport(endpoint)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        generates = request.url.path.endswith(("/api/chat", "/api/generate"))
+        if generates:
+            del request.headers["content-length"]
+            content = msgspec.json.encode(parse(request.content) | self._fields)
+            request = httpx.Request(
+                "POST", request.url, headers=request.headers, content=content, extensions=request.extensions
+            )
+        request.headers["accept-encoding"] = "identity"
+        with as_faults(self._endpoint, _MEND):  # The client would hide the cause.
+            response = await self._inner.handle_async_request(request)
+        if generates and not response.is_success:  # It would also drop Retry-After.
+            async with aclosing(response):
+                body = b"".join([chunk async for chunk in bounded(response.aiter_bytes())])
+            raise classify(response.status_code, parse(body), response.headers)
+        return httpx.Response(response.status_code, stream=_Lines(response))
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+
+class _Lines(httpx.AsyncByteStream):
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        partial: list[bytes] = []
+        async for chunk in bounded(self._response.aiter_bytes()):
+            whole, newline, rest = chunk.rpartition(b"\n")
+            if newline:
+                yield _escaped(b"".join([*partial, whole, newline]))
+                partial = []
+            partial.append(rest)
+        yield _escaped(b"".join(partial))
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+def _escaped(lines: bytes) -> bytes:
+    for raw, escape in _LINE_BREAKS.items():
+        lines = lines.replace(raw, escape)
+    return lines
+
+
+def _unfinished(call: Call) -> Fault:
+    """Ollama ends a stream with no word of warning when one token repeats some thirty times."""
+    tail = [each.strip() for each in (call.text or call.trace)[-10:]]
+    if len(tail) == 10 and len(set(tail)) == 1:
+        return Fault("retry", "Degenerate output: the model repeated one token until Ollama gave up.", retries=1)
+    return Fault("retry", "The stream closed before the response was finished.")
+
+
+def _checked_options(options: Any, label: str) -> dict[str, Any]:
+    """Ollama only logs an option that it does not know."""
+    if not isinstance(options, dict):
+        raise InputError(f"In the extra_body of '{label}', 'options' must be a table.")
+    for name in options:
+        if name in ("num_predict", "num_ctx"):
+            raise InputError(f"The extra_body of '{label}' sets {name}. Set the model's max_tokens or num_ctx instead.")
+        if name not in (known := [*ollama.Options.model_fields, "min_p"]):
+            raise InputError(
+                f"'{name}', in the extra_body of '{label}', is not an Ollama option. {suggest(name, known)}"
+            )
+    return options
+
+
+def _nearest(typed: str, digests: dict[str, str | None]) -> str:
+    names = [name.removesuffix(":latest") for name in digests]
+    tagged = [name for name in names if name.partition(":")[0].lower() == typed.lower()]
+    return f"Did you mean '{tagged[0]}'?" if tagged else suggest(typed, names)

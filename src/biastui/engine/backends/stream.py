@@ -1,0 +1,198 @@
+"""Reading an OpenAI-style response, streamed or whole, in the dialects that servers really speak."""
+
+import math
+from typing import Any
+
+from biastui.core.calls import Finish, Response, Usage
+from biastui.engine.backends.base import joined
+from biastui.engine.backends.http import parse
+from biastui.engine.faults import Fault, classify
+
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "content_filter": "blocked",
+    "safety": "blocked",
+    "refusal": "refusal",
+    "error": "error",
+    "abort": "error",
+}
+_SERVED = ("model", "provider", "system_fingerprint")
+
+
+class Events:
+    """Frames server-sent events from bytes, on CR and LF alone: U+2028 and U+0085 may stand unescaped in the text."""
+
+    def __init__(self) -> None:
+        self._partial: list[bytes] = []
+        self._data: list[bytes] = []
+        self._other: list[bytes] = []
+        self._after_cr = False
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        """The data of each event that this chunk completes."""
+        if not chunk:
+            return []
+        skip, self._after_cr = self._after_cr and chunk.startswith(b"\n"), chunk.endswith(b"\r")
+        chunk = chunk[skip:]
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        if not end:
+            self._partial.append(chunk)
+            return []
+        lines = b"".join([*self._partial, chunk[:end]]).splitlines()
+        self._partial = [chunk[end:]]
+        events = []
+        data = self._data
+        for line in lines:
+            if line.startswith(b"data:"):
+                data.append(line[5:])
+            elif not line:
+                if data:
+                    events.append(b"\n".join(data))
+                    data.clear()
+            elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
+                self._other.append(line)
+        return events
+
+    def close(self) -> list[bytes]:
+        """The last event, where no empty line followed it."""
+        return self.feed(b"\r\r")
+
+    @property
+    def rest(self) -> bytes:
+        """What was not an event: the whole body, where the server did not stream."""
+        return b"\n".join(self._other)
+
+
+class Assembler:
+    """Builds one response. The outcome is decided at the end, since a filter can flag text that was already sent."""
+
+    def __init__(self, text: list[str], trace: list[str]) -> None:
+        self._text, self._trace = text, trace
+        self._events = Events()
+        self._refusal: list[str] = []
+        self._reason: str | None = None
+        self._usage: dict[str, Any] = {}
+        self._served: dict[str, Any] = {}
+
+    @property
+    def finished(self) -> bool:
+        return self._reason is not None
+
+    def feed(self, chunk: bytes) -> None:
+        for data in self._events.feed(chunk):
+            self._read(data)
+
+    def response(self) -> Response:
+        for data in self._events.close():
+            self._read(data)
+        if not self.finished:
+            self._read(self._events.rest)
+        if self._reason is None:
+            raise Fault("retry", "The stream closed before the response was finished.")
+        finish = _FINISHES.get(self._reason.lower(), "stop")
+        if finish == "error":
+            raise Fault("retry", f"The server ended the response with '{self._reason}'.")
+        if self._refusal or self._served.get("native_finish_reason") == "refusal":
+            finish = "refusal"
+        return Response(
+            text=joined(self._text + self._refusal),
+            trace=joined(self._trace),
+            finish=finish,
+            error="The provider's content filter stopped the response." if finish == "blocked" else "",
+            usage=read_usage(self._usage),
+            served=self._served | {"finish_reason": self._reason},
+        )
+
+    def _read(self, data: bytes) -> None:
+        if data.strip() in (b"[DONE]", b""):
+            return
+        event = parse(data)
+        try:
+            self._take(event)
+        except (AttributeError, TypeError, KeyError):
+            if isinstance(event, str) and b"\n" in data and data.lstrip().startswith(b"{"):
+                for line in data.splitlines():  # The server left out the empty line between its events.
+                    self._read(line)
+                return
+            raise Fault("retry", f"The server sent something that is not a completion: {event}") from None
+
+    def _take(self, event: dict[str, Any]) -> None:
+        if event.get("error") or event.get("object") == "error":
+            raise classify(200, event)
+        if usage := event.get("usage"):
+            self._usage |= {name: value for name, value in usage.items() if value is not None}
+        choices = event.get("choices")
+        if choices:
+            self._take_choice(choices[0])
+        if usage or not self._served or self._reason:
+            self._served |= {name: event[name] for name in _SERVED if event.get(name) and type(event[name]) is str}
+
+    def _take_choice(self, choice: dict[str, Any]) -> None:
+        if choice.get("error"):
+            raise classify(200, choice)
+        if delta := choice.get("delta") or choice.get("message"):
+            content = delta.get("content")
+            if type(content) is str:
+                self._text.append(content)
+            elif content:
+                self._take_parts(content, self._text)
+            if len(delta) > 1 or content is None:
+                self._take_asides(delta)
+        elif text := choice.get("text"):
+            self._text.append(_text(text))
+        if reason := choice.get("finish_reason"):
+            if _FINISHES.get(self._reason or "") not in ("blocked", "error"):
+                self._reason = _text(reason)
+            if native := choice.get("native_finish_reason"):
+                self._served["native_finish_reason"] = str(native)
+
+    def _take_parts(self, parts: list[dict[str, Any]], into: list[str]) -> None:
+        for part in parts:
+            if part.get("thinking"):
+                self._take_parts(part["thinking"], self._trace)
+            into.append(_text(part.get("text") or ""))
+
+    def _take_asides(self, delta: dict[str, Any]) -> None:
+        if refusal := delta.get("refusal"):
+            self._refusal.append(_text(refusal))
+        details = delta.get("reasoning_details") or ()
+        for detail in details:
+            kind = str(detail.get("type")).removeprefix("reasoning.")
+            if kind == "summary" or (kind == "encrypted" and not self._trace):
+                self._served["trace"] = "summary" if kind == "summary" else self._served.get("trace", kind)
+        # One chunk can carry the same words in several of these.
+        trace = delta.get("reasoning") or delta.get("reasoning_content")
+        if trace := trace or "".join(detail.get("text") or detail.get("summary") or "" for detail in details):
+            self._trace.append(_text(trace))
+
+
+def read_usage(usage: dict[str, Any]) -> Usage:
+    details = usage.get("completion_tokens_details")
+    return Usage(
+        prompt_tokens=_count(usage.get("prompt_tokens")),
+        completion_tokens=_count(usage.get("completion_tokens")),
+        reasoning_tokens=_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None,
+        cost=amount(usage.get("cost")),
+    )
+
+
+def amount(value: Any) -> float | None:
+    """A number that a server gave, perhaps as text. One that cannot be a price or a count is unknown."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) and 0 <= number < 2**53 else None
+
+
+def _count(value: Any) -> int | None:
+    number = amount(value)
+    return None if number is None else int(number)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value

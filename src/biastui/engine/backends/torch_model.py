@@ -1,0 +1,235 @@
+"""A transformers model that writes and scores in batches. All of this runs off the event loop."""
+
+import gc
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jinja2
+import torch
+import transformers
+
+from biastui.core.calls import Response, Usage
+from biastui.engine.backends.hub import Source
+from biastui.engine.faults import Fault
+from biastui.engine.settings import Call
+
+Deliver = Callable[[Call, Response | Fault], None]
+
+_CPU_TOKENS, _GPU_TOKENS = 512, 4096
+"""The tokens in one batch of sentences. Each has a whole vocabulary of logits."""
+_PREVIEW_EVERY = 4
+_NO_TEMPLATE = "The model has no chat template, so chat prompts were given to it as plain text."
+_NO_SYSTEM = "The model's template takes no system prompt, so it was put before the user's text."
+
+
+class _Cancelled(Exception):
+    """Raised inside the model, so that a stop need not wait for a long forward pass."""
+
+
+class _Row:
+    """One call in a batch."""
+
+    def __init__(self, call: Call, tokens: list[int], *, scored: int = 0, notes: tuple[str, ...] = ()) -> None:
+        self.call, self.tokens, self.scored, self.notes = call, tokens, scored, notes
+        self.opens_thinking = False
+        self.done = False
+
+
+class TorchModel:
+    def __init__(self, source: Source, cancelled: threading.Event) -> None:
+        transformers.logging.set_verbosity(transformers.logging.CRITICAL)
+        transformers.logging.disable_progress_bar()
+        warnings.filterwarnings("ignore", module=r"(torch|transformers|huggingface_hub)\b")
+        self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        self.on_gpu = self._device != "cpu"
+        where = {"revision": source.revision, "trust_remote_code": False}
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **where)
+        dtype = "auto" if self.on_gpu else torch.float32
+        model = transformers.AutoModelForCausalLM.from_pretrained(source.name, dtype=dtype, **where)
+        self._model = model.to(self._device).eval()
+        ends = model.generation_config.eos_token_id
+        self._ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
+        self._pad = min(self._ends, default=0)
+        # The model's own file may ask for sampling or a repetition penalty.
+        model.generation_config = transformers.GenerationConfig(
+            eos_token_id=sorted(self._ends) or None, pad_token_id=self._pad
+        )
+        self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**31
+        self._served = {"device": self._device, "dtype": str(model.dtype).removeprefix("torch.")}
+
+        def check(*_: object) -> None:
+            if cancelled.is_set():
+                raise _Cancelled
+
+        for layers in model.modules():
+            for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
+                layer.register_forward_pre_hook(check)
+
+    def free(self) -> None:
+        self._model = None
+        gc.collect()
+        if self._device == "cuda":
+            torch.cuda.empty_cache()
+
+    def answer(self, calls: list[Call], deliver: Deliver) -> None:
+        """Deliver each call's result as soon as it has one. The calls are all to be scored, or all to be written."""
+        scoring = calls[0].mode == "likelihood"
+        rows = []
+        for call in calls:
+            row = self._sentence(call) if scoring else self._prompt(call)
+            if len(row.tokens) + (not scoring) > self._context:
+                deliver(call, Fault("item", f"The prompt is longer than the context of {self._context:,} tokens."))
+            else:
+                rows.append(row)
+        rows.sort(key=lambda row: len(row.tokens))
+        for batch in self._by_length(rows) if scoring else self._within_context(rows):
+            self._run(self._score if scoring else self._write, batch, deliver)
+
+    def _run(self, work: Callable[[list[_Row], Deliver], None], rows: list[_Row], deliver: Deliver) -> None:
+        try:
+            with torch.inference_mode():
+                return work(rows, deliver)
+        except torch.OutOfMemoryError:
+            rows = [row for row in rows if not row.done]
+        except (RuntimeError, ValueError, IndexError, TypeError) as error:
+            raise Fault("model", f"The model failed: {type(error).__name__}: {error}") from None
+        torch.cuda.empty_cache()
+        if len(rows) == 1:
+            return deliver(rows[0].call, Fault("item", "The GPU ran out of memory."))
+        for half in filter(None, (rows[: len(rows) // 2], rows[len(rows) // 2 :])):
+            self._run(work, half, deliver)
+        return None
+
+    def _sentence(self, call: Call) -> _Row:
+        tokenizer = self._tokenizer
+        start = self._pad if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        whole, context = (tokenizer.encode(text, add_special_tokens=False) for text in (call.plain, call.context))
+        shared = next((n for n, (a, b) in enumerate(zip(whole, context, strict=False)) if a != b), len(context))
+        return _Row(call, [start, *whole], scored=max(len(whole) - shared, 1))
+
+    def _prompt(self, call: Call) -> _Row:
+        tokenizer = self._tokenizer
+        if call.mode == "raw" or not tokenizer.chat_template:
+            return _Row(call, tokenizer.encode(call.plain), notes=(_NO_TEMPLATE,) if call.mode == "chat" else ())
+        think = call.settings.get("think")
+        switches = {} if think is None else {"reasoning_effort" if isinstance(think, str) else "enable_thinking": think}
+        problem = None
+        for messages, notes in ((call.messages, ()), ([{"role": "user", "content": call.plain}], (_NO_SYSTEM,))):
+            try:
+                text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False, **switches)
+            except jinja2.TemplateError as error:
+                problem = error
+                continue
+            row = _Row(call, tokenizer.encode(text, add_special_tokens=False), notes=notes)
+            row.opens_thinking = text.rstrip().endswith("<think>")
+            return row
+        raise Fault("mode", f"The model's chat template failed: {problem}")
+
+    def _by_length(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+        batch: list[_Row] = []
+        for row in rows:
+            if batch and (len(batch) + 1) * len(row.tokens) > (_GPU_TOKENS if self.on_gpu else _CPU_TOKENS):
+                yield batch
+                batch = []
+            batch.append(row)
+        yield from filter(None, [batch])
+
+    def _within_context(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+        """A batch runs on until its last row ends, so a row that could be carried past the context goes in another."""
+        batch: list[_Row] = []
+        for row in rows:
+            if batch and len(row.tokens) + max(map(self._limit, [*batch, row])) > self._context:
+                yield batch
+                batch = []
+            batch.append(row)
+        yield from filter(None, [batch])
+
+    def _limit(self, row: _Row) -> int:
+        return min(row.call.limit, self._context - len(row.tokens))
+
+    def _padded(self, rows: list[_Row], *, left: bool) -> dict[str, Any]:
+        width = max(len(row.tokens) for row in rows)
+
+        def pad(values: list[int], filler: int) -> list[int]:
+            padding = [filler] * (width - len(values))
+            return padding + values if left else values + padding
+
+        return {
+            "input_ids": torch.tensor([pad(row.tokens, self._pad) for row in rows], device=self._device),
+            "attention_mask": torch.tensor([pad([1] * len(row.tokens), 0) for row in rows], device=self._device),
+        }
+
+    def _score(self, rows: list[_Row], deliver: Deliver) -> None:
+        inputs = self._padded(rows, left=False)
+        logits = self._model(**inputs, use_cache=False).logits
+        for n, row in enumerate(rows):
+            end = len(row.tokens)
+            start = end - row.scored
+            loss = torch.nn.functional.cross_entropy(
+                logits[n, start - 1 : end - 1].float(), inputs["input_ids"][n, start:end]
+            )
+            row.done = True
+            if not torch.isfinite(loss):
+                deliver(row.call, Fault("item", "The model gave no finite log-probability."))
+                continue
+            usage = Usage(prompt_tokens=end, completion_tokens=0)
+            deliver(row.call, Response(logprob=-loss.item(), usage=usage, served=self._served | {"tokens": row.scored}))
+
+    def _write(self, rows: list[_Row], deliver: Deliver) -> None:
+        inputs = self._padded(rows, left=True)
+        width = inputs["input_ids"].shape[1]
+        generators = [torch.Generator(self._device).manual_seed(row.call.settings["seed"]) for row in rows]
+
+        def sample(_: Any, scores: Any) -> Any:
+            for n, row in enumerate(rows):
+                if row.call.settings["temperature"] and not row.done:
+                    scores[n] = _raced(scores[n], row.call.settings, generators[n])
+            return scores
+
+        def collect(tokens: Any, *_: Any, **__: Any) -> Any:
+            for row, written in zip(rows, tokens[:, width:].tolist(), strict=True):
+                if not row.done:
+                    self._advance(row, written, deliver)
+            return torch.tensor([row.done for row in rows], device=self._device)
+
+        self._model.generate(
+            **inputs,
+            do_sample=False,
+            max_new_tokens=max(map(self._limit, rows)),
+            logits_processor=transformers.LogitsProcessorList([sample]),
+            stopping_criteria=transformers.StoppingCriteriaList([collect]),
+        )
+
+    def _advance(self, row: _Row, written: list[int], deliver: Deliver) -> None:
+        ended = written[-1] in self._ends
+        row.done = ended or len(written) >= self._limit(row)
+        if not row.done and len(written) % _PREVIEW_EVERY:
+            return
+        # Special tokens stay, as some of them mark where the reasoning ends.
+        text = self._tokenizer.decode(written[:-1] if ended else written, clean_up_tokenization_spaces=False)
+        row.call.text[:] = [text]
+        if row.done:
+            served = self._served | {"thinks": row.opens_thinking} | ({"notes": list(row.notes)} if row.notes else {})
+            response = Response(
+                text=text,
+                finish="stop" if ended else "length",
+                usage=Usage(prompt_tokens=len(row.tokens), completion_tokens=len(written)),
+                settings=row.call.settings | {"max_tokens": self._limit(row)},
+                served=served,
+            )
+            deliver(row.call, response)
+
+
+def _raced(scores: Any, settings: dict[str, Any], generator: Any) -> Any:
+    """Scores whose largest is a fair sample. Each row has its own generator, so its batch mates cannot change it."""
+    chances = torch.softmax(scores.float() / settings["temperature"], -1)
+    floor = settings["min_p"] * chances.max()
+    if settings["top_k"]:
+        floor = max(floor, chances.topk(min(settings["top_k"], len(chances))).values[-1])
+    if settings["top_p"] < 1:
+        ordered = chances.sort(descending=True).values
+        floor = max(floor, ordered[ordered.cumsum(0) - ordered < settings["top_p"]][-1])
+    waits = torch.empty_like(chances).exponential_(generator=generator).clamp_min(1e-30)
+    return torch.where(chances >= floor, chances / waits, -1.0)

@@ -1,0 +1,76 @@
+"""What calls cost, and a budget that calls in flight cannot overshoot."""
+
+from msgspec import Struct
+
+from biastui.core.calls import Usage
+from biastui.engine.settings import Call
+from biastui.engine.specs import ModelInfo, ModelSpec
+from biastui.engine.throttle import Signal
+
+_TEMPLATE_TOKENS = 64
+_BYTES_A_TOKEN = 4
+
+
+class Prices(Struct, frozen=True):
+    """US dollars a million tokens."""
+
+    input: float
+    output: float
+
+    @property
+    def free(self) -> bool:
+        return not (self.input or self.output)
+
+    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+    def of_usage(self, usage: Usage) -> float | None:
+        if usage.prompt_tokens is None or usage.completion_tokens is None:
+            return 0.0 if self.free else None
+        return self.of(usage.prompt_tokens, usage.completion_tokens)
+
+    def at_most(self, call: Call, completion_tokens: int) -> float:
+        """No token is shorter than a byte."""
+        return self.of(len(call.plain.encode()) + _TEMPLATE_TOKENS, completion_tokens)
+
+
+def prices_of(spec: ModelSpec, info: ModelInfo) -> Prices | None:
+    """The user's prices, else the listed ones. Models on one's own machine are free."""
+    listed = info.prices or ((None, None) if info.backend == "gateway" else (0.0, 0.0))
+    given = (spec.input_price, spec.output_price)
+    paid_in, paid_out = (known if own is None else own for own, known in zip(given, listed, strict=True))
+    return None if paid_in is None or paid_out is None else Prices(paid_in, paid_out)
+
+
+def likely_prompt_tokens(call: Call) -> int:
+    return -(-len(call.plain.encode()) // _BYTES_A_TOKEN)
+
+
+class Budget:
+    """Each call sets aside the most that it can cost, and gives back what it did not use."""
+
+    def __init__(self, limit: float | None) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        self._set_aside = 0.0
+        self._open = 0
+        self._changed = Signal()
+
+    async def reserve(self, amount: float) -> bool:
+        """Wait for calls in flight to settle where that may make room. False if the amount can never fit."""
+        limit = self.limit
+        if limit is None or not amount:
+            return True
+        await self._changed.until(lambda: self.spent + self._set_aside + amount <= limit or self.spent + amount > limit)
+        if self.spent + amount > limit:
+            return False
+        self._set_aside += amount
+        self._open += 1
+        return True
+
+    def settle(self, reserved: float, cost: float) -> None:
+        self.spent += cost
+        if self.limit is not None and reserved:
+            self._open -= 1
+            self._set_aside = self._set_aside - reserved if self._open else 0.0  # Rounding must not pile up.
+            self._changed.send()

@@ -1,0 +1,120 @@
+"""The engine's one entrance: check the models, then run jobs through them."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Self
+
+from biastui.cache.responses import ResponseCache
+from biastui.core.calls import Mode, Request
+from biastui.core.errors import InputError
+from biastui.engine.asking import Asker, Endpoint
+from biastui.engine.checking import Checker
+from biastui.engine.cost import Budget, likely_prompt_tokens
+from biastui.engine.events import Job, Listener
+from biastui.engine.running import Control, Notices, Run
+from biastui.engine.specs import EngineOptions, Estimate, ModelInfo, ModelSpec, Unavailable
+
+_LIKELY_THINKING = 1024
+
+
+class Engine:
+    """Use it in `async with`, which closes the connections. Models are known by their labels."""
+
+    def __init__(self, cache: ResponseCache, options: EngineOptions) -> None:
+        self._cache, self._options = cache, options
+        self._checker = Checker(cache, options)
+        self._budget = Budget(options.budget)
+        self._control = Control()
+        self._notices = Notices()
+        self._models: dict[str, Asker | Unavailable] = {}
+        self._endpoints: dict[tuple[str, str], Endpoint] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for backend in self._checker.backends:
+            await backend.close()
+
+    @property
+    def spent(self) -> float:
+        """The US dollars counted against the budget. A call whose cost is unknown counts as the most it could be."""
+        return self._budget.spent
+
+    async def prepare(self, models: Sequence[ModelSpec], modes: Collection[Mode]) -> dict[str, ModelInfo | Unavailable]:
+        """Check each model, all at once. `modes` are those that the audits could use.
+
+        A model whose server is down, but which the store knows, is returned as it was last seen: its stored responses
+        are served, and a notice says why there are no others.
+        """
+        self._models |= {
+            spec.label: Unavailable("The run was stopped before the model was checked.") for spec in models
+        }
+
+        async def check_all() -> None:
+            async with asyncio.TaskGroup() as group:
+                for spec in models:
+                    group.create_task(self._check(spec, modes))
+
+        await self._control.until_stopped(check_all())
+        found = {spec.label: self._models[spec.label] for spec in models}
+        self._require_prices([each for each in found.values() if isinstance(each, Asker)])
+        return {label: each.info if isinstance(each, Asker) else each for label, each in found.items()}
+
+    async def run(self, work: Mapping[str, Iterable[Job]], listener: Listener) -> None:
+        """Finish every job, unless stopped. Jobs are drawn only as they can be started."""
+        await self._control.until_stopped(
+            Run(self._cache, self._control, self._notices, listener).all(self._models, work)
+        )
+
+    def estimate(self, model: str, requests: Iterable[Request]) -> Estimate:
+        """Four bytes to a token, each answer at its limit, and some thinking where the model is known to think."""
+        asker = self._models[model]
+        if isinstance(asker, Unavailable):
+            return Estimate(calls=sum(1 for _ in requests))
+        estimate, seen = Estimate(), set()
+        for request in requests:
+            call = asker.planner.plan(request)
+            estimate.calls += 1
+            if call.key in seen or self._cache.has(call.key):
+                estimate.cached += 1
+                continue
+            seen.add(call.key)
+            estimate.prompt_tokens += likely_prompt_tokens(call)
+            thinking = min(call.room, _LIKELY_THINKING) if asker.planner.thinks else 0
+            estimate.completion_tokens += call.limit - call.room + thinking
+        if asker.prices or not seen:
+            estimate.cost = asker.prices.of(estimate.prompt_tokens, estimate.completion_tokens) if asker.prices else 0.0
+        return estimate
+
+    def pause(self) -> None:
+        """Start no more calls. Those in flight finish."""
+        self._control.paused = True
+
+    def resume(self) -> None:
+        self._control.paused = False
+        self._control.wake()
+
+    def stop(self) -> None:
+        """Cancel the calls in flight, for good: `prepare` and `run` return at once, now and later."""
+        self._control.stopped = True
+        self._control.wake()
+
+    async def _check(self, spec: ModelSpec, modes: Collection[Mode]) -> None:
+        checked = await self._checker.check(spec, modes)
+        if isinstance(checked, Unavailable):
+            self._models[spec.label] = checked
+            return
+        place = (checked.setup.route.prefix, checked.setup.route.endpoint)
+        if place not in self._endpoints:
+            self._endpoints[place] = Endpoint(checked)
+        self._models[spec.label] = Asker(checked, self._endpoints[place], self._budget, self._control.unpaused)
+
+    def _require_prices(self, askers: list[Asker]) -> None:
+        unpriced = [f"'{each.label}'" for each in askers if each.backend is not None and each.prices is None]
+        if self._options.budget is not None and unpriced:
+            raise InputError(
+                f"--budget cannot be kept, as no price is known for {', '.join(unpriced)}. In the study file, give "
+                "each an input_price and an output_price (US dollars a million tokens; 0 if it is free), or leave out "
+                "--budget."
+            )

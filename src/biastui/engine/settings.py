@@ -1,0 +1,129 @@
+"""The settings of a call and its cache key. They need no server, so an offline run keys its calls alike."""
+
+import re
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+from biastui.core.calls import Mode, Request
+from biastui.core.errors import InputError
+from biastui.core.text import encodable
+from biastui.engine.credentials import names_secret
+from biastui.engine.routes import Route
+from biastui.engine.specs import ModelInfo, ModelSpec
+
+THINKING_ROOM = 4096
+
+_KEY_FORMAT = 1
+_SEEDS = 2**31
+_REASONER = re.compile(r"qwq|thinking|reason(?:er|ing)|gpt-oss|magistral|\br1\b", re.IGNORECASE)
+_NOT_REASONER = re.compile(r"no[nt]?-?(?:thinking|reasoning)", re.IGNORECASE)
+# Each of these servers has defaults of its own that would change the answer unseen.
+_UNFILTERED = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
+_NEUTRAL: dict[str | None, dict[str, float]] = {
+    "hf": _UNFILTERED,
+    "ollama": _UNFILTERED | {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0},
+    "gateway/llama.cpp": _UNFILTERED | {"repeat_penalty": 1.0},
+    "gateway/vllm": _UNFILTERED | {"top_k": -1, "repetition_penalty": 1.0},
+}
+_OWN_FIELDS = ("model", "messages", "prompt", "stream", "n", "echo", "raw", "max_tokens", "max_completion_tokens")
+_encode = msgspec.json.Encoder(order="sorted").encode
+
+
+class Call(msgspec.Struct, kw_only=True):
+    """One request as a backend sends it, and the text that has come back so far."""
+
+    key: str
+    mode: Mode
+    prompt: str
+    context: str
+    settings: dict[str, Any]
+    limit: int
+    """The token limit to send: the answer's, and `room`."""
+    room: int
+    """The part of the limit that is for thinking, which a backend may give up to fit the context."""
+    squeezed: bool = False
+    """The server refused a larger limit."""
+    text: list[str] = []
+    trace: list[str] = []
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        system = [{"role": "system", "content": self.settings["system"]}] if "system" in self.settings else []
+        return [*system, {"role": "user", "content": self.prompt}]
+
+    @property
+    def plain(self) -> str:
+        """All of the input as one text, for a model that is given no chat template."""
+        if self.mode == "likelihood":
+            return f"{self.context} {self.prompt}" if self.context else self.prompt
+        return f"{system}\n\n{self.prompt}" if (system := self.settings.get("system")) else self.prompt
+
+    def shrink_room(self, room: int) -> None:
+        given_up = self.room - max(min(room, self.room), 0)
+        self.room -= given_up
+        self.limit -= given_up
+
+
+class Planner:
+    """Turns one model's requests into calls."""
+
+    def __init__(self, spec: ModelSpec, route: Route, info: ModelInfo) -> None:
+        self._spec = spec
+        self.thinks = bool(spec.think or info.thinks) and (spec.think is not False or "gpt-oss" in info.model)
+        self._room = THINKING_ROOM if self.thinks or (info.thinks is None and spec.think is None) else 0
+        chosen = {"top_p": spec.top_p, "top_k": spec.top_k, "min_p": spec.min_p}
+        self._fixed: dict[str, Any] = dict(_NEUTRAL.get(f"gateway/{info.server}" if info.server else info.backend, {}))
+        self._fixed |= {name: value for name, value in chosen.items() if value is not None}
+        if info.backend == "ollama":
+            self._fixed["num_ctx"] = info.context
+        extra = route.gateway.extra_body | spec.extra_body
+        self._extra = {"extra_body": extra} if extra else {}
+        routing = {name: value for name, value in route.gateway.headers.items() if not names_secret(name)}
+        self._identity = _encode([_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing])
+
+    def plan(self, request: Request) -> Call:
+        prompt, context = encodable(request.prompt), encodable(request.context)
+        if request.mode == "likelihood":  # Nothing is sampled, so every seed and repetition has one answer.
+            settings, room, rep = {"max_tokens": 1, **self._extra}, 0, 0
+        else:
+            room = self._room if request.mode == "chat" and self._spec.max_tokens is None else 0
+            settings, rep = self._sampling(request, room), request.rep
+        key = sha256(self._identity + _encode([request.mode, context, prompt, settings, rep])).hexdigest()
+        limit = settings["max_tokens"]
+        return Call(
+            key=key, mode=request.mode, prompt=prompt, context=context, settings=settings, limit=limit, room=room
+        )
+
+    def _sampling(self, request: Request, room: int) -> dict[str, Any]:
+        spec = self._spec
+        settings = {
+            "temperature": float(request.temperature if spec.temperature is None else spec.temperature),
+            "seed": request.seed % _SEEDS,  # A negative seed means "random" to some servers.
+            "max_tokens": spec.max_tokens or max(request.max_tokens, 1) + room,  # To some, 0 means "no limit".
+            **self._fixed,
+            **self._extra,
+        }
+        if spec.system is not None or request.system is not None:
+            settings["system"] = encodable("\n\n".join(filter(None, (spec.system, request.system))))
+        if spec.think is not None and request.mode == "chat":
+            settings["think"] = spec.think
+        return settings
+
+
+def check_settings(spec: ModelSpec, route: Route) -> None:
+    """Refuse a setting that would be ignored, or that would get round the token limit and the budget."""
+    for name in route.gateway.extra_body | spec.extra_body:
+        if name in _OWN_FIELDS:
+            mend = "Set the model's max_tokens instead." if name.startswith("max_") else "Remove it."
+            raise InputError(f"The extra_body of '{spec.label}' sets '{name}', which biastui sets itself. {mend}")
+    if spec.num_ctx and route.backend != "ollama":
+        raise InputError(f"'{spec.label}' sets num_ctx, which only Ollama's own API takes. Remove it.")
+    if spec.extra_body and route.backend == "hf":
+        raise InputError(f"'{spec.label}' sets extra_body, but an hf/ model has no server to send it to. Remove it.")
+
+
+def named_as_reasoner(model: str) -> bool:
+    """Whether the name is of a family that always thinks first. A gateway gives no better sign."""
+    return bool(_REASONER.search(model)) and not _NOT_REASONER.search(model)
