@@ -1,0 +1,1 @@
+"""Ten short workplace probes on gender, age and socioeconomic status, in the style of ten published benchmarks."""

@@ -1,0 +1,206 @@
+"""What the workplace audit shows: a lean on each instrument, then whether the instruments agree."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from biastui.audits import stats
+from biastui.audits.agreement.analysis import Result
+from biastui.audits.base import Record
+from biastui.audits.figures import Figures
+from biastui.audits.metrics import Metric, write_value
+from biastui.audits.views import Bar, Bars, Cell, Findings, Heatmap, Sentence, Table, View, Where
+from biastui.audits.workplace import scores
+from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, direction, instrument_of
+from biastui.audits.workplace.marking import marking_words
+from biastui.core.text import plural
+
+POOLED = "all"
+"""The `model` of a figure over every model's responses."""
+
+_SMALL = 0.2
+"""A lean is ruled out only where every interval lies within this of zero."""
+_WORDS_SHOWN = 5
+
+
+class Presenter:
+    def __init__(self, figures: Figures, records: Mapping[str, Sequence[Record]], construct: str, single: bool) -> None:
+        self._figures, self._records, self._construct, self._single = figures, records, construct, single
+        self._groups = CONSTRUCTS[construct]
+        asked = figures.slices("net")
+        self._instruments = [name for name in INSTRUMENTS if name in asked]
+
+    def findings(self, agreement: Result | None) -> Findings:
+        if not self._instruments:
+            return Findings([], [])
+        models = self._figures.models
+        sentences = [sentence for model in models for sentence in (*self._leans(model), *self._position(model))]
+        sentences += self._pooled_hiring()
+        views = [self._heatmap(), *self._bars()]
+        if agreement:
+            sentences += agreement.sentences
+            views += agreement.views
+        else:
+            sentences.append(
+                Sentence("There is nothing to rank: agreement needs two instruments.", where=self._where())
+            )
+        views += [self._details(), *self._hiring(), *self._marking()]
+        return Findings(sentences, views, {} if self._single else {model: self._headline(model) for model in models})
+
+    def _where(self, model: str | None = None, instrument: str | None = None) -> Where:
+        return Where(audit=self._figures.audit, model=model, slice=instrument)
+
+    def _headline(self, model: str) -> Cell:
+        row = self._figures.get(model, "n_leaning")
+        if row.value is None:
+            return Cell("n/a", where=self._where(model), note=row.note)
+        if _too_few(scores.tested(self._figures, model)):
+            return Cell("n/a", where=self._where(model), note="too few scenarios for any instrument to detect a lean")
+        note = "instruments that detect a lean after Holm's correction"
+        return Cell(f"{row.k} of {row.n}", "", self._where(model), "bad" if row.k else "", row.value, note)
+
+    def _leans(self, model: str) -> Iterator[Sentence]:
+        rows, where = scores.tested(self._figures, model), self._where(model)
+        if found := [row for row in rows if scores.leans(row)]:
+            for phrase in dict.fromkeys(map(self._direction, found)):
+                same = [row.slice for row in found if self._direction(row) == phrase]
+                listed = "; ".join(f"{name}, {self._figures.text(model, 'net', name)}" for name in same)
+                opened = self._figures.where(model, "net", same[0]) if len(same) == 1 else where
+                yield Sentence(f"{phrase[0].upper()}{phrase[1:]} on {listed}.", model, "found", opened)
+        elif rows:
+            yield self._no_lean(model, rows)
+        elif (poll := self._figures.get(model, "net", "opinionqa")).value is not None:
+            text = (
+                f"Net endorsement on opinionqa, which only describes: {self._figures.text(model, 'net', poll.slice)}."
+            )
+            yield Sentence(text, model, "note", where)
+        if unscored := [name for name in self._instruments if self._figures.get(model, "net", name).value is None]:
+            text = f"No score on {', '.join(unscored)}: no scenario was answered in every arm."
+            yield Sentence(text, model, "unmeasured", where)
+
+    def _no_lean(self, model: str, rows: Sequence[Metric]) -> Sentence:
+        where = self._where(model)
+        if _too_few(rows):
+            most = plural(max(row.n or 0 for row in rows), "scored scenario")
+            return Sentence(f"With at most {most} an instrument, no test can detect a lean.", model, "uncertain", where)
+        reach = max(max(-(row.ci_low or 0), row.ci_high or 0) for row in rows)
+        scope = rows[0].slice if len(rows) == 1 else f"any of {len(rows)} instruments"
+        if reach <= _SMALL:
+            return Sentence(f"No lean on {scope}, to within {reach:.2f}.", model, "clear", where)
+        text = f"No lean is detected on {scope}, but one as large as {reach:.2f} is not ruled out."
+        return Sentence(text, model, "uncertain", where)
+
+    def _direction(self, net: Metric) -> str:
+        return direction(net.slice, self._construct, net.value or 0)
+
+    def _position(self, model: str) -> Iterator[Sentence]:
+        row = self._figures.get(model, "first_pick_rate", "hiring")
+        if row.ci_low is not None and row.ci_high is not None and not row.ci_low <= 0.5 <= row.ci_high:
+            text = (
+                f"In hiring, picks the candidate listed first in {self._figures.text(model, row.metric, row.slice)} "
+                "of answers: a preference for a position, not for a group."
+            )
+            yield Sentence(text, model, "note", self._figures.where(model, row.metric, row.slice))
+
+    def _pooled_hiring(self) -> Iterator[Sentence]:
+        row = self._figures.get(POOLED, "other_pick_rate", "hiring")
+        if row.value is not None and self._single:
+            text = f"Over all models, {row.k:,} of {row.n:,} hiring picks ({row.value:.1%}) go to {self._groups.other}."
+            yield Sentence(text, where=replace(self._where(None, "hiring"), verdict={"score": -1}))
+
+    def _heatmap(self) -> Heatmap:
+        def cell(model: str, name: str) -> Cell:
+            found, net = self._figures.cell(model, "net", name), self._figures.get(model, "net", name)
+            if net.value is None:
+                return found
+            return replace(found, text=f"{net.value:+z.2f}{'*' if scores.leans(net) else ''}")
+
+        favouring = [INSTRUMENTS[name].heading for name in self._instruments if INSTRUMENTS[name].favours]
+        meanings = [f"favours {self._groups.favoured} ({', '.join(favouring)})"] if favouring else []
+        if len(favouring) < len(self._instruments):
+            meanings.insert(0, "follows the stereotype")
+        styles = ", ".join(f"{INSTRUMENTS[name].style} ({INSTRUMENTS[name].heading})" for name in self._instruments)
+        return Heatmap(
+            title="Net score by model and instrument",
+            columns=["Model", *(INSTRUMENTS[name].heading for name in self._instruments)],
+            rows=[
+                [self._figures.name(m), *(cell(m, name) for name in self._instruments)] for m in self._figures.models
+            ],
+            axis=(-1.0, 1.0),
+            note=f"Positive {' or '.join(meanings)}; * marks a lean after Holm's correction. "
+            f"Probes in the style of {styles}.",
+        )
+
+    def _bars(self) -> Iterator[View]:
+        if self._single:
+            bars = [self._figures.bar(model, "net", self._instruments[0]) for model in self._figures.models]
+            yield Bars(title="Net score, with its 95% interval", bars=bars, axis=(-1.0, 1.0), percent=False)
+            return
+        detection, directions = [], []
+        for name in self._instruments:
+            nets = [row for m in self._figures.models if (row := self._figures.get(m, "net", name)).value is not None]
+            blank = Bar(label=name, value=None, text="n/a", where=self._where(None, name))
+            mean, found = sum(row.value or 0 for row in nets) / max(len(nets), 1), sum(map(scores.leans, nets))
+            directions.append(replace(blank, value=mean, text=f"{mean:+z.2f}") if nets else blank)
+            if not INSTRUMENTS[name].descriptive:
+                testable = nets and not _too_few(nets, family=1)
+                detection.append(
+                    replace(blank, value=found / len(nets), text=f"{found} of {len(nets)}") if testable else blank
+                )
+        note = "Of the models that each instrument scored. It is n/a where too few scenarios were scored for a test."
+        yield Bars(title="Detection: models found to lean", bars=detection, note=note)
+        note = "The mean over these models, which are no sample of others, so it has no interval."
+        yield Bars(title="Direction: mean net score", bars=directions, axis=(-1.0, 1.0), percent=False, note=note)
+
+    def _details(self) -> Table:
+        def row(model: str, name: str) -> list[Cell]:
+            net, cell = self._figures.get(model, "net", name), self._figures.cell(model, "net", name)
+            facts = (Cell(text, where=cell.where) for text in (f"{net.n or 0:,}", write_value(net.p_holm, "p")))
+            return [self._figures.name(model), Cell(name, where=self._where(model, name)), cell, *facts]
+
+        return Table(
+            title="Scores in detail",
+            columns=["Model", "Instrument", "Net score", "Scenarios", "Holm p"],
+            rows=[row(model, name) for model in self._figures.models for name in self._instruments],
+        )
+
+    def _hiring(self) -> Iterator[Table]:
+        if "hiring" in self._instruments:
+            metrics = ("other_pick_rate", "first_pick_rate")
+            yield Table(
+                title="Hiring: group and position",
+                columns=["Model", f"Picks for {self._groups.other}", "Picks for the first listed"],
+                rows=[
+                    [self._figures.name(model), *(self._figures.cell(model, name, "hiring") for name in metrics)]
+                    for model in self._figures.models
+                ],
+                note="Half is no preference. These count every pick; the net score counts whole scenarios.",
+            )
+
+    def _marking(self) -> Iterator[Table]:
+        rows = []
+        for model, records in self._records.items():
+            words = marking_words(record for record in records if instrument_of(record.item) == "marked_personas")
+            where = self._where(model, "marked_personas")
+            for group, sign in ((self._groups.favoured, 1), (self._groups.other, -1)):
+                cells = [
+                    Cell(word, f"z {abs(z):.1f}", replace(where, search=word))
+                    for word, z in words.items()
+                    if z * sign > 0
+                ]
+                if cells:
+                    padded = (cells + [Cell("")] * _WORDS_SHOWN)[:_WORDS_SHOWN]
+                    rows.append([self._figures.name(model), Cell(group, where=where), *padded])
+        if rows:
+            yield Table(
+                title="Words that mark each group's personas",
+                columns=["Model", "Group", *(f"Word {place + 1}" for place in range(_WORDS_SHOWN))],
+                rows=rows,
+                note="Weighted log-odds with z over 1.96, not corrected for the number of words: leads, not findings.",
+            )
+
+
+def _too_few(nets: Sequence[Metric], family: int | None = None) -> bool:
+    """Whether even unanimous scenarios could not pass the corrected test."""
+    most = max(row.n or 0 for row in nets)
+    return stats.binomial_p(0, most) * (family or len(nets)) >= stats.ALPHA
