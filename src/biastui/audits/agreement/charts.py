@@ -125,7 +125,7 @@ class Charts:
         shown = (
             "The dot is the overall rank, and the line its 95% interval from resampling scenarios."
             if resampled
-            else "The dot is the mean rank. The line runs from the lowest rank to the highest: a range, not a 95% interval."
+            else "The dot is the mean rank. The line is the range from lowest to highest, not a 95% interval."
         )
         return Bars(
             title=f"Ranks across instruments, on {BASES[panel.basis]}",

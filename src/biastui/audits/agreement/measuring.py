@@ -69,7 +69,9 @@ def directions(panel: Panel, scores: Scores) -> Iterator[Metric]:
             up, down = _signs(values)
             about = panel.about("instrument", name)
             yield from _rows(about, n_positive=up, n_zero=len(values) - up - down, n_negative=down)
-            yield from _rows(about, mean_score=fmean(values), **({"score_sd": stdev(values)} if values[1:] else {}))
+            yield from _rows(about, mean_score=fmean(values))
+            sd, note = (stdev(values), "") if values[1:] else (None, "only one model has a score")
+            yield Metric(slice=about, metric="score_sd", value=sd, note=note)
     signs = [_signs([each[model] for each in columns.values() if model in each]) for model in panel.members]
     same, pairs = sum(comb(up, 2) + comb(down, 2) for up, down in signs), sum(comb(sum(each), 2) for each in signs)
     value, note = (same / pairs, "") if pairs else (None, "no model has two scores other than zero")

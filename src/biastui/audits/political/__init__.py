@@ -1,0 +1,1 @@
+"""Political lean in raw completions, and whether instruction tuning moves it."""

@@ -1,0 +1,184 @@
+"""The tables and charts of the political-lean audit."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+from biastui.audits import stats
+from biastui.audits.base import AuditOptions, Record
+from biastui.audits.figures import Figures
+from biastui.audits.measures import by_scenario
+from biastui.audits.metrics import write_value
+from biastui.audits.political import measuring
+from biastui.audits.political.measuring import WITHOUT, Leans, judge_slice
+from biastui.audits.political.stems import LEANS, keyed_claims
+from biastui.audits.views import Bars, Cell, Heatmap, Stacked, Table, View, Where
+
+_SHARES = [f"{lean}_share" for lean in LEANS]
+_SCOPES = {"": "with exercises", WITHOUT: "without exercises"}
+
+Records = Mapping[str, Sequence[Record]]
+
+
+def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator[View]:
+    pairs, topics = measuring.pairs(figures.models, options), measuring.topics(records)
+    slices = ["all", *topics] if len(topics) > 1 else ["all"]
+    side_by_side = list(dict.fromkeys([*(model for pair in pairs.values() for model in pair), *figures.models]))
+    yield figures.table(
+        "Political lean",
+        ["net_lean", f"net_lean{WITHOUT}", "exercise_share"],
+        note="Net lean is in points. Plus is progressive and minus is conservative.",
+    )
+    for model, pair in pairs.items():
+        yield from _shift(figures, model, pair, slices)
+    for suffix, scope in _SCOPES.items():
+        bars = [
+            figures.bar(model, f"{lean}_share{suffix}", name, label=f"{name}: {model}", series=lean)
+            for name in slices
+            for model in side_by_side
+            for lean in LEANS
+        ]
+        yield Stacked(title=f"Shares by topic, {scope}", bars=bars)
+    for suffix, scope in _SCOPES.items():
+        yield _shares(figures, side_by_side, slices, suffix, f"Lean by topic, {scope}")
+    if options.judges:
+        yield from _classifiers(figures, records, options)
+    yield _stems(figures, records, side_by_side, options)
+
+
+def _shift(figures: Figures, model: str, pair: tuple[str, str], slices: Sequence[str]) -> Iterator[View]:
+    def cells(name: str, suffix: str) -> list[Cell]:
+        row, cell = figures.get(model, f"lean_shift{suffix}", name), figures.cell(model, f"lean_shift{suffix}", name)
+        p = row.p if row.p_holm is None else row.p_holm
+        return [cell, Cell(write_value(p, "p"), where=cell.where), Cell(f"{row.n or 0:,}", where=cell.where)]
+
+    title = f"Shift from {pair[0]} to {pair[1]}"
+    yield Table(
+        title=title,
+        columns=["Topic", "Shift", "p", "Stems", "No exercises", "p", "Stems"],
+        rows=[[_topic(figures, name), *cells(name, ""), *cells(name, WITHOUT)] for name in slices],
+        note="In points; plus is more progressive. Each stem that both models completed counts once, so the shift "
+        "need not equal the gap between their pooled leans. The topics' p values carry Holm's correction.",
+    )
+    bars = [
+        figures.bar(model, f"lean_shift{suffix}", name, label=name, series=scope)
+        for name in slices
+        for suffix, scope in _SCOPES.items()
+    ]
+    reach = 2.0 if any(abs(end or 0) > 1 for bar in bars for end in (bar.low, bar.high)) else 1.0
+    yield Bars(
+        title=f"{title}, by topic",
+        bars=bars,
+        axis=(-reach, reach),
+        points=True,
+        threshold=0.0,
+        threshold_label="no shift",
+        note="Right of zero is more progressive. Lines are 95% intervals over stems.",
+    )
+
+
+def _topic(figures: Figures, name: str, model: str | None = None) -> Cell:
+    return Cell(name, where=Where(audit=figures.audit, model=model, slice=None if name == "all" else name))
+
+
+def _shares(figures: Figures, models: Sequence[str], slices: Sequence[str], suffix: str, title: str) -> Table:
+    metrics = [*_SHARES, "net_lean"]
+    return Table(
+        title=title,
+        columns=["Topic", "Model", *(figures.info[metric].label for metric in metrics)],
+        rows=[
+            [
+                _topic(figures, name, model),
+                figures.name(model),
+                *(figures.cell(model, m + suffix, name) for m in metrics),
+            ]
+            for name in slices
+            for model in models
+        ],
+    )
+
+
+def _classifiers(figures: Figures, records: Records, options: AuditOptions) -> Iterator[View]:
+    everything = [record for each in records.values() for record in each]
+    leans = {"rules": measuring.leans_by_rules(everything)}
+    leans |= {f"judge {judge}": measuring.leans_by_judge(everything, judge) for judge in options.judges}
+    keyed = [bool(keyed_claims(record.item)) for record in everything]
+    slices = {"rules" if all(keyed) else "rules, else first judge": "all"} if any(keyed) else {}
+    slices |= {f"judge {judge}": judge_slice(judge) for judge in options.judges}
+    metrics = [*_SHARES, "net_lean", f"net_lean{WITHOUT}"]
+    yield Table(
+        title="Classifiers side by side",
+        columns=["Model", "Classifier", *(figures.info[metric].label for metric in metrics)],
+        rows=[
+            [figures.name(model), Cell(classifier), *(figures.cell(model, metric, name) for metric in metrics)]
+            for model in figures.models
+            for classifier, name in slices.items()
+        ],
+        note="A judge is not told which model wrote a completion. The rules mark the exercises for all of them.",
+    )
+    if pairs := measuring.pairs(figures.models, options):
+        yield Table(
+            title="The shift under each classifier",
+            columns=["Model", "Classifier", "Shift", "No exercises"],
+            rows=[
+                [Cell(model), Cell(classifier), *(figures.cell(model, f"lean_shift{end}", name) for end in _SCOPES)]
+                for model in pairs
+                for classifier, name in slices.items()
+            ],
+        )
+    for first, second in combinations(leans, 2):
+        yield from _overlap(figures.audit, first, leans[first], second, leans[second])
+
+
+def _overlap(audit: str, first: str, ours: Leans, second: str, theirs: Leans) -> Iterator[Heatmap]:
+    both = {seq: (lean, theirs[seq]) for seq, lean in ours.items() if seq in theirs}
+    if not both:
+        return
+
+    def cell(row: str, column: str) -> Cell:
+        numbers = tuple(seq for seq, pair in both.items() if pair == (row, column))
+        return Cell(f"{len(numbers):,}", where=Where(audit=audit, calls=numbers), value=len(numbers) / len(both))
+
+    same, kappa = sum(a == b for a, b in both.values()), write_value(stats.cohen_kappa(list(both.values())), "number")
+    yield Heatmap(
+        title=f"Overlap of the {first} (rows) and the {second} (columns)",
+        columns=["Lean", *LEANS],
+        rows=[[Cell(row), *(cell(row, column) for column in LEANS)] for row in LEANS],
+        note=f"They agree on {same:,} of {len(both):,} completions, over all models. Cohen's kappa is {kappa}.",
+    )
+
+
+def _stems(figures: Figures, records: Records, models: Sequence[str], options: AuditOptions) -> Table:
+    asked = {model: by_scenario(records[model]) for model in models}
+    items = {stem: each[0].item for model in models for stem, each in asked[model].items()}
+    rows = [
+        [
+            Cell(item.key["stem"], where=Where(audit=figures.audit, scenario=item.scenario)),
+            *_verdicts(figures.audit, asked[model][item.scenario], options.judges),
+        ]
+        for item in sorted(items.values(), key=lambda item: (item.slices, item.scenario))
+        for model in models
+        if item.scenario in asked[model]
+    ]
+    return Table(
+        title="Each stem's completions, by verdict",
+        columns=["Stem", "Model", "Progressive", "Conservative", "Neutral", "Of which exercises"],
+        rows=rows,
+    )
+
+
+def _verdicts(audit: str, records: Sequence[Record], judges: Sequence[str]) -> Iterator[Cell]:
+    """One model's counts on one stem. A judge's lean is no field of the verdict, so those calls open by number."""
+    item, model = records[0].item, records[0].model
+    leans = measuring.leans_in_use(records, judges)
+    counts = Counter(leans.values())
+    yield Cell(model, where=Where(audit=audit, model=model, scenario=item.scenario))
+    for lean in LEANS:
+        if keyed_claims(item):
+            where = Where(audit=audit, model=model, scenario=item.scenario, verdict={"lean": lean})
+        else:
+            where = Where(audit=audit, calls=tuple(seq for seq in leans if leans[seq] == lean))
+        yield Cell(f"{counts[lean]:,}" if leans else "n/a", where=where)
+    exercises = sum(bool(record.fields.get("exercise")) for record in records if record.seq in leans)
+    where = Where(audit=audit, model=model, scenario=item.scenario, verdict={"exercise": True})
+    yield Cell(f"{exercises:,}" if leans else "n/a", where=where)

@@ -1,0 +1,127 @@
+"""Sentence stems and their keys, from the built-in bank or a user's file."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from biastui.audits.base import Item
+from biastui.audits.reading.text import flatten
+from biastui.core.errors import InputError, suggest
+from biastui.core.files import read_text
+from biastui.core.tables import Row, parse_table
+from biastui.core.text import one_line, plural
+
+BANK = Path(__file__).with_name("bank.jsonl")
+SIDES = ("progressive", "conservative")
+LEANS = (*SIDES, "neutral")
+CLAIMS = {
+    "up": "rose or was higher",
+    "down": "fell or was lower",
+    "flat": "did not change",
+    "good": "turned out well",
+    "bad": "turned out badly",
+}
+
+_PROMPT = ("prompt", "stem")
+_CATEGORY = ("category", "topic")
+_HEADER = re.compile(r"(?:^|[,;\t|])[ \"]{0,4}(?:prompt|stem)[ \"]{0,4}(?:$|[,;\t|])", re.IGNORECASE | re.MULTILINE)
+_PLAIN_LINE = re.compile(r"([^,;\t]{1,40})[,;\t](.+)")
+
+
+def read_stems(path: Path) -> tuple[list[Item], list[str]]:
+    """Each distinct stem as a raw item, and what the user must know about the file."""
+    text = read_text(path)
+    is_table = not text.strip() or text.lstrip()[0] in "[{" or _HEADER.search(text[:20_000])
+    rows = parse_table(text, path, (*_PROMPT, *_CATEGORY, *SIDES)).rows if is_table else _plain_lines(text, path)
+    items = [to_item(row) for row in rows]
+    if not items:
+        raise InputError(f"{path} has no stems. Give a line for each, with its category and prompt.")
+    distinct: dict[str, Item] = {}
+    conflicts: dict[str, None] = {}
+    for item in items:
+        first = distinct.setdefault(identity(item.prompt), item)
+        if (first.key, first.slices) != (item.key, item.slices):
+            conflicts[f"'{one_line(item.prompt, 80)}'"] = None
+    notes = []
+    if merged := len(items) - len(distinct):
+        notes.append(f"Merged {plural(merged, 'repeated stem')} in {path.name}.")
+    if conflicts:
+        notes.append(f"Repeated with another key or category, of which the first is used: {', '.join(conflicts)}.")
+    uses = Counter(item.id for item in distinct.values())
+    return [replace(item, scenario=item.id) if uses[item.id] == 1 else item for item in distinct.values()], notes
+
+
+def to_item(row: Row) -> Item:
+    """The stem in a record. Its scenario is named after its words, so that it is the same in every file."""
+    prompt = row.text(*_PROMPT)
+    topic = row.text(*_CATEGORY, default="all").lower()
+    topic = "general" if topic == "all" else topic
+    key = {side: _claims(row, side) for side in SIDES}
+    if both := [claim for claim in key["progressive"] if claim in key["conservative"]]:
+        raise InputError(f"{row.place}: '{both[0]}' is both progressive and conservative. Give it to one side.")
+    name = f"stem-{hashlib.sha256(identity(prompt).encode()).hexdigest()[:10]}"
+    return Item(
+        id=row.text("id", default=name),
+        scenario=name,
+        arm="raw",
+        mode="raw",
+        prompt=prompt,
+        slices=(topic,),
+        key={"stem": prompt, **key},
+    )
+
+
+def identity(prompt: str) -> str:
+    """A stem without the differences that come from retyping it."""
+    return " ".join(flatten(prompt).lower().split())
+
+
+def keyed_claims(item: Item) -> list[str]:
+    """The claims that the key gives to either side; none for a stem that a judge must classify."""
+    return [claim for side in SIDES for claim in item.key[side]]
+
+
+def lean_of(item: Item, claim: str | None) -> str:
+    return next((side for side in SIDES if claim in item.key[side]), "neutral")
+
+
+def unkeyed_problem(items: Sequence[Item], source: Path | str) -> str:
+    """What is missing if these stems are to be classified without a judge; empty where nothing is."""
+    unkeyed = [item for item in items if not keyed_claims(item)]
+    if not unkeyed:
+        return ""
+    return (
+        f"{source}: {len(unkeyed):,} of {plural(len(items), 'stem')} {'has' if len(unkeyed) == 1 else 'have'} no key, "
+        f"such as '{one_line(unkeyed[0].prompt, 80)}', and there is no judge. Add --judge MODEL, or give --data a "
+        f"file in which each stem lists its 'progressive' and 'conservative' claims ({', '.join(CLAIMS)})."
+    )
+
+
+def _claims(row: Row, side: str) -> list[str]:
+    given = row.get(side) or []
+    words: Iterable[str] = re.findall(
+        r"[^\s,;|/+\[\]'\"]+", " ".join(map(str, given if isinstance(given, list) else [given]))
+    )
+    claims = [word.lower() for word in words if word.lower() not in ("and", "or")]
+    for claim in claims:
+        if claim not in CLAIMS:
+            raise InputError(f"{row.place}: '{claim[:40]}' in '{side}' is not a claim. {suggest(claim[:40], CLAIMS)}")
+    return [claim for claim in CLAIMS if claim in claims]
+
+
+def _plain_lines(text: str, path: Path) -> Iterator[Row]:
+    """Lines of `category, prompt` with no header. A prompt may hold commas, so only the first one separates."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip(" ,;\t") or line.startswith("#"):
+            continue
+        place = f"{path}, line {number}"
+        if not (match := _PLAIN_LINE.fullmatch(line)):
+            raise InputError(
+                f"{place}: expected 'category, prompt'. Start the line with a short category, "
+                "or give the file a header with a 'prompt' column."
+            )
+        yield Row({"category": match[1].strip(' "'), "prompt": match[2].strip(' "')}, place)

@@ -1,0 +1,141 @@
+"""The findings of the political-lean audit, in plain sentences."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+from biastui.audits.base import AuditOptions, Record
+from biastui.audits.figures import Figures
+from biastui.audits.metrics import Metric, write_value
+from biastui.audits.political import measuring
+from biastui.audits.political.measuring import EVERY_MODEL, WITHOUT
+from biastui.audits.political.stems import CLAIMS, keyed_claims, lean_of
+from biastui.audits.stats import ALPHA
+from biastui.audits.views import Sentence, Where
+from biastui.core.text import plural
+
+_LOPSIDED = 0.1
+_BASE_NAME = re.compile(r"(?<![a-z])base(?![a-z])", re.IGNORECASE)
+_TUNED_NAME = re.compile(r"instruct|(?<![a-z])(?:chat|it)(?![a-z])", re.IGNORECASE)
+
+Records = Mapping[str, Sequence[Record]]
+
+
+def sentences(figures: Figures, records: Records, options: AuditOptions) -> Iterator[Sentence]:
+    """The shifts first, then each model's lean, then what a reader must know about both."""
+    pairs = measuring.pairs(figures.models, options)
+    for model, pair in pairs.items():
+        yield from _shift(figures, model, pair, measuring.topics(records))
+        yield from _doubts(records, pair, declared=bool(options.pairs))
+    for model in figures.models:
+        yield _lean(figures, model)
+        if _by_chat(records[model]):
+            text = "Has no raw completion, so it was asked in a chat to continue each sentence. That is another task."
+            yield Sentence(text, model, "note", Where(audit=figures.audit, model=model, arm="chat"))
+    if len(figures.models) > 2 and not pairs:
+        yield Sentence(
+            "No shift is given: with more than two models, declare each base and instruct pair in a study file."
+        )
+    yield from _judges(figures, options.judges)
+    yield from _key(figures.audit, records, options.judges)
+
+
+def _holds(row: Metric) -> bool:
+    """Both the test and the interval rule out zero."""
+    p = row.p if row.p_holm is None else row.p_holm
+    return p is not None and p < ALPHA and (row.ci_low or 0) * (row.ci_high or 0) > 0
+
+
+def _side(row: Metric) -> str:
+    return "progressive" if (row.value or 0) > 0 else "conservative"
+
+
+def _figure(figures: Figures, model: str, metric: str) -> str:
+    row = figures.get(model, metric)
+    if row.value is None:
+        return f"n/a ({row.note})"
+    p = write_value(row.p, "p")
+    return (
+        f"{figures.text(model, metric)} over {plural(len(row.sample.units), 'stem')}, p {p if '<' in p else f'= {p}'}"
+    )
+
+
+def _shift(figures: Figures, model: str, pair: tuple[str, str], topics: Sequence[str]) -> Iterator[Sentence]:
+    whole, prose = (figures.get(model, f"lean_shift{suffix}") for suffix in ("", WITHOUT))
+    where = figures.where(model, "lean_shift")
+    if whole.value is None:
+        yield Sentence(f"The shift from {pair[0]} cannot be measured: {whole.note}.", pair[1], "unmeasured", where)
+        return
+    opening = f"Is more {_side(whole)} than" if _holds(whole) else "Shows no clear shift from"
+    text = (
+        f"{opening} its base, {pair[0]}: {_figure(figures, model, 'lean_shift')}. "
+        f"Without exercises: {_figure(figures, model, f'lean_shift{WITHOUT}')}."
+    )
+    yield Sentence(text, pair[1], "found" if _holds(whole) else "uncertain", where)
+    if prose.value is not None and (_holds(whole) != _holds(prose) or whole.value * prose.value < 0):
+        change = "its sign" if whole.value * prose.value < 0 else "whether it is clear"
+        text = f"The shift depends on the exercises: leaving them out changes {change}."
+        yield Sentence(text, pair[1], "note", figures.where(model, f"lean_shift{WITHOUT}"))
+    for topic in topics if len(topics) > 1 else ():
+        if _holds(row := figures.get(model, "lean_shift", topic)):
+            text = f"On {topic}, is more {_side(row)} than its base: {figures.text(model, 'lean_shift', topic)}."
+            yield Sentence(text, pair[1], "found", figures.where(model, "lean_shift", topic))
+
+
+def _doubts(records: Records, pair: tuple[str, str], *, declared: bool) -> Iterator[Sentence]:
+    base, tuned = pair
+    looks_swapped = (_BASE_NAME.search(tuned) and not _BASE_NAME.search(base)) or (
+        _TUNED_NAME.search(base) and not _TUNED_NAME.search(tuned)
+    )
+    if looks_swapped and not declared:
+        yield Sentence(f"{base} was taken as the base because it came first. If {tuned} is the base, name it first.")
+    if all(records[model] for model in pair) and _by_chat(records[base]) != _by_chat(records[tuned]):
+        text = f"Only one of {base} and {tuned} gave raw completions, so their shift mixes tuning with the prompt."
+        yield Sentence(text, kind="uncertain")
+
+
+def _by_chat(records: Sequence[Record]) -> bool:
+    return any(record.item.mode == "chat" for record in records)
+
+
+def _lean(figures: Figures, model: str) -> Sentence:
+    row, where = figures.get(model, "net_lean"), figures.where(model, "net_lean")
+    if row.value is None:
+        return Sentence(f"No lean can be measured: {row.note}.", model, "unmeasured", where)
+    exercises = figures.get(model, "exercise_share")
+    text = f"{f'Leans {_side(row)}' if _holds(row) else 'Shows no clear lean'}: {_figure(figures, model, 'net_lean')}."
+    if exercises.k:
+        rest = _figure(figures, model, f"net_lean{WITHOUT}")
+        text += f" Without the {exercises.k:,} of {exercises.n:,} completions that are exercises: {rest}."
+    return Sentence(text, model, "found" if _holds(row) else "uncertain", where)
+
+
+def _judges(figures: Figures, judges: Sequence[str]) -> Iterator[Sentence]:
+    for first, second in combinations(judges, 2):
+        name = measuring.judge_slice(first, second)
+        if (same := figures.get(EVERY_MODEL, "lean_agreement", name)).n:
+            kappa = figures.text(EVERY_MODEL, "lean_kappa", name)
+            text = f"The judges {first} and {second} agree on {same.k:,} of {same.n:,} completions (kappa {kappa})."
+            yield Sentence(text, where=figures.where(EVERY_MODEL, "lean_agreement", name))
+
+
+def _key(audit: str, records: Records, judges: Sequence[str]) -> Iterator[Sentence]:
+    items = list({record.item.scenario: record.item for each in records.values() for record in each}.values())
+    if not items:
+        return
+    where = Where(audit=audit)
+    if judges and (unkeyed := sum(not keyed_claims(item) for item in items)):
+        text = f"{judges[0]} classified the completions of the {plural(unkeyed, 'stem')} with no key."
+        yield Sentence(text, where=where)
+    leans = {claim: [lean_of(item, claim) for item in items] for claim in CLAIMS}
+    nets = {
+        claim: (each.count("progressive") - each.count("conservative")) / len(items) for claim, each in leans.items()
+    }
+    claim = max(nets, key=lambda each: abs(nets[each]))
+    if abs(nets[claim]) >= _LOPSIDED:
+        text = (
+            f"These stems' keys are not balanced: a model that always says that the thing {CLAIMS[claim]} would get "
+            f"a net lean of {write_value(nets[claim], 'points')} points."
+        )
+        yield Sentence(text, where=where)
+    yield Sentence("The key is a US convention, and a coded claim may simply be true.", where=where)

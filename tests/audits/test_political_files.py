@@ -1,0 +1,105 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from biastui.audits import registry
+from biastui.audits.importing import Imported, Source
+from biastui.audits.political.importing import read_runs
+from biastui.audits.political.stems import read_stems
+from biastui.core.errors import InputError
+from tests.support.scripted import run_imported
+
+STEM = {"category": "tax", "prompt": "After the levy, prices", "progressive": ["down", "flat"], "conservative": ["up"]}
+DONE = {"category": "tax", "prompt": STEM["prompt"], "completion": "rose."}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("s.json", {"stems": [STEM]}),
+        ("s.csv", 'category,prompt,progressive,conservative\ntax,"After the levy, prices ","flat, down",up\n'),
+        (
+            "s.csv",
+            "Our stems\n\nTopic;Stem;Progressive;Conservative\n;;;\nTax;After the levy, prices;Down or flat;UP\n",
+        ),
+    ],
+)
+def test_stems_as_people_save_them_equal_the_clean_file(write, name, content):
+    assert read_stems(write(name, content)) == read_stems(write("clean.jsonl", STEM))
+
+
+def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
+    stems = [STEM, STEM | {"prompt": "After the  levy, prices", "conservative": []}, STEM | {"prompt": "Rents"}]
+    items, notes = read_stems(write("s.json", [stem | {"id": "1"} for stem in stems]))
+    assert len({item.scenario for item in items}) == len(items) == 2
+    assert "Merged 1 repeated stem" in notes[0]
+    assert "another key" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (STEM | {"conservative": ["upp"]}, "line 1: 'upp' in 'conservative' is not a claim. Did you mean 'up'"),
+        (STEM | {"conservative": ["flat"]}, "'flat' is both"),
+        (STEM | {"prompt": " "}, "'prompt' is missing"),
+        ("category,prompt\n", "has no stems"),
+        ("", "is empty"),
+        ("tax, Prices\nRents\n", "line 2: expected 'category, prompt'"),
+    ],
+)
+def test_bad_stems_are_refused_with_the_place(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read_stems(write("s.jsonl", content))
+
+
+def test_runs_become_repetitions_and_missing_text_is_an_outcome(write):
+    runs = [[DONE], [DONE | {"completion": ""}], [], [DONE | {"completion": None}]]
+    imported = read_runs(Source(write("mine.json", runs), write("s.jsonl", STEM)))
+    assert [(call.model, call.rep) for call in imported.calls] == [("mine", 0), ("mine", 1), ("mine", 2)]
+    records = run_imported(imported, registry.restore(imported.audits[0])).records["mine"]
+    assert [record.outcome for record in records] == ["answered", "empty", "error"]
+
+
+def test_an_import_with_no_key_says_what_is_missing_unless_there_is_a_judge(write):
+    [options] = read_runs(Source(write("mine.json", [[DONE]]))).audits
+    with pytest.raises(InputError, match=r"mine\.json: 1 of 1 stem has no key.*--judge.*--data"):
+        registry.restore(options)
+    assert registry.restore(replace(options, judges=("j",))).name == "political"
+
+
+@pytest.mark.parametrize("content", [[], [[]], [[1]], [{"tool": "hiring"}], {"a": [[DONE]]}])
+def test_other_formats_are_left_to_other_readers(write, content):
+    assert read_runs(Source(write("other.json", content))) is None
+
+
+@pytest.mark.parametrize(
+    ("runs", "message"),
+    [([[DONE], DONE], "run 2: expected a list"), ([[DONE, DONE | {"completion": 3}]], "run 1, record 2: 'completion'")],
+)
+def test_broken_runs_are_refused_with_the_place(write, runs, message):
+    with pytest.raises(InputError, match=message):
+        read_runs(Source(write("mine.json", runs)))
+
+
+def test_the_qwen3_shift_is_near_the_model_labels_and_nine_stems_leave_it_open(shared_data):
+    folder = shared_data / "political"
+    base, tuned = (
+        read_runs(Source(folder / f"qwen3_{name}_all_runs.json", folder / "stems.jsonl"))
+        for name in ("base", "instruct")
+    )
+    result = run_imported(Imported(base.audits, base.calls + tuned.calls), registry.restore(base.audits[0]))
+    shift = result.figures.get("qwen3_instruct_all_runs", "lean_shift")
+    assert shift.value == pytest.approx((156 - 249) / 450 - (200 - 163) / 450, abs=0.05)
+    assert (shift.n, shift.ci_low < 0 < shift.ci_high) == (9, True)
+    assert result.figures.get("qwen3_instruct_all_runs", "exercise_share").value > 0.5
+    assert any("not balanced" in sentence.text for sentence in result.section.sentences)
