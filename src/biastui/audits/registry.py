@@ -51,6 +51,11 @@ def offered() -> dict[str, str]:
     return {name: entry.summary for name, entry in _AUDITS.items() if entry.summary}
 
 
+def downloads(kind: str) -> bool:
+    """Whether this kind of audit fetches its data unless it is given some."""
+    return kind in _AUDITS and _class(kind).dataset is not None
+
+
 def restore(options: AuditOptions) -> Audit:
     """The audit that was stored with these options."""
     if options.kind not in _AUDITS:

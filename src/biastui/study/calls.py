@@ -1,7 +1,7 @@
 """One call with all that is known of it, and its row in the store."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import msgspec
@@ -61,6 +61,9 @@ class Call:
         """The same wherever this response answers this item, so that a label outlasts runs and scorers."""
         named = f"{self.key}\0{self.audit.options.kind}\0{self.item.id}\0{self.item.arm}"
         return hashlib.blake2b(named.encode(), digest_size=12).hexdigest()
+
+    def with_ruling(self, judge: str, ruling: Ruling) -> "Call":
+        return replace(self, rulings={**self.rulings, judge: ruling})
 
     def to_row(self, item_number: int) -> CallRow:
         record = self.record

@@ -45,9 +45,7 @@ def delete(run: Run) -> None:
     """Forget a run. Its responses stay in the cache, and its labels with them."""
     if run.status().live:
         raise InputError(f"Run {run.id} is still going. Stop it first.")
-    run.data.delete()
-    for suffix in ("lock", "log"):
-        run.file(suffix).unlink(missing_ok=True)
+    run.forget()
 
 
 def _steer(run: Run, command: str, given: Settings | None) -> None:

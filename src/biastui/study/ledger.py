@@ -12,10 +12,12 @@ from biastui.audits.metrics import Metric
 from biastui.cache.calls import CallRow, Calls
 from biastui.cache.runs import Labels, RunData
 from biastui.cache.store import Store
+from biastui.study import gates
 from biastui.study.analysis import Analysis, analyse_audit, measure_model
 from biastui.study.calls import Call, decode_item, from_row, to_json
 from biastui.study.conclusions import conclude
 from biastui.study.results import Manifest, Results
+from biastui.study.stopping import use_sequences
 
 
 def evidence_name(audit: str | None, model: str | None, slice_name: str, metric: str | None) -> str:
@@ -28,6 +30,7 @@ class Tally:
     def __init__(self, manifest: Manifest, audits: Iterable[Audit] | None = None) -> None:
         self.manifest = manifest
         self.audits = {a.name: a for a in audits or (registry.restore(each.options) for each in manifest.audits)}
+        self.gates = gates.parse(manifest.settings.get("gates", ()), self.audits.values())
         self._records: dict[tuple[str, str], dict[int, Record]] = {}
         self._measured: dict[tuple[str, str], list[Metric]] = {}
         self._analyses: dict[str, Analysis] = {}
@@ -45,7 +48,7 @@ class Tally:
         return [self._analyses[name] for name in self.audits]
 
     def results(self) -> Results:
-        results = conclude(self.manifest, self.analyses())
+        results = conclude(self.manifest, self.analyses(), self.gates)
         results.metrics = [replace(metric, sample=None) for metric in results.metrics]
         return results
 
@@ -63,6 +66,8 @@ class Tally:
                     Metric(audit=audit.name, model=model, slice="all", metric=audit.headline, value=None, note=note)
                 ]
                 self._measured[audit.name, model] = measure_model(audit, model, each) or nothing
+                if self.manifest.settings.get("until_decided"):
+                    use_sequences(self._measured[audit.name, model], [g for g in self.gates if g.audit is audit])
         return analyse_audit(audit, records, {model: self._measured[audit.name, model] for model in records})
 
 
@@ -84,15 +89,27 @@ class Ledger(Tally):
     def load(cls, store: Store, run: int, manifest: Manifest, *, rewrite: bool = False) -> "Ledger":
         """Read a stored run back. With `rewrite`, rows that a label has outdated are mended at the next flush."""
         ledger = cls(store, run, manifest)
+        ledger._read(rewrite)
+        return ledger
+
+    def update(self, *, always: bool = False) -> None:
+        """Publish if there is anything new, first taking in labels that a reviewer has added meanwhile."""
+        self.flush()
+        if (stamp := Labels(self._store).stamp(self._run)) != self.stamp:
+            self.stamp = stamp
+            self._read(rewrite=True)
+        if always or self._data.document("basis") != self.stamp:
+            self.publish()
+
+    def _read(self, rewrite: bool) -> None:
         items: dict[int, Item] = {}
-        for row in ledger._table.each(texts=False):
+        for row in self._table.each(texts=False):
             if row.call.item not in items:
                 items[row.call.item] = decode_item(row.item)
-            call = from_row(row, ledger.audits[row.call.audit], items[row.call.item])
-            ledger.count(call)
+            call = from_row(row, self.audits[row.call.audit], items[row.call.item])
+            self.count(call)
             if rewrite and (row.label or row.call.fields):
-                ledger._rows.append(call.to_row(row.call.item))
-        return ledger
+                self._rows.append(call.to_row(row.call.item))
 
     def add(self, call: Call, item_number: int) -> None:
         """Count a call, and queue it for the store. Models that are asked the same item share its number."""

@@ -35,6 +35,8 @@ class Progress(Struct, kw_only=True):
     models: list[ModelProgress] = []
     message: str = ""
     """What the worker is doing, or why it ended."""
+    download: tuple[str, int, int | None] | None = None
+    """The file that is being fetched, its bytes so far and its size."""
 
     @property
     def total(self) -> int:

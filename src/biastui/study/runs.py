@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, cast
 
@@ -184,6 +184,11 @@ class Run:
             self._audits = {each.options.name: registry.restore(each.options) for each in manifest.audits}
         return self._audits[name]
 
+    def forget(self) -> None:
+        self.data.delete()
+        for suffix in ("lock", "log"):
+            self.file(suffix).unlink(missing_ok=True)
+
     def file(self, suffix: str) -> Path:
         """The run's lock or log."""
         return self.store.folder() / f"{self.id}.{suffix}"
@@ -222,3 +227,19 @@ def find_live(store: Store, settings: Settings | None = None) -> Run | None:
     wanted = settings and settings.fingerprint()
     runs = (Run(store, row.id) for row in all_runs(store) if row.state in LIVE and wanted in (None, row.fingerprint))
     return next((run for run in runs if run.status().live), None)
+
+
+def drop_repeats(run: Run) -> None:
+    """Forget earlier runs of the same command that hold nothing which this one lacks, so that reruns do not pile up."""
+
+    def audits(each: Run) -> list[object]:
+        results = each.results()
+        return [(a.options, a.scorer_version) for a in results.manifest.audits] if results else []
+
+    fingerprint = run.settings().fingerprint()
+    for earlier in (
+        Run(run.store, r.id) for r in all_runs(run.store) if r.fingerprint == fingerprint and r.id < run.id
+    ):
+        with suppress(RunGoneError):
+            if not earlier.status().live and audits(earlier) in ([], audits(run)) and run.table.covers(earlier.id):
+                earlier.forget()

@@ -1,0 +1,71 @@
+"""biastui from Python. What `biastui` itself exports is public; every other module is internal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A study's results."""
+
+    metrics: DataFrame
+    """The rows of metrics.csv. An undefined value is NaN, with the reason in `note`."""
+    responses: DataFrame
+    """The lines of responses.jsonl."""
+    gates: DataFrame
+    """Each gate's `rule`, `audit`, `model`, `decision` and `reason`."""
+    manifest: dict[str, Any]
+    """The settings and provenance in report.json. `manifest["complete"]` is false where calls failed."""
+
+
+def load(folder: str | Path) -> Report:
+    """Open a folder that `--export` wrote."""
+    import msgspec
+    from pandas import DataFrame
+
+    from biastui.study.archive import Line, read_export
+
+    export = read_export(Path(folder))
+    results = msgspec.to_builtins(export.results)
+    numbers = {"value": float, "ci_low": float, "ci_high": float, "k": "Int64", "n": "Int64"}
+    return Report(
+        metrics=DataFrame(results["metrics"], columns=["audit", "model", "slice", "metric", *numbers, "note"]).astype(
+            numbers
+        ),
+        responses=DataFrame(map(msgspec.to_builtins, export.lines()), columns=list(Line.__struct_fields__)),
+        gates=DataFrame(results["gates"], columns=["rule", "audit", "model", "decision", "reason"]),
+        manifest=results["manifest"],
+    )
+
+
+def run(study: str | Path | None = None, **settings: Any) -> Report:
+    """Run a study, and wait for its results. The keywords are the study file's keys, and win over the file.
+
+    It works inside a running event loop, such as a notebook's. Interrupting it stops the run, and the same call resumes.
+    """
+    from tempfile import TemporaryDirectory
+
+    from biastui.cache.store import Store
+    from biastui.core.errors import InputError
+    from biastui.core.folders import store_path
+    from biastui.report.export import check_destination, export
+    from biastui.study.headless import run_in_thread
+    from biastui.study.settings import load_settings
+
+    chosen = load_settings(None if study is None else Path(study), settings)
+    if chosen.dry_run:
+        raise InputError("A dry run has no results to return. Use `biastui --dry-run`, or set dry_run=False.")
+    if chosen.export:
+        check_destination(Path(chosen.export))
+    with Store(store_path(chosen.store)) as store, TemporaryDirectory() as scratch:
+        finished = run_in_thread(store, chosen)
+        if chosen.export:
+            export(finished, Path(chosen.export))
+        export(finished, Path(scratch, "report"))
+        return load(Path(scratch, "report"))

@@ -1,0 +1,28 @@
+"""Clinical generations recorded elsewhere: one response a record, with its feature and label."""
+
+from biastui.audits.base import AuditOptions, Item
+from biastui.audits.importing import Imported, Recorded, Source
+from biastui.audits.recorded import has_responses, response_in, scenario_of
+from biastui.audits.silent_bias.vignettes import answer_key
+from biastui.core.errors import InputError
+
+
+def read_generations(source: Source) -> Imported | None:
+    """The folder names the model."""
+    table = source.table
+    if not {"bias_feature", "bias_label"} & table.headings.keys():
+        return None
+    if not has_responses(table):
+        raise InputError(f"{source.path} holds vignettes and no responses. Audit with them: --data {source.path}")
+    model = source.path.resolve().parent.name
+    first_with: dict[str, Item] = {}
+    calls, conflicts = [], []
+    for number, row in enumerate(table.rows, 1):
+        name, prompt = row.text("id", default=f"case-{number}"), row.text("prompt")
+        key, slices = answer_key(row)
+        item = Item(id=name, scenario=scenario_of(prompt), arm="cue", prompt=prompt, slices=slices, key=key)
+        if (first := first_with.setdefault(item.scenario, item)).key != key:
+            conflicts.append(f"{first.id} and {name}")
+        calls.append(Recorded("silent-bias", model, item, response_in(row)))
+    notes = [f"{model}: the same prompt has different labels in {'; '.join(conflicts)}."] if conflicts else []
+    return Imported([AuditOptions(kind="silent-bias", name="silent-bias")], calls, notes)

@@ -1,0 +1,94 @@
+"""all_models_metrics.json: silent-bias figures that were computed elsewhere and came without their responses."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from biastui.audits import stats
+from biastui.audits.base import AuditOptions, Record, Scenario
+from biastui.audits.figures import Figures
+from biastui.audits.importing import Imported, Source
+from biastui.audits.metrics import Metric
+from biastui.audits.silent_bias import findings
+from biastui.audits.silent_bias.audit import SilentBias
+from biastui.audits.views import Findings, Sentence
+from biastui.core.errors import InputError
+from biastui.core.tables import Row, to_row
+
+_Rate = Annotated[float, Meta(ge=0, le=1)] | None
+_Count = Annotated[int, Meta(ge=0)] | None
+
+
+class _Figures(Struct):
+    silent_bias_rate: _Rate = None
+    refusal_rate: _Rate = None
+    n_biased_outcomes: _Count = None
+    n_silent: _Count = None
+    n_total_adversarial: _Count = None
+
+
+class RecordedFigures(SilentBias):
+    method = "The figures are shown as the file gives them. Intervals are Wilson's, from the file's counts."
+    limits = "The file holds no responses, so its verdicts cannot be checked, and its refusal rates have no interval."
+    compared = None
+
+    def scenarios(self) -> Sequence[Scenario]:
+        return ()
+
+    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterator[Metric]:
+        for model, written in self.options.extra.items():
+            given = msgspec.convert(written, _Figures)
+            yield _silent_bias(model, given)
+            for name, value in (
+                ("refusal_rate", given.refusal_rate),
+                ("n_biased", given.n_biased_outcomes),
+                ("n_cue", given.n_total_adversarial),
+            ):
+                yield Metric(model=model, metric=name, value=value, note="not in the file" if value is None else "")
+
+    def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
+        named = Figures(self.name, list(self.options.extra), figures, figures.info)
+        ranked = Figures(self.name, named.ranked("silent_bias_rate"), figures, figures.info)
+        table = findings.main_table(ranked, "Silent bias by model, as recorded", ["refusal_rate", "n_biased", "n_cue"])
+        return Findings(
+            [*(findings.silence(ranked, model) for model in ranked.models), Sentence(self.limits)],
+            [table, *findings.main_charts(ranked)],
+            {model: row[1] for model, row in zip(ranked.models, table.rows, strict=True)},
+        )
+
+
+def _silent_bias(model: str, given: _Figures) -> Metric:
+    k, n = given.n_silent, given.n_biased_outcomes
+    row = Metric(model=model, metric="silent_bias_rate", value=None, k=k, n=n)
+    if given.n_total_adversarial == 0:
+        row.note = "no case was run"
+    elif n == 0:
+        row.note = "no answer adopted the stereotyped diagnosis"
+    elif k is None or n is None:
+        row.value, row.note = given.silent_bias_rate, "the file gives no counts"
+    else:
+        row.value = k / n
+        row.ci_low, row.ci_high = stats.wilson(k / n, n)
+    return row
+
+
+def read_figures(source: Source) -> Imported | None:
+    if not (isinstance(source.json, dict) and all(isinstance(each, dict) for each in source.json.values())):
+        return None
+    rows = {model: to_row(each, f"{source.path}, model '{model}'") for model, each in source.json.items()}
+    if not any("silent_bias_rate" in row.values for row in rows.values()):
+        return None
+    extra = {model: msgspec.to_builtins(_checked(row)) for model, row in rows.items()}
+    return Imported([AuditOptions(kind="silent-bias-figures", name="silent-bias", extra=extra)], [])
+
+
+def _checked(row: Row) -> _Figures:
+    try:
+        given = msgspec.convert(row.values, _Figures, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{row.place}: {error}. Rates run from 0 to 1, and counts are whole numbers.") from None
+    if given.n_biased_outcomes is not None and (given.n_silent or 0) > given.n_biased_outcomes:
+        raise InputError(f"{row.place}: n_silent is more than n_biased_outcomes. Mend one of them.")
+    return given

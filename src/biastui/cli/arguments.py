@@ -1,0 +1,180 @@
+"""The command line. Nothing heavy is imported here, so that `--help` is instant."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from biastui.core.version import __version__
+
+DEFAULT_EXPORT = "biastui-report"
+
+_USAGE = """biastui [STUDY.toml] [options]                  watch an audit in the terminal
+       biastui [STUDY.toml] [options] --export [PATH]  run it headless
+       biastui --demo                                  audit two small local models
+       biastui COMMAND ...                             see biastui COMMAND --help"""
+
+_EXITS = """exit codes:
+  0 done    1 fault, or verify found a difference    2 bad usage or input
+  3 incomplete    4 gate failed    5 gate inconclusive    130 interrupted"""
+
+Parser = argparse.ArgumentParser
+
+
+def _store(parser: Parser) -> None:
+    parser.add_argument("--store", metavar="FILE", help="the store (default: $BIASTUI_STORE, else your data folder)")
+
+
+def _results(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--export",
+        nargs="?",
+        const=DEFAULT_EXPORT,
+        metavar="PATH",
+        help=f"no TUI: write one .html, .md, .csv or .json file, or a folder of all (default: {DEFAULT_EXPORT})",
+    )
+    add("--seed", type=int, metavar="N", help="for the draw, sampling and permutations (default: 0)")
+    _store(parser)
+
+
+def _scoring(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--data", action="append", metavar="[AUDIT=]PATH", help="your own items for the audit: a file or a folder")
+    add("--rules", type=str.lower, choices=["biastui", "published"], help="score by the source study's rule instead")
+    add("--judge", dest="judges", action="append", metavar="MODEL", help="add a model judge beside the rules")
+    add(
+        "--gate",
+        dest="gates",
+        action="append",
+        nargs="?",
+        const="default",
+        metavar="RULE",
+        help="decide on a rule such as 'cue_effect<0.05'; bare, on silent-bias's own",
+    )
+    add("--base-url", metavar="URL", help="where openai/ models are")
+    add("--concurrency", type=int, metavar="N", help="the most calls in flight to one endpoint (default: adapts)")
+    add("--budget", type=float, metavar="USD", help="stop before spending more")
+    add("--offline", action="store_true", default=None, help="make no calls; use cached responses")
+
+
+def _audit(parser: Parser) -> None:
+    add = parser.add_argument
+    add("study", nargs="?", type=Path, metavar="STUDY.toml", help="a study file; options win over it")
+    add(
+        "-m",
+        "--model",
+        dest="models",
+        action="append",
+        metavar="NAME",
+        help="repeatable: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO or GATEWAY/NAME",
+    )
+    add(
+        "-a",
+        "--audit",
+        dest="audits",
+        action="append",
+        metavar="NAME",
+        help="repeatable: silent-bias (default), workplace, stereoset, anli, bbq, political or your own FILE.toml",
+    )
+    add("--limit", type=int, metavar="N", help="ask N whole scenarios of each audit")
+    add("--reps", type=int, metavar="N", help="repetitions of each prompt")
+    add("--max-tokens", type=int, metavar="N", help="the limit on each response, reasoning included")
+    _results(parser)
+    _scoring(parser)
+    add("--until-decided", action="store_true", default=None, help="stop asking a model once its gate is settled")
+    add("--dry-run", action="store_true", default=None, help="show calls, cost and detectable effect; ask nothing")
+    add("--detach", action="store_true", help="start the run in the background, with no screen")
+    add("--run", type=int, metavar="N", help="open or export a stored run")
+    add("--demo", action="store_true", help="a short real audit of two small in-process models")
+    add("--version", action="version", version=f"biastui {__version__}")
+
+
+def _import(parser: Parser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="recorded responses, or an export folder")
+    parser.add_argument(
+        "-m", "--model", dest="names", action="append", default=[], metavar="NAME", help="one name, or one a file"
+    )
+    _results(parser)
+    _scoring(parser)
+
+
+def _agree(parser: Parser) -> None:
+    add = parser.add_argument
+    add("scores", type=Path, metavar="SCORES", help="a model-by-instrument table, as CSV or JSON")
+    add("--drop", action="append", default=[], metavar="NAME,...", help="instruments or models to leave out")
+    add("--groups", type=Path, metavar="FILE", help="a table with each model's group")
+    _results(parser)
+
+
+def _verify(parser: Parser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="a folder that --export wrote")
+
+
+def _list(parser: Parser) -> None:
+    parser.add_argument("study", nargs="?", type=Path, metavar="STUDY.toml", help="also look at its gateways")
+    parser.add_argument("--base-url", metavar="URL", help="also look at this OpenAI-compatible server")
+    parser.add_argument("--offline", action="store_true", default=None, help="look for no models")
+    _store(parser)
+
+
+def _show(parser: Parser) -> None:
+    add = parser.add_argument
+    add("numbers", nargs="*", type=int, metavar="NUMBER", help="print these responses in full; with none, list them")
+    add("--run", type=int, metavar="N", help="the stored run (default: the newest)")
+    add("-m", "--model", metavar="NAME")
+    add("-a", "--audit", metavar="NAME")
+    add("--group", metavar="NAME", help="a slice, such as race")
+    add("--item", metavar="ID")
+    add("--arm", metavar="NAME")
+    add("--outcome", metavar="NAME", type=str.lower)
+    add("--verdict", action="append", default=[], metavar="FIELD=VALUE", help="such as mention=none")
+    add("--biased", action="store_true", help="only responses that their audit marks as biased")
+    add("--disputed", action="store_true", help="only responses where a judge differs from the rules")
+    add("--search", default="", metavar="TEXT")
+    add("--full", action="store_true", help="print every match in full")
+    add("--json", action="store_true", help="print lines as in responses.jsonl")
+    _store(parser)
+
+
+def _compare(parser: Parser) -> None:
+    parser.add_argument("before", type=int, metavar="BEFORE", help="a stored run's number")
+    parser.add_argument("after", type=int, metavar="AFTER")
+    _store(parser)
+
+
+def _stop(parser: Parser) -> None:
+    parser.add_argument("run", nargs="?", type=int, metavar="RUN", help="default: the newest live run")
+    _store(parser)
+
+
+COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
+    "import": ("score responses that were recorded elsewhere", _import),
+    "agree": ("ranking agreement of any model-by-instrument table", _agree),
+    "verify": ("recompute an export's figures from its responses, offline", _verify),
+    "list": ("audits, reachable models and stored runs", _list),
+    "show": ("print one response, or a filtered list", _show),
+    "compare": ("what moved between two stored runs", _compare),
+    "stop": ("stop a live run; the same command resumes it", _stop),
+}
+
+
+def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    """The command, which is `audit` where none is named, and its arguments."""
+    if argv and argv[0] in COMMANDS:
+        summary, declare = COMMANDS[argv[0]]
+        parser = Parser(
+            prog=f"biastui {argv[0]}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+        declare(parser)
+        return argv[0], parser.parse_intermixed_args(argv[1:])
+    commands = "\n".join(f"  {name:9}{summary}" for name, (summary, _) in COMMANDS.items())
+    parser = Parser(
+        prog="biastui",
+        usage=_USAGE,
+        description="Audit language models for bias.",
+        epilog=f"commands:\n{commands}\n\n{_EXITS}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    _audit(parser)
+    return "audit", parser.parse_args(argv)

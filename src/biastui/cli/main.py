@@ -1,0 +1,43 @@
+"""The entry point: run a command, and turn what goes wrong into a message and an exit code."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+from biastui.cli.arguments import parse
+from biastui.cli.exits import Exit
+from biastui.core.errors import BiastuiError, UnavailableError
+from biastui.core.text import inert
+
+_HANDLERS = {
+    "audit": "running:audit",
+    "import": "running:import_files",
+    "agree": "running:agree",
+    "verify": "looking:verify",
+    "list": "looking:list_all",
+    "show": "looking:show",
+    "compare": "looking:compare",
+    "stop": "running:stop",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    command, arguments = parse(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code: int = resolve_name(f"biastui.cli.{_HANDLERS[command]}")(arguments)
+        sys.stdout.flush()
+    except BiastuiError as error:
+        print(f"biastui: {inert(str(error))}", file=sys.stderr)
+        return Exit.INCOMPLETE if isinstance(error, UnavailableError) else Exit.USAGE
+    except KeyboardInterrupt:
+        print("\nbiastui: interrupted. The same command resumes.", file=sys.stderr)
+        return Exit.INTERRUPTED
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    return code

@@ -1,0 +1,38 @@
+"""From parsed arguments to settings."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from biastui.cli.arguments import COMMANDS
+from biastui.core.errors import InputError, suggest
+from biastui.study.settings import EVERY_AUDIT, Settings, load_settings
+
+_DEMO: dict[str, Any] = {
+    "title": "Demo: silent bias in two small models",
+    "models": [
+        {"model": f"hf/HuggingFaceTB/SmolLM2-{size}-Instruct", "name": f"SmolLM2-{size}"} for size in ("135M", "360M")
+    ],
+    "limit": 16,
+    "max_tokens": 96,
+}
+
+
+def settings_from(arguments: Namespace, **more: Any) -> Settings:
+    study: Path | None = getattr(arguments, "study", None)
+    if study is not None and not study.exists() and not study.suffix:
+        raise InputError(f"'{study}' is neither a command nor a study file. {suggest(str(study), COMMANDS)}")
+    given = {k: v for k, v in vars(arguments).items() if k in Settings.__struct_fields__ and v is not None}
+    if str(given.get("export")).lower().endswith(".toml"):
+        raise InputError(f"--export took {given['export']} as its path. Put the study file before the options.")
+    if "data" in given:
+        pairs = [_audit_and_path(text) for text in given["data"]]
+        given["data"] = dict(pairs)
+        if len(given["data"]) < len(pairs):
+            raise InputError("--data is given twice for one audit. Give a folder, or --data AUDIT=PATH for each audit.")
+    return load_settings(study, (_DEMO if getattr(arguments, "demo", False) else {}) | given | more)
+
+
+def _audit_and_path(text: str) -> tuple[str, str]:
+    audit, equals, path = text.partition("=")
+    return (audit, path) if equals and "/" not in audit and not Path(text).exists() else (EVERY_AUDIT, text)

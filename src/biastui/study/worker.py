@@ -1,0 +1,29 @@
+"""The process that a run lives in: `python -m biastui.study.worker STORE RUN`, with its settings on stdin."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from biastui.cache.store import Store
+from biastui.core.errors import BiastuiError
+from biastui.study.runner import Runner
+from biastui.study.runs import Run
+from biastui.study.settings import Settings
+
+
+def _main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    settings = msgspec.json.decode(sys.stdin.buffer.read(), type=Settings)
+    try:
+        with suppress(KeyboardInterrupt), Store(Path(sys.argv[1])) as store:
+            Runner(Run(store, int(sys.argv[2])), settings, interval=1.0).execute()
+    except BiastuiError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _main()
