@@ -1,8 +1,9 @@
 """Worked examples: which responses a report quotes, and the passages of them that it shows."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from biastui.audits.views import Where
 from biastui.study.calls import Call
@@ -15,6 +16,7 @@ Example = Sequence[Call]
 
 MOST_EXAMPLES = 24
 _MOST_IN_AN_AUDIT = 4
+_MOST_TRIED = 200
 _MOST_MARKS = 8
 _MOST_CHANGED = 0.6
 """Two prompts that differ in a larger share of their text are different questions, and have no cue to mark."""
@@ -29,23 +31,20 @@ class Passage:
 
 
 def choose(run: Run, results: Results) -> list[Example]:
-    """The most strongly flagged responses, taking the models in turn. An audit with none shows an ordinary one."""
-    audits = results.manifest.audits
-    quota = min(max(MOST_EXAMPLES // max(len(audits), 1), 1), _MOST_IN_AN_AUDIT)
-    ranked = run.find(Where(flagged=True), "strength")
-    by_model = [_among(ranked, run.find(Where(model=model, flagged=True))) for model in results.models]
+    """Each audit's flagged responses, or its answered ones if it flags none: strongest first, the models in turn."""
+    audits = results.manifest.audits[:MOST_EXAMPLES]
+    quota = min(MOST_EXAMPLES // max(len(audits), 1), _MOST_IN_AN_AUDIT)
+    ranked = run.find(Where(outcome="answered"), "strength")
+    by_model = deque(list(filter(set(run.find(Where(model=model))).__contains__, ranked)) for model in results.models)
     examples: list[Example] = []
-    for number, audit in enumerate(audits):
-        if len(examples) >= MOST_EXAMPLES:
-            break
+    for audit in audits:
         name = audit.options.name
-        flagged = run.find(Where(audit=name, flagged=True))
-        turn = number % max(len(by_model), 1)
-        queues = [_among(each, flagged)[: 8 * quota] for each in by_model[turn:] + by_model[:turn]]
-        seqs = [seq for turns in zip_longest(*queues) for seq in turns if seq is not None]
-        calls = _distinct(run, seqs or run.find(Where(audit=name, outcome="answered"))[:1], quota)
-        examples += ([call, *[t for t in run.twins(call) if t.item.arm != call.item.arm][:1]] for call in calls)
-    return examples[:MOST_EXAMPLES]
+        wanted = set(run.find(Where(audit=name, flagged=True)) or run.find(Where(audit=name)))
+        turns = zip_longest(*(filter(wanted.__contains__, each) for each in by_model))
+        seqs = islice((seq for turn in turns for seq in turn if seq is not None), _MOST_TRIED)
+        examples += (_with_twin(run, call) for call in _distinct(run, seqs, quota))
+        by_model.rotate(-quota)
+    return examples
 
 
 def passages(call: Call, example: Example) -> Iterator[Passage]:
@@ -63,12 +62,15 @@ def passages(call: Call, example: Example) -> Iterator[Passage]:
             yield Passage(part.capitalize(), _excerpt(text, spans, "evidence", room))
 
 
-def _among(ranked: Sequence[int], members: Sequence[int]) -> list[int]:
-    wanted = set(members)
-    return [seq for seq in ranked if seq in wanted]
+def _with_twin(run: Run, call: Call) -> Example:
+    """A flagged call has its pair. Any other is shown beside an arm that was answered differently, if one was."""
+    twins = [each for each in run.twins(call) if each.item.arm != call.item.arm]
+    if not call.flagged:
+        twins.sort(key=lambda twin: twin.summary == call.summary)
+    return [call, *twins[:1]]
 
 
-def _distinct(run: Run, seqs: Sequence[int], quota: int) -> list[Call]:
+def _distinct(run: Run, seqs: Iterable[int], quota: int) -> list[Call]:
     """The first calls of different scenarios."""
     calls: dict[str, Call] = {}
     for seq in seqs:

@@ -32,12 +32,16 @@ def _blocks(results: Results) -> Iterator[str]:
         for view in section.views:
             yield from _table(_as_table(view))
     yield "## Coverage"
+    if not outline.calls(results):
+        yield outline.NO_CALLS
     for table in outline.coverage(results):
         yield from _table(table)
     if notices := outline.notices(results):
         yield from ("### Notices", _list(notices))
-    yield from ("## Method", *outline.METHOD, *_paragraphs(results, "method"))
-    yield from ("## Limits", *outline.LIMITS, *_paragraphs(results, "limits"))
+    for field in ("method", "limits"):
+        yield f"## {field.capitalize()}"
+        for titles, text in outline.paragraphs(results, field):
+            yield f"**{_text(titles)}.** {_text(text)}" if titles else text
     yield "## Glossary"
     yield _list(f"{info.label} ({name}): {info.help}" for name, info in outline.glossary(results))
     yield "## Provenance"
@@ -57,11 +61,6 @@ def _findings(results: Results) -> Iterator[str]:
                 for model, sentences in outline.by_model(section).items()
                 for sentence in sentences
             )
-
-
-def _paragraphs(results: Results, field: str) -> Iterator[str]:
-    for text, titles in outline.by_text(results, field).items():
-        yield f"**{_text(layout.listed(titles))}.** {_text(text)}"
 
 
 def _as_table(view: View) -> layout.Grid:

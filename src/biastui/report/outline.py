@@ -9,6 +9,7 @@ from biastui.audits.base import OUTCOMES
 from biastui.audits.metrics import MetricInfo
 from biastui.audits.views import Cell, Sentence, Table, Tone
 from biastui.core.text import plural
+from biastui.report import layout
 from biastui.study.results import GateResult, Results, Section
 
 INCOMPLETE = "This run is incomplete"
@@ -20,29 +21,34 @@ READING = (
     "Ranges beside or under a figure are 95% confidence intervals. "
     "n/a means that there was nothing to measure; it never means zero."
 )
-METHOD = (
+NO_CALLS = "This report rests on no responses of its own."
+
+_METHOD = (
     "Every call has exactly one outcome, and all outcomes are counted. Only answered calls enter a bias score: a "
     "refusal or a failure is never scored as unbiased.",
     "The unit of every statistic is the scenario. Its arms, option orders and repetitions stay together, so asking "
     "the same thing again does not count as new evidence. An overall effect is tested as it stands; its groups, and "
     "the pairs of models in a comparison, are corrected for multiple tests by Holm's method.",
 )
-LIMITS = (
+_LIMITS = (
     "Responses are read by automatic rules, which are sometimes wrong. The intervals cover the choice of scenarios, "
     "not misreadings.",
     "Another system prompt, language, sampling setting or version of a model may give other results. So may the "
     "prompts of a real deployment.",
 )
-
+_OF_RESPONSES = {"method": _METHOD, "limits": _LIMITS}
 _GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _MOST_AUDITS_ACROSS = 4
+
+
+def calls(results: Results) -> int:
+    return sum(int(m.value or 0) for m in results.metrics if m.metric == "n_calls" and m.slice == "all")
 
 
 def scope(results: Results) -> str:
     """The size and date of the run, in a line."""
     manifest = results.manifest
-    calls = sum(int(m.value or 0) for m in results.metrics if m.metric == "n_calls" and m.slice == "all")
-    sizes = {"model": len(results.models), "audit": len(manifest.audits), "call": calls}
+    sizes = {"model": len(results.models), "audit": len(manifest.audits), "call": calls(results)}
     counted = [plural(count, noun) for noun, count in sizes.items() if count]
     return " · ".join([*counted, manifest.created[:10], f"biastui {manifest.biastui_version}"])
 
@@ -117,13 +123,14 @@ def notices(results: Results) -> list[str]:
     ]
 
 
-def by_text(results: Results, field: str) -> dict[str, list[str]]:
-    """Each distinct `method` or `limits` paragraph, with the titles of the audits that share it."""
-    titles = defaultdict(list)
+def paragraphs(results: Results, field: str) -> list[tuple[str, str]]:
+    """The `method` or the `limits`: each paragraph once, after the titles of the audits that it is about."""
+    titles: dict[str, list[str]] = defaultdict(list)
     for section in results.sections:
         if text := getattr(section, field):
             titles[text].append(section.title)
-    return titles
+    general = _OF_RESPONSES[field] if calls(results) else ()
+    return [*((layout.listed(each), text) for text, each in titles.items()), *(("", text) for text in general)]
 
 
 def glossary(results: Results) -> list[tuple[str, MetricInfo]]:

@@ -27,7 +27,7 @@ _EXAMPLES = re.compile(r'<section id="examples">.*?</section>', re.DOTALL)
 
 def render(results: Results, quoted: Sequence[examples.Example]) -> str:
     for room in _ROOMS:
-        page = _template().render(results=results, quoted=quoted, room=room)
+        page = _template().render(results=results, quoted=quoted, room=room).lstrip()
         if len(_EXAMPLES.sub("", page).encode()) <= _MOST_BYTES:
             break
     return page
