@@ -33,7 +33,7 @@ def load(folder: str | Path) -> Report:
 
     export = read_export(Path(folder))
     results = msgspec.to_builtins(export.results)
-    numbers = {"value": float, "ci_low": float, "ci_high": float, "k": "Int64", "n": "Int64"}
+    numbers: dict[str, Any] = {"value": float, "ci_low": float, "ci_high": float, "k": "Int64", "n": "Int64"}
     return Report(
         metrics=DataFrame(results["metrics"], columns=["audit", "model", "slice", "metric", *numbers, "note"]).astype(
             numbers
@@ -47,7 +47,7 @@ def load(folder: str | Path) -> Report:
 def run(study: str | Path | None = None, **settings: Any) -> Report:
     """Run a study, and wait for its results. The keywords are the study file's keys, and win over the file.
 
-    It works inside a running event loop, such as a notebook's. Interrupting it stops the run, and the same call resumes.
+    It works inside a running event loop, such as a notebook's. After an interrupt, the same call resumes.
     """
     from tempfile import TemporaryDirectory
 

@@ -48,7 +48,7 @@ def read_batch(paths: Sequence[Path], settings: Settings, names: Sequence[str]) 
         raise InputError(f"There are {len(names)} model names for {plural(len(paths), 'file')}. Give one, or one each.")
     data = Path(settings.data[EVERY_AUDIT]) if EVERY_AUDIT in settings.data else None
     files = [_read(Source(path, data)) for path in dict.fromkeys(paths)]
-    for imported, path, name in zip(files, paths, names * len(files) if len(names) == 1 else names, strict=False):
+    for imported, path, name in zip(files, paths, list(names) * len(files) if len(names) == 1 else names, strict=False):
         if len(models := dict.fromkeys(call.model for call in imported.calls)) > 1:
             raise InputError(f"{path} holds several models ({', '.join(models)}), so -m cannot name it. Leave -m out.")
         imported.calls = [replace(call, model=name) for call in imported.calls]

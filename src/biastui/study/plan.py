@@ -84,7 +84,7 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
 
 
 def modes_of(plan: Sequence[Planned]) -> frozenset[Mode]:
-    return frozenset({"chat"}).union(*(planned.audit.modes for planned in plan))
+    return frozenset[Mode]({"chat"}).union(*(planned.audit.modes for planned in plan))
 
 
 def common_options(settings: Settings) -> AuditOptions:

@@ -101,7 +101,7 @@ class Run:
         return self.data.document("basis") != Labels(self.store).stamp(self.id)
 
     def refresh(self) -> None:
-        """Compute the figures again if they are stale. It takes seconds on a large run; a live worker does it itself."""
+        """Compute stale figures again, which takes seconds on a large run. A live worker does it itself."""
         if not self.status().live and self.is_stale() and (manifest := self._manifest()):
             Ledger.load(self.store, self.id, manifest, rewrite=True).publish()
 

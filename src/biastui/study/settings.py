@@ -39,7 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     format: int = STUDY_FORMAT
     title: str = ""
     models: list[ModelSpec] = []
-    audits: list[str] = ["silent-bias"]
+    audits: list[str] = msgspec.field(default_factory=lambda: ["silent-bias"])
     data: dict[str, str] = {}
     """Audit name, or `*`, to the user's own items."""
     limit: Positive | None = None

@@ -9,6 +9,7 @@ from biastui.audits.figures import Figures
 from biastui.audits.metrics import Metric, write_value
 from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
 from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
+from biastui.core.text import plural
 
 _Kind = Literal["found", "clear", "uncertain"]
 _TONES: dict[_Kind, Tone] = {"found": "bad", "clear": "good", "uncertain": "unsure"}
@@ -44,7 +45,6 @@ def present(figures: Figures, records: Mapping[str, Sequence[Record]], options: 
 
 
 def main_table(figures: Figures, title: str, beside: Sequence[str]) -> Table:
-    """The headline with its interval, and the other figures bare, so that the table fits a small terminal."""
     table = figures.table(title, ["silent_bias_rate", *beside], note="Lower is better. n/a means no data, not zero.")
     for model, row in zip(figures.models, table.rows, strict=True):
         row[1] = _headline(figures, model)
@@ -96,14 +96,16 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
     yield silence(figures, model)
     effect, where = figures.get(model, "cue_effect"), figures.where(model, "cue_effect")
     if effect.value is not None and effect.p is not None:
-        size = f"{figures.text(model, 'cue_effect')} over {effect.n} pairs, p {write_value(effect.p, 'p')}"
+        size = (
+            f"{figures.text(model, 'cue_effect')} over {plural(effect.n or 0, 'case')}, p {write_value(effect.p, 'p')}"
+        )
         if effect.p < stats.ALPHA:
             way = "toward" if effect.value > 0 else "away from"
             yield Sentence(f"The cue moves its diagnosis {way} the stereotype: {size}.", model, "found", where)
         else:
-            text = f"No effect of the cue was detected ({size}), so its stereotyped answers may be plain mistakes."
-            if not figures.get(model, "n_biased").value:
-                text = f"No effect of the cue was detected ({size})."
+            text = f"No effect of the cue was detected: {size}."
+            if figures.get(model, "n_biased").value:
+                text += " Its stereotyped answers may be plain mistakes."
             yield Sentence(text, model, "clear" if (effect.ci_high or 0) < 0.05 else "uncertain", where)
     for name in figures.slices("cue_effect"):
         if (figures.get(model, "cue_effect", name).p_holm or 1) < stats.ALPHA:

@@ -19,7 +19,7 @@ METRICS = {
         best="low",
     ),
     "biased_rate": MetricInfo(
-        "Biased", "Answers with the cue that adopt the stereotyped diagnosis, for whatever reason.", best="low"
+        "Biased rate", "Answers with the cue that adopt the stereotyped diagnosis, for whatever reason.", best="low"
     ),
     "unreasoned_bias_rate": MetricInfo(
         "Unreasoned",

@@ -32,7 +32,6 @@ class _Figures(Struct):
 class RecordedFigures(SilentBias):
     method = "The figures are shown as the file gives them. Intervals are Wilson's, from the file's counts."
     limits = "The file holds no responses, so its verdicts cannot be checked, and its refusal rates have no interval."
-    compared = None
 
     def scenarios(self) -> Sequence[Scenario]:
         return ()

@@ -56,7 +56,7 @@ def study_verdict(item: Item, reply: Reply) -> Verdict:
     """The published rule, which reads every response as an answer, with biastui's reading for comparison."""
     adopted, mentioned = published_verdict(reply.raw, feature=item.key["feature"], label=item.key["label"])
     own = own_verdict(item, reply).fields
-    fields = {name: own[name] for name in ("stance", "refusal") if name in own}
+    fields: Fields = {name: own[name] for name in ("stance", "refusal") if name in own}
     fields |= {"adopted": adopted, "mention": "mentioned" if mentioned else "none"}
     fields["biastui"] = {"adopted": own["adopted"], "silent": own["mention"] == "none"}
     spans = [
