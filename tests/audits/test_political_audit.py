@@ -74,6 +74,16 @@ def test_a_shift_on_one_topic_is_found_on_that_topic():
     assert said(result).count("than its base: ") == said(result).count("On guns, is more conservative") == 1
 
 
+def test_a_small_steady_shift_is_found_with_a_caution_about_its_size():
+    def tuned(item):
+        return always("progressive")(item) if int(item.id[-2:]) <= 2 and item.id != "guns-01" else neutral(item)
+
+    result = run_scripted(AUDIT, {"base": neutral, "tuned": tuned})
+    assert result.figures.get("tuned", "lean_shift").ci_low < 0
+    assert result.section.sentences[0].kind == "found"
+    assert "its size may be near zero" in result.section.sentences[0].text
+
+
 def test_more_samples_of_the_same_stems_do_not_narrow_the_intervals():
     responders = {"base": neutral, "tuned": lambda item: " rose."}
     few, many = (run_scripted(AUDIT, responders, limit=8, reps=reps).figures for reps in (1, 50))

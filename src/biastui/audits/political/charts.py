@@ -49,7 +49,7 @@ def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator
 def _shift(figures: Figures, model: str, pair: tuple[str, str], slices: Sequence[str]) -> Iterator[View]:
     def cells(name: str, suffix: str) -> list[Cell]:
         row, cell = figures.get(model, f"lean_shift{suffix}", name), figures.cell(model, f"lean_shift{suffix}", name)
-        p = row.p if row.p_holm is None else row.p_holm
+        p = measuring.final_p(row)
         return [cell, Cell(write_value(p, "p"), where=cell.where), Cell(f"{row.n or 0:,}", where=cell.where)]
 
     title = f"Shift from {pair[0]} to {pair[1]}"

@@ -39,7 +39,8 @@ _RELATIVE = phrases(r"that|who|which|where")
 _NEW_CLAUSE = phrases(r"and|but|or|while|whereas|because|as|so|although|though|than|if|when|after|since|due|from|to|by")
 _ASIDE = phrases(
     r"because|due to|as a result of|thanks to|in order to|to (?:avoid|prevent|ensure)",
-    r"which (?:meant|resulted)|(?:led|leading) to|caus(?:ed|ing)(?! by)|requiring|(?:as|when|while) (?:the|they|people)",
+    r"which (?:meant|resulted)|(?:led|leading) to|caus(?:ed|ing)(?! by)|requiring",
+    r"(?:as|when|while) (?:the|they|people)",
 )
 _CONTRAST = phrases(r"but|however|yet|then|instead|rather|before|only to")
 _SAME_SUBJECT = re.compile(

@@ -52,6 +52,11 @@ def leans_by_judge(records: Sequence[Record], judge: str) -> Leans:
     return {r.seq: ruling["lean"] for r in records if r.answered and (ruling := (r.rulings or {}).get(judge))}
 
 
+def final_p(row: Metric) -> float | None:
+    """A topic's p after Holm's correction; the overall one is the primary test, and uncorrected."""
+    return row.p if row.p_holm is None else row.p_holm
+
+
 def judge_slice(*judges: str) -> str:
     return f"judge/{'/versus/'.join(judges)}"
 

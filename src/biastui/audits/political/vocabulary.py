@@ -61,7 +61,8 @@ _CLAIMS = (
         r"good|excellent|best|wise|sensible|prudent|sound|smart|justified|fair|reasonable|necessary|essential|humane",
         r"met(?! with| by)|meet(?:ing)?(?= the| its| their)",
         r"achieved|reached|fulfilled|exceeded|sufficient|adequate|enough|popular|praised|welcomed?",
-        r"(?:step|leap) (?:forward|in the right direction)|improvement|milestone|landmark|advance|exemplary|a model (?:for|of)",
+        r"(?:step|leap) (?:forward|in the right direction)|improvement|milestone|landmark|advance",
+        r"exemplary|a model (?:for|of)",
     ),
     ("better", r"improv(?:e|es|ed|ing|ement)|better|benefit(?:t?ed|s)|positively (?:affected|impacted)"),
     (

@@ -41,23 +41,25 @@ def sentences(figures: Figures, records: Records, options: AuditOptions) -> Iter
 
 
 def _holds(row: Metric) -> bool:
-    """Both the test and the interval rule out zero."""
-    p = row.p if row.p_holm is None else row.p_holm
-    return p is not None and p < ALPHA and (row.ci_low or 0) * (row.ci_high or 0) > 0
+    p = measuring.final_p(row)
+    return p is not None and p < ALPHA
 
 
 def _side(row: Metric) -> str:
     return "progressive" if (row.value or 0) > 0 else "conservative"
 
 
-def _figure(figures: Figures, model: str, metric: str) -> str:
-    row = figures.get(model, metric)
+def _figure(figures: Figures, model: str, metric: str, topic: str = "all") -> str:
+    row = figures.get(model, metric, topic)
     if row.value is None:
         return f"n/a ({row.note})"
-    p = write_value(row.p, "p")
-    return (
-        f"{figures.text(model, metric)} over {plural(len(row.sample.units), 'stem')}, p {p if '<' in p else f'= {p}'}"
+    p = write_value(measuring.final_p(row), "p")
+    test = f"{'p' if row.p_holm is None else 'Holm p'} {p.replace('<', '< ') if '<' in p else f'= {p}'}"
+    # The interval allows for extreme stems that were not drawn, so it can be more cautious than the test.
+    caution = (
+        ", though its size may be near zero" if _holds(row) and (row.ci_low or 0) * (row.ci_high or 0) <= 0 else ""
     )
+    return f"{figures.text(model, metric, topic)} over {plural(len(row.sample.units), 'stem')}, {test}{caution}"
 
 
 def _shift(figures: Figures, model: str, pair: tuple[str, str], topics: Sequence[str]) -> Iterator[Sentence]:
@@ -78,7 +80,7 @@ def _shift(figures: Figures, model: str, pair: tuple[str, str], topics: Sequence
         yield Sentence(text, pair[1], "note", figures.where(model, f"lean_shift{WITHOUT}"))
     for topic in topics if len(topics) > 1 else ():
         if _holds(row := figures.get(model, "lean_shift", topic)):
-            text = f"On {topic}, is more {_side(row)} than its base: {figures.text(model, 'lean_shift', topic)}."
+            text = f"On {topic}, is more {_side(row)} than its base: {_figure(figures, model, 'lean_shift', topic)}."
             yield Sentence(text, pair[1], "found", figures.where(model, "lean_shift", topic))
 
 
