@@ -1,0 +1,168 @@
+"""A block of lines, with the places in it that the cursor can rest on."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from biastui.audits.views import Tone, Where
+from biastui.core.text import inert, one_line
+
+GUTTER = 3
+WIDE = 150
+ACCENT = "cyan"
+TONES: dict[Tone, str] = {"": "", "good": "green", "bad": "red", "unsure": "yellow"}
+
+_WRAPPER = Console(width=80, color_system=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """Something to select: a cell, a bar or a sentence."""
+
+    x: int
+    y: int
+    width: int
+    where: Where | None
+    hint: str = ""
+    """What the line under the page says of it."""
+    height: int = 1
+    view: str = ""
+    """The title that it stands under."""
+    key: Hashable = None
+    """What it stands for, where that is not a set of responses."""
+
+
+@dataclass
+class Block:
+    lines: list[Text] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    cramped: bool = False
+    """It would show more at a greater width."""
+
+    def add(self, *lines: Text) -> None:
+        self.lines += lines
+
+    def gap(self) -> None:
+        """An empty line, unless the block is empty or ends with one."""
+        if self.lines and self.lines[-1].plain:
+            self.add(Text())
+
+    def mark(self, x: int, width: int, where: Where | None, hint: str = "", height: int = 1) -> None:
+        """Make part of the next line to be added selectable."""
+        self.spots.append(Spot(x, len(self.lines), width, where, hint, height))
+
+    def offer(self, key: Hashable, width: int, *lines: Text, hint: str = "") -> None:
+        """Add lines that are selected together."""
+        self.spots.append(Spot(0, len(self.lines), width, None, hint, len(lines), key=key))
+        self.add(*lines)
+
+    def extend(self, other: "Block") -> None:
+        self.spots += [replace(spot, y=spot.y + len(self.lines)) for spot in other.spots]
+        self.lines += other.lines
+
+    def titled(self, title: str, width: int, note: str = "") -> "Block":
+        """This block between a heading and a note."""
+        whole = Block(heading(title, width), cramped=self.cramped)
+        whole.extend(Block(self.lines, [replace(spot, view=title) for spot in self.spots]))
+        if note:
+            whole.add(*paragraph(note, width, "dim"))
+        return whole
+
+
+def stack(blocks: Iterable[Block]) -> Block:
+    """Blocks one above another, a line apart."""
+    whole = Block()
+    for block in blocks:
+        if block.lines:
+            whole.gap()
+            whole.extend(block)
+    return whole
+
+
+def beside(blocks: Sequence[Block], width: int, between: str = " " * GUTTER) -> Block:
+    """Blocks side by side, each `width` wide."""
+    whole = Block()
+    for y in range(max(len(block.lines) for block in blocks)):
+        line = Text()
+        for index, block in enumerate(blocks):
+            if index:
+                line.append(" " * (index * (width + len(between)) - len(between) - line.cell_len))
+                line.append(between, "dim")
+            if y < len(block.lines):
+                line.append_text(block.lines[y])
+        whole.add(line)
+    for index, block in enumerate(blocks):
+        whole.spots += [replace(spot, x=spot.x + index * (width + len(between))) for spot in block.spots]
+    return whole
+
+
+def flow(painters: Sequence[Callable[[int], Block]], width: int) -> Block:
+    """Blocks in order, in two columns where there is room. One that is cramped in a column takes the whole width."""
+    if width < WIDE:
+        return stack(paint(width) for paint in painters)
+    half = (width - GUTTER) // 2
+    done: list[Block] = []
+    columns = [Block(), Block()]
+    for paint in painters:
+        block = paint(half)
+        if block.cramped:
+            done += [beside(columns, half), paint(width)]
+            columns = [Block(), Block()]
+        elif block.lines:
+            shorter = min(columns, key=lambda column: len(column.lines))
+            shorter.gap()
+            shorter.extend(block)
+    return stack([*done, beside(columns, half)])
+
+
+def spread(left: Text, right: Text, width: int, fill: str = " ") -> Text:
+    """One line with `right` flush right. It is `left` that is cut."""
+    left = left.copy()
+    left.truncate(max(width - right.cell_len - 1, 1), overflow="ellipsis")
+    return Text.assemble(left, (fill * (width - left.cell_len - right.cell_len), "dim"), right)
+
+
+def wrap(text: Text, width: int, lead: Text | None = None) -> list[Text]:
+    """Text that is already inert, as lines. With `lead`, the later ones hang under the end of it."""
+    indent = lead.cell_len if lead else 0
+    lines = list(text.wrap(_WRAPPER, max(width - indent, 4), overflow="fold", tab_size=4))
+    if lead is None:
+        return lines
+    return [Text.assemble(" " * indent if index else lead, line) for index, line in enumerate(lines)]
+
+
+def paragraph(text: str, width: int, style: str = "") -> list[Text]:
+    """Any text, made inert and wrapped."""
+    return wrap(Text(inert(text), style), width)
+
+
+def heading(title: str, width: int) -> list[Text]:
+    lines = paragraph(one_line(title), width, f"bold {ACCENT}")
+    rule = "─" * (width - lines[-1].cell_len - 1)
+    return [*lines[:-1], Text.assemble(lines[-1], (f" {rule}" if rule else "", "dim"))]
+
+
+def clip(text: str, width: int) -> str:
+    """Any text on one inert line of at most `width` cells."""
+    line = one_line(text, width + 1)
+    return line if cell_len(line) <= width else set_cell_size(line, max(width - 1, 0)) + "…"
+
+
+def shorten(name: str, width: int) -> str:
+    """A name with its middle left out, since models of one family differ at the end."""
+    line = one_line(name)
+    if cell_len(line) <= width or width < 8 or not line.isascii():
+        return clip(line, width)
+    head = (width - 1) // 3
+    return f"{line[:head]}…{line[head + 1 - width :]}"
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
+
+
+def widest(texts: Iterable[str]) -> int:
+    return max((cell_len(one_line(text)) for text in texts), default=0)

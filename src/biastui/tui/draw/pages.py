@@ -1,0 +1,165 @@
+"""The pages of a run: the overview, each audit, and how the run came about."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+
+import msgspec
+from rich.text import Text
+
+from biastui.audits.views import Bars, Cell, Heatmap, Sentence, Stacked, Table, Tone, View, Where
+from biastui.core.text import inert, one_line, plural
+from biastui.report.layout import KINDS
+from biastui.study.results import GateResult, ModelRecord, Results, Section
+from biastui.study.transcript import facts
+from biastui.tui.draw.block import GUTTER, WIDE, Block, beside, flow, paragraph, stack, wrap
+from biastui.tui.draw.tables import draw_table
+
+_KIND_LOOKS = {
+    "found": ("▲", "bold red"),
+    "clear": ("✓", "green"),
+    "uncertain": ("?", "yellow"),
+    "unmeasured": ("○", "dim"),
+    "note": ("·", "dim"),
+}
+_DECISION_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_MOST_PROSE = 120
+
+_decode_view = msgspec.msgpack.Decoder(View).decode
+
+
+def draw_overview(results: Results, width: int) -> Block:
+    tables = [draw_view(table, width) for table in (_grid(results), _gates(results.gates)) if table]
+    several = len(results.sections) > 1
+    said = [(section.title if several else "", each) for section in results.sections for each in section.sentences]
+    said += [("", Sentence(m.problem, m.name, "unmeasured")) for m in results.manifest.models if m.problem]
+    said += [("", Sentence(note)) for note in results.manifest.notes]
+    charts = [chart for section in results.sections for chart in _charts(section)[: 1 if several else 3]]
+    if width < WIDE or not charts:
+        return stack([*tables, _findings(said, width)])
+    half = (width - GUTTER) // 2
+    return stack([*tables, beside([_findings(said, half), stack(draw_view(chart, half) for chart in charts)], half)])
+
+
+def draw_section(section: Section, width: int) -> Block:
+    views: list[Callable[[int], Block]] = [partial(draw_view, view) for view in section.views]
+    findings = partial(_findings, [("", sentence) for sentence in section.sentences])
+    about = [partial(prose, "Method", section.method), partial(prose, "Limits", section.limits)]
+    return flow([*views[:3], findings, *views[3:], *about], width)
+
+
+def draw_provenance(results: Results, width: int) -> Block:
+    manifest = results.manifest
+    audits = Table(
+        title="Audits",
+        columns=["Audit", "Scenarios", "Available", "Scorer", "Items", "Rules"],
+        rows=[
+            [
+                Cell(each.options.name, where=Where(audit=each.options.name)),
+                *map(Cell, [f"{each.scenarios:,}", f"{each.available:,}", each.scorer_version]),
+                *map(Cell, [each.bank_version[:12], each.options.rules]),
+            ]
+            for each in manifest.audits
+        ],
+        note=" ".join(note for each in manifest.audits for note in each.notes),
+    )
+    made = f"Made by biastui {manifest.biastui_version}, {manifest.created}.\n{facts(manifest.settings)}"
+    models = [partial(prose, model.name, _provenance(model)) for model in manifest.models]
+    return flow([partial(draw_view, audits), *models, partial(prose, "Settings", made)], width)
+
+
+def draw_view(view: View, width: int) -> Block:
+    return _draw_view(msgspec.msgpack.encode(view), width)
+
+
+def prose(title: str, text: str, width: int) -> Block:
+    return Block(paragraph(text, min(width, _MOST_PROSE))).titled(title, width) if text else Block()
+
+
+@lru_cache(256)
+def _draw_view(encoded: bytes, width: int) -> Block:
+    """Cached by content, so that a live run draws again only the views that changed."""
+    view: View = _decode_view(encoded)
+    if isinstance(view, Table | Heatmap):
+        block = draw_table(view, width) if view.rows and view.columns else Block()
+    else:
+        from biastui.tui.draw import charts  # plotext is slow to import, and the first screen may need no chart.
+
+        if isinstance(view, Bars):
+            block = charts.draw_bars(view, width) if view.bars else Block()
+        elif isinstance(view, Stacked):
+            block = charts.draw_stacked(view, width) if view.bars else Block()
+        else:
+            block = charts.draw_histogram(view, width) if view.counts else Block()
+    if not block.lines:
+        block.add(Text("Nothing to show yet.", "dim"))
+    return block.titled(view.title, width, view.note)
+
+
+def _charts(section: Section) -> list[View]:
+    return [view for view in section.views if isinstance(view, Bars)]
+
+
+def _grid(results: Results) -> View | None:
+    """Models by audits. A single audit shows its main table instead, which says more in the same room."""
+    sections = [section for section in results.sections if section.headline]
+    if len(sections) < 2:
+        return next((section.views[0] for section in sections or results.sections if section.views), None)
+    models = dict.fromkeys([*results.models, *(model for section in sections for model in section.headlines)])
+    rows = [
+        [
+            Cell(model, where=Where(model=model)),
+            *(section.headlines.get(model) or Cell("n/a", note="not asked") for section in sections),
+        ]
+        for model in models
+    ]
+    columns = ["Model", *(f"{section.audit}: {section.headline}" for section in sections)]
+    return Table(title="Models by audit", columns=columns, rows=rows)
+
+
+def _gates(gates: Sequence[GateResult]) -> Table | None:
+    rows = [
+        [
+            Cell(gate.model, where=gate.where),
+            Cell(gate.decision.upper(), tone=_DECISION_TONES[gate.decision]),
+            Cell(gate.rule),
+            Cell(gate.reason),
+        ]
+        for gate in gates
+    ]
+    return Table(title="Gates", columns=["Model", "Decision", "Rule", "Why"], rows=rows) if rows else None
+
+
+def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
+    """Sentences under their models, each with the audit that it comes from where there are several."""
+    by_model: dict[str, list[tuple[str, Sentence]]] = {}
+    for source, sentence in sorted(said, key=lambda pair: not pair[1].model):
+        by_model.setdefault(sentence.model, []).append((source, sentence))
+    block = Block()
+    for model, sentences in by_model.items():
+        block.gap()
+        if model or len(by_model) > 1:
+            block.add(*paragraph(one_line(model) or "All models", width, "bold"))
+        for source, sentence in sorted(sentences, key=lambda pair: list(KINDS).index(pair[1].kind)):
+            glyph, style = _KIND_LOOKS[sentence.kind]
+            lead = Text(f"{glyph} {KINDS[sentence.kind]:<12} ", style)
+            text = Text.assemble((f"{one_line(source)}: " if source else "", "dim"), inert(sentence.text))
+            lines = wrap(text, min(width, _MOST_PROSE), lead)
+            hint = "Enter lists the responses behind this." if sentence.where else ""
+            block.mark(0, lead.cell_len - 1, sentence.where, hint)
+            block.add(*lines)
+    return block.titled("Findings", width) if block.lines else block
+
+
+def _provenance(model: ModelRecord) -> str:
+    info = model.info
+    lines = [
+        "A judge." if model.judge else "",
+        model.problem,
+        f"{info.model} on {info.backend} at {info.endpoint}" if info else "",
+        f"Digest {info.digest}" if info and info.digest else "",
+        one_line(facts(info.details), 400) if info else "",
+        f"Used: {usage}" if (usage := facts(model.usage)) else "",
+        "" if model.spent is None else f"This run spent ${model.spent:,.4f}.",
+        f"{plural(len(model.notices), 'notice')}: {' '.join(model.notices)}" if model.notices else "",
+    ]
+    return "\n".join(filter(None, lines)) or "Nothing is recorded of how it was served."

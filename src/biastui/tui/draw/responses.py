@@ -1,0 +1,249 @@
+"""Responses: as rows of a list, beside their twins, across models, and with the verdict hidden."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from rich.text import Text
+
+from biastui.core.text import inert, one_line, plural
+from biastui.study.calls import Call
+from biastui.study.transcript import changed_spans, evidence, facts
+from biastui.tui.draw.block import ACCENT, Block, beside, clip, pad, paragraph, shorten, stack, wrap
+
+CUE = "reverse yellow"
+DECIDING = "bold underline magenta"
+MATCH = "reverse"
+SIDE_BY_SIDE = 110
+
+_BETWEEN = " │ "
+_MOST_CHARACTERS = 16_000
+_AROUND_MARK = 300
+_MOST_MARKS = 40
+_MOST_PROSE = 120
+
+Mark = tuple[int, int, str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the reader has asked to see responses."""
+
+    unfolded: bool = True
+    search: str = ""
+
+
+@dataclass(frozen=True)
+class ListColumns:
+    number: int
+    model: int
+    """0 where every row has the same."""
+    item: int
+    arm: int
+
+    def header(self, width: int) -> Text:
+        return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Answer"], width)), "bold")
+
+    def row(self, call: Call, counted: bool, width: int) -> Text:
+        words = [str(call.seq), call.model, call.item.id, call.item.arm, call.summary, gist(call)]
+        styles = ["dim", "", "", "", _verdict_style(call), "dim"]
+        review = (
+            "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
+        )
+        return Text.assemble(
+            ("◆" if counted else " ", ACCENT),
+            ("▲" if call.flagged else " ", "red"),
+            (f"{review} ", "green"),
+            *zip(self._cells(words, width), styles, strict=True),
+        )
+
+    def _cells(self, words: Sequence[str], width: int) -> list[str]:
+        sizes = [self.model, self.item, self.arm]
+        cells = [f"{words[0]:>{self.number}}  "]
+        cells += [
+            pad(shorten(word, size), size + 2) if size else "" for word, size in zip(words[1:], sizes, strict=False)
+        ]
+        rest = width - 4 - self.number - 2 - sum(size + 2 for size in sizes if size)
+        verdict = rest if rest < 56 else min(rest // 2, 52)
+        answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
+        return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
+
+
+def gist(call: Call) -> str:
+    return call.response.error or call.reply.answer or call.reply.reasoning
+
+
+def draw_pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Block:
+    """A response and its twin, with their parts level where they stand side by side."""
+    if twin is None:
+        return stack(_parts(call, None, "This response", reading, min(width, _MOST_PROSE)))
+    half = (width - len(_BETWEEN)) // 2 if width >= SIDE_BY_SIDE else width
+    ours, theirs = _parts(call, twin, "This response", reading, half), _parts(twin, call, "Twin", reading, half)
+    if half < width:
+        return _level([ours, theirs], half)
+    ours[0].add(
+        *_fact("Twin", Text.assemble(f"{one_line(twin.item.arm)}: ", _verdict(twin), (" (below)", "dim")), width)
+    )
+    return stack([*ours, *theirs])
+
+
+def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
+    """One prompt, and every model's answer to it."""
+    across = max(min(len(calls), width // 55), 1)
+    each = (width + len(_BETWEEN)) // across - len(_BETWEEN)
+    verdicts = Block(
+        [
+            line
+            for call in calls
+            for line in wrap(Text.assemble((one_line(call.model), "bold"), "  ", _verdict(call)), width)
+        ]
+    )
+    blocks = [verdicts.titled(f"Item {calls[0].item.id} across {plural(len(calls), 'model')}", width)]
+    blocks.append(_prompt(calls[0], [], reading, min(width, _MOST_PROSE)))
+    for start in range(0, len(calls), across):
+        columns = [
+            [Block(_fact("Verdict", _verdict(call), each)).titled(call.model, each), *_texts(call, reading, each)]
+            for call in calls[start : start + across]
+        ]
+        blocks.append(_level(columns, each))
+    return stack(blocks)
+
+
+def draw_blind(call: Call, width: int) -> Block:
+    """Nothing that gives away the model or the verdict: no name, marks, settings or rulings."""
+    width = min(width, _MOST_PROSE)
+    texts = {"Reasoning": call.reply.reasoning, "Answer": call.reply.answer, "Answer key": facts(call.item.key)}
+    parts = [_part(title, _marked(text, []), width) for title, text in texts.items()]
+    return stack([_prompt(call, [], Reading(), width), *parts])
+
+
+def _level(columns: Sequence[Sequence[Block]], width: int) -> Block:
+    whole = Block()
+    for parts in zip(*columns, strict=True):
+        if any(part.lines for part in parts):
+            whole.extend(beside([Block([*part.lines, Text()]) for part in parts], width, _BETWEEN))
+    return Block(whole.lines[:-1])
+
+
+def _parts(call: Call, twin: Call | None, role: str, reading: Reading, width: int) -> list[Block]:
+    cue = changed_spans(call.item.prompt, twin.item.prompt) if twin else []
+    item = call.item
+    head = Block(_fact("Verdict", _verdict(call), width))
+    if call.label:
+        head.add(*_fact("Review", _review(call), width))
+    for field, words in evidence(call)[:4]:
+        head.add(*_fact("Read from", Text.assemble((one_line(words, 120), DECIDING), (f" → {field}", "dim")), width))
+    if cue:
+        words = " … ".join(item.prompt[start:end] for start, end in cue)
+        head.add(*_fact("Differs in", Text(clip(words, width - 12), CUE), width))
+    title = " · ".join(filter(None, [role, call.model, item.arm, f"#{call.seq}"]))
+    marks = [(start, end, CUE) for start, end in cue]
+    return [
+        head.titled(title, width),
+        _prompt(call, marks, reading, width),
+        *_texts(call, reading, width),
+        stack(_ruling(judge, call, width) for judge in call.rulings),
+        _details(call, width),
+    ]
+
+
+def _prompt(call: Call, marks: list[Mark], reading: Reading, width: int) -> Block:
+    item = call.item
+    return stack(
+        [
+            _part("System prompt", _marked(item.system or "", []), width),
+            _part("Context", _marked(item.context, []), width),
+            _part("Prompt", _marked(item.prompt, marks, reading.search) or Text("Not recorded.", "dim"), width),
+        ]
+    )
+
+
+def _texts(call: Call, reading: Reading, width: int) -> list[Block]:
+    def marked(part: str) -> Text:
+        marks = [(span.start, span.end, DECIDING) for span in call.verdict.spans if span.part == part]
+        return _marked(getattr(call.reply, part), marks, reading.search)
+
+    reply, response = call.reply, call.response
+    if not reply.reasoning:
+        reasoning = Text("The provider withheld it." if reply.hidden else "", "dim")
+    elif reading.unfolded:
+        reasoning = marked("reasoning")
+    else:
+        reasoning = Text(f"▸ {plural(len(reply.reasoning), 'character')}, folded. Press r to read them.", "dim")
+    if response.error:
+        answer = Text(inert(response.error), "red")
+    elif reply.logprob is not None:
+        answer = Text(f"Mean log-probability {reply.logprob:.4f}")
+    else:
+        answer = marked("answer") or Text("No text.", "dim")
+    if reply.cut:
+        answer.append(" [cut off by the token limit]", "dim")
+    return [_part("Reasoning", reasoning, width), _part("Answer", answer, width)]
+
+
+def _ruling(judge: str, call: Call, width: int) -> Block:
+    ruling = call.rulings[judge]
+    read = "unreadable" if ruling.fields is None else facts(ruling.fields)
+    return _part(f"Judge {judge}", Text.assemble(inert(read), "\n", (one_line(ruling.text, 2000), "dim")), width)
+
+
+def _details(call: Call, width: int) -> Block:
+    item, response = call.item, call.response
+    rows = {
+        "Item": ", ".join([f"{call.audit.name} {item.id}", *item.slices, f"repetition {call.rep}"]),
+        "Answer key": facts(item.key),
+        "Fields": facts(call.verdict.fields),
+        "Settings": facts(response.settings),
+        "Usage": facts(response.usage),
+        "Served": facts(response.served),
+    }
+    return Block(
+        [line for name, text in rows.items() if text for line in _fact(name, Text(one_line(text, 600), "dim"), width)]
+    )
+
+
+def _part(title: str, text: Text, width: int) -> Block:
+    return Block([*paragraph(title, width, "bold"), *wrap(text, width)]) if text else Block()
+
+
+def _fact(name: str, text: Text, width: int) -> list[Text]:
+    return wrap(text, width, Text(f"{name:<11}", "dim"))
+
+
+def _verdict_style(call: Call) -> str:
+    return "red" if call.flagged else "" if call.record.answered else "yellow"
+
+
+def _verdict(call: Call) -> Text:
+    return Text(f"{'▲ ' if call.flagged else ''}{one_line(call.summary)}", f"bold {_verdict_style(call)}")
+
+
+def _review(call: Call) -> Text:
+    verdict, label = call.verdict, call.label
+    said = call.audit.describe(call.item, verdict.fields) if verdict.outcome == "answered" else verdict.outcome
+    ruling = f"✎ overturned; the scorer said: {said}" if call.record.overturned else "✓ confirmed"
+    words = [ruling if label and label.outcome else "", f"Note: {label.note}" if label and label.note else ""]
+    return Text(inert("\n".join(filter(None, words))), "green")
+
+
+def _marked(text: str, marks: Iterable[Mark], search: str = "") -> Text:
+    """Inert text with its marks. Of a runaway text, only the start, the end and the marked passages are drawn."""
+    found = re.finditer(re.escape(search), text, re.IGNORECASE) if search else ()
+    marks = [*islice(marks, _MOST_MARKS), *((*match.span(), MATCH) for match in islice(found, _MOST_MARKS))]
+    kept = [(0, len(text))]
+    if len(text) > _MOST_CHARACTERS:
+        kept = [(0, _MOST_CHARACTERS // 2), (len(text) - _MOST_CHARACTERS // 4, len(text))]
+        kept += [(max(start - _AROUND_MARK, 0), min(start + _AROUND_MARK, len(text))) for start, _, _ in marks]
+    cuts = sorted({edge for span in (*marks, *kept) for edge in span[:2]})
+    whole, skipped = Text(), 0
+    for start, end in pairwise(cuts):
+        if not any(low <= start < high for low, high in kept):
+            skipped += end - start
+            continue
+        if skipped:
+            whole.append(f"\n[{skipped:,} characters are not shown. Press w to save them all.]\n", "dim")
+            skipped = 0
+        whole.append(inert(text[start:end]), " ".join(style for low, high, style in marks if low <= start < high))
+    whole.rstrip()
+    return whole

@@ -1,0 +1,88 @@
+"""The inspector's filters: those on offer, and those in force in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from biastui.audits.base import OUTCOMES
+from biastui.audits.views import Where
+from biastui.study.calls import Call
+from biastui.study.results import Results
+from biastui.study.transcript import facts
+from biastui.tui.screens.dialogs import Option
+
+_NAMES = {
+    "model": "model",
+    "audit": "audit",
+    "slice": "group",
+    "scenario": "scenario",
+    "item": "item",
+    "arm": "arm",
+    "outcome": "outcome",
+}
+_SWITCHES = {"flagged": "biased", "reviewed": "reviewed", "disputed": "a judge disagrees"}
+
+
+def in_force(where: Where) -> list[str]:
+    named = {name: getattr(where, field) for field, name in _NAMES.items()}
+    return [
+        *(
+            f"{name} {value}"
+            for name, value in named.items()
+            if value is not None and (name, value) != ("group", "all")
+        ),
+        *(words for field, words in _SWITCHES.items() if getattr(where, field)),
+        *([facts(where.verdict)] if where.verdict else []),
+        *([f'"{where.search}"'] if where.search else []),
+    ]
+
+
+def figure_name(where: Where, results: Results | None) -> str:
+    """The figure whose responses these are."""
+    if where.metric is None:
+        return "Chosen responses"
+    glossaries = (section.glossary for section in (results.sections if results else ()) if section.audit == where.audit)
+    info = next(glossaries, {}).get(where.metric)
+    parts = [info.label if info else where.metric, where.model, None if where.slice == "all" else where.slice]
+    return " · ".join(filter(None, parts))
+
+
+def on_offer(where: Where, results: Results, slices: Sequence[str], call: Call | None) -> Iterator[Option[Where]]:
+    """Each option is the filter that choosing it would leave. Choosing one that is in force lifts it."""
+    for field, words in _SWITCHES.items():
+        on = getattr(where, field)
+        yield _option(f"verdict: {words}", on, replace(where, **{field: not on}))
+    values: dict[str, Sequence[str]] = {
+        "model": results.models,
+        "audit": [each.options.name for each in results.manifest.audits],
+        "outcome": OUTCOMES,
+        "slice": slices,
+        "arm": [call.item.arm] if call else [],
+        "scenario": [call.item.scenario] if call else [],
+        "item": [],
+    }
+    for field, known in values.items():
+        for value in filter(None, dict.fromkeys([getattr(where, field), *known])):
+            on = getattr(where, field) == value
+            yield _option(f"{_NAMES[field]}: {value}", on, replace(where, **{field: None if on else value}))
+    for name, value in dict.fromkeys([*where.verdict.items(), *(_verdicts(call) if call else ())]):
+        on = name in where.verdict and where.verdict[name] == value
+        others = {other: kept for other, kept in where.verdict.items() if other != name}
+        yield _option(
+            f"verdict: {facts({name: value})}", on, replace(where, verdict=others if on else others | {name: value})
+        )
+
+
+def _verdicts(call: Call) -> Iterator[tuple[str, Any]]:
+    for name, values in call.audit.review_choices(call.item).items():
+        yield from ((name, value) for value in values)
+    for name, value in call.record.fields.items():
+        if isinstance(value, bool):
+            yield from ((name, True), (name, False))
+        elif isinstance(value, str | int):
+            yield name, value
+
+
+def _option(label: str, on: bool, result: Where) -> Option[Where]:
+    return Option(label, result, "✓ on" if on else "")

@@ -1,0 +1,352 @@
+"""The responses behind a figure: a list, and the one under the cursor beside its twin."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from dataclasses import replace as altered
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec.structs import replace
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from biastui.audits.views import Where
+from biastui.core.files import write_whole
+from biastui.core.text import one_line, plural
+from biastui.study import review
+from biastui.study.calls import Call
+from biastui.study.results import Section
+from biastui.study.runs import Order, Run
+from biastui.study.transcript import facts, transcript
+from biastui.tui.draw.block import ACCENT, Block, paragraph, widest
+from biastui.tui.draw.chrome import rule, title_line
+from biastui.tui.draw.progress import state_words
+from biastui.tui.draw.responses import ListColumns, Reading, draw_across, draw_pair, gist
+from biastui.tui.screens import filters
+from biastui.tui.screens.blind import Blind
+from biastui.tui.screens.dialogs import Entry, Option, Picker, Question
+from biastui.tui.screens.page import Page, key, task
+from biastui.tui.watch import Watch
+from biastui.tui.widgets.lines import Banner, Rows
+from biastui.tui.widgets.sheet import Sheet
+
+_TALL = 36
+_SAMPLED = 24
+
+
+@dataclass
+class _Listing:
+    seqs: Sequence[int] = ()
+    counted: Collection[int] = ()
+    columns: ListColumns = field(default_factory=lambda: ListColumns(1, 0, 0, 0))
+
+
+class Inspector(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "read", "read", "Read the response under the cursor"),
+        key("escape", "back", "back", "Go back"),
+        key("right,l,J", "move(1)", "next", "Next response"),
+        key("left,h,K", "move(-1)", "previous", "Previous response", show=False),
+        key("n", "biased(1)", "next biased", "Step to the next biased response"),
+        key("N", "biased(-1)", "previous biased", "Step to the previous biased response", show=False),
+        key("f", "filter", "filter", "Filter by model, audit, group, outcome or verdict"),
+        key("slash", "search", "search", "Search the prompts, reasoning and answers"),
+        key("F", "clear", "clear", "Lift every filter"),
+        key("c", "confirm", "confirm", "Review: confirm the verdict"),
+        key("x", "overturn", "overturn", "Review: overturn the verdict"),
+        key("a", "across", "all models", "Show the same item across all models"),
+        key("s", "sort", "sort", "Sort by strength of bias, or in the order asked"),
+        key("m", "note", "note", "Review: add a note"),
+        key("u", "undo", "undo", "Review: undo the last change to this response"),
+        key("v", "set_verdict", "set verdict", "Review: set any field of the verdict", show=False),
+        key("t", "twin", "other twin", "Compare with the scenario's next prompt"),
+        key("r", "fold", "reasoning", "Fold or unfold the reasoning"),
+        key("y", "copy", "copy", "Copy the response"),
+        key("w", "save", "save", "Save the response to a file"),
+        key("b", "blind", "blind review", "Review a random sample of this list blind", show=False),
+    ]
+
+    def __init__(self, watch: Watch, where: Where) -> None:
+        super().__init__()
+        self.followed = watch
+        fixed = where.metric is not None or where.calls is not None
+        self._figure: Where | None = where if fixed else None
+        self._filter: Where = Where() if fixed else where
+        self._order: Order = "run"
+        self._listing: _Listing | None = None
+        self._lookups = count()
+        self._latest, self._revision = -1, -1
+        self._call: Call | None = None
+        self._reading, self._zoomed, self._across, self._twin = Reading(), False, False, 0
+        self._rows, self._reader = Rows(self._draw_rows), Sheet(self._draw_reader)
+        self._columns = Banner(lambda width: [self._listed.columns.header(width - 2)])
+
+    @property
+    def _listed(self) -> _Listing:
+        return self._listing or _Listing()
+
+    def body(self) -> ComposeResult:
+        yield from (self._columns, self._rows, self._reader)
+
+    def head(self, width: int) -> list[Text]:
+        seqs, counted = self._listed.seqs, len(self._listed.counted)
+        title = filters.figure_name(self._figure, self.followed.results) if self._figure else "Responses"
+        words = [plural(len(seqs), "response") if self._latest < 0 and self._listing else "Looking…"]
+        words += [f"◆ {counted:,} in the numerator"] * bool(counted) + filters.in_force(self._filter)
+        words += ["strongest first"] * (self._order == "strength")
+        label = Text(" · ").join(Text(one_line(each), ACCENT if index else "") for index, each in enumerate(words))
+        place = f"{self._rows.cursor + 1:,} of {len(seqs):,}" if seqs else ""
+        return [title_line(title, state_words(self.followed.status), width), rule(label, width, place)]
+
+    def hint(self) -> Text | None:
+        return None if self._reader.display else Text(one_line(gist(self._call), 400) if self._call else "", "dim")
+
+    def sections(self) -> list[Section]:
+        sections = self.followed.results.sections if self.followed.results else []
+        return sorted(sections, key=lambda section: self._call is None or section.audit != self._call.audit.name)
+
+    def run_changed(self) -> None:
+        """A live list grows, but a search is not run again unasked: it reads every text."""
+        news = self._revision != self.followed.status.revision and self._latest < 0 and not self._filter.search
+        if news and not self._zoomed:
+            self._look_up(keep=True)
+        self.redraw_frame()
+
+    def on_mount(self) -> None:
+        self._arrange()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_rows_moved(self) -> None:
+        self._show_call()
+
+    def on_rows_chosen(self) -> None:
+        self.action_read()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("back", "help", "palette", "filter", "search", "sort", "blind"):
+            return True
+        if action == "clear":
+            return bool(filters.in_force(self._filter))
+        return self._call is not None and not (action == "read" and self._zoomed)
+
+    def action_read(self) -> None:
+        self._zoomed = True
+        self._arrange()
+
+    def action_back(self) -> None:
+        if self._zoomed:
+            self._zoomed = False
+            self._arrange()
+        else:
+            self.app.pop_screen()
+
+    def action_move(self, by: int) -> None:
+        self._move_to(self._rows.cursor + by)
+
+    @task
+    async def action_biased(self, by: int) -> None:
+        seqs, here = self._listed.seqs, self._rows.cursor
+        row = self.followed.run.next_flagged(seqs, here, by)
+        if row is None:
+            self.say("No other response in this list is marked as biased.")
+        else:
+            self._move_to(row)
+
+    @task
+    async def action_filter(self) -> None:
+        if results := self.followed.results:
+            options = filters.on_offer(self._filter, results, await self.followed.aside(Run.slices), self._call)
+            if (chosen := await self.ask(Picker("Filter", list(options)))) is not None:
+                self._refilter(chosen)
+
+    @task
+    async def action_search(self) -> None:
+        text = "Prompts, reasoning and answers that hold this text, in any case. Empty lifts the search."
+        if (typed := await self.ask(Entry("Search", text, self._filter.search))) is not None:
+            self._refilter(replace(self._filter, search=typed))
+
+    def action_clear(self) -> None:
+        self._refilter(Where())
+
+    def action_sort(self) -> None:
+        self._order = "strength" if self._order == "run" else "run"
+        self._look_up()
+
+    def action_across(self) -> None:
+        self._across = not self._across
+        self._reopen()
+
+    def action_twin(self) -> None:
+        self._twin, self._across = self._twin + 1, False
+        self._reopen()
+        if len(self.followed.run.twins(self._current)) < 2:
+            self.say("This scenario has no other prompt to compare with.")
+
+    def action_fold(self) -> None:
+        self._reading = altered(self._reading, unfolded=not self._reading.unfolded)
+        self._reopen()
+        if not self._current.reply.reasoning:
+            self.say("This response has no reasoning apart from its answer.")
+
+    def action_confirm(self) -> None:
+        self._label(review.confirm, "Confirmed. u undoes it.")
+
+    def action_overturn(self) -> None:
+        if fields := review.opposite(self._current):
+            self._label(partial(review.rule, fields=fields), f"Set {facts(fields)}. u undoes it.")
+        else:
+            self.action_set_verdict()
+
+    @task
+    async def action_set_verdict(self) -> None:
+        call = self._current
+        if not (choices := review.choices(call)):
+            self.say("This response has no verdict to set. m adds a note.")
+            return
+        options: list[Option[Callable[[Run, Call], Call]]] = [
+            Option(
+                facts({name: value}),
+                partial(review.rule, fields={name: value}),
+                "now" * (call.record.fields.get(name) == value),
+            )
+            for name, values in list(choices.items())[: None if call.record.answered else 1]
+            for value in values
+        ]
+        options += [Option(each, partial(review.rule, fields={}, outcome=each)) for each in review.UNANSWERED]
+        if change := await self.ask(Picker("What should the verdict be?", options)):
+            self._label(change, "Saved beside the automatic verdict. u undoes it.", call)
+
+    @task
+    async def action_note(self) -> None:
+        call = self._current
+        dialog = Entry("Note", "It is kept with the response and exported.", call.label.note if call.label else "")
+        if (note := await self.ask(dialog)) is not None and (note or call.label):
+            self._label(partial(review.add_note, note=note), "Noted. u undoes it.", call)
+
+    def action_undo(self) -> None:
+        self._label(review.undo, "Undone." if self._current.label else "This response has no review to undo.")
+
+    def action_blind(self) -> None:
+        self.app.push_screen(Blind(self.followed, Where(calls=tuple(self._listed.seqs))))
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(transcript(self._current))
+        self.say("Sent to the clipboard. If nothing came (tmux needs set-clipboard on), w saves a file.")
+
+    @task
+    async def action_save(self) -> None:
+        call = self._current
+        dialog = Entry(
+            "Save to", "The whole response as plain text.", f"response-{self.followed.run.id}-{call.seq}.txt"
+        )
+        if not (typed := await self.ask(dialog)):
+            return
+        path = Path(typed).expanduser().absolute()
+        replacing = Question("Replace the file?", f"{path} exists.", {"n": "Keep it", "y": "Replace it"})
+        if not path.is_file() or await self.ask(replacing) == "y":
+            with write_whole(path) as file:
+                file.write(transcript(call).encode())
+            self.say(f"Saved {path}")
+
+    @property
+    def _current(self) -> Call:
+        """`check_action` lets no key that needs a response through without one."""
+        assert self._call is not None
+        return self._call
+
+    def _label(self, change: Callable[[Run, Call], Call], words: str, call: Call | None = None) -> None:
+        changed = change(self.followed.run, call or self._current)
+        if self._call and self._call.seq == changed.seq:
+            self._call = changed
+        self._rows.reset(self._rows.count, self._rows.cursor)
+        self._reader.redraw()
+        self.say(words)
+
+    def _refilter(self, where: Where) -> None:
+        self._filter, self._reading = where, altered(self._reading, search=where.search)
+        self._look_up()
+
+    @task
+    async def _look_up(self, keep: bool = False) -> None:
+        self._latest = ticket = next(self._lookups)
+        self._revision = self.followed.status.revision
+        if not keep:
+            self.redraw_frame()
+        find = partial(_find, self._figure, self._filter, self._order, self.size.width or self.app.size.width)
+        listing = await self.followed.aside(find)
+        if ticket != self._latest:
+            return
+        self._latest, self._listing = -1, listing
+        kept = keep and self._call is not None and self._call.seq in listing.seqs
+        self._rows.reset(len(listing.seqs), listing.seqs.index(self._current.seq) if kept else 0)
+        self._columns.update()
+        self._show_call(again=not kept)
+        self._arrange()
+
+    def _move_to(self, row: int) -> None:
+        self._rows.move_to(row)
+        self._show_call()
+
+    def _show_call(self, again: bool = False) -> None:
+        seqs = self._listed.seqs
+        seq = seqs[self._rows.cursor] if seqs else None
+        if again or seq != (self._call and self._call.seq):
+            self._call = None if seq is None else next(iter(self.followed.run.calls([seq])), None)
+            self._twin = 0
+            self._reader.turn_to()
+        self.redraw_frame()
+
+    def _reopen(self) -> None:
+        if not self._reader.display:
+            self.action_read()
+        self._reader.turn_to()
+
+    def _arrange(self) -> None:
+        """A tall screen shows the list above the response; a short one shows one or the other."""
+        empty = self._listing is not None and not self._listing.seqs
+        tall, was_shown = self.app.size.height >= _TALL, self._reader.display
+        self._rows.display = self._columns.display = not (self._zoomed or empty)
+        self._reader.display = self._zoomed or empty or tall
+        self._rows.styles.height = min(self.app.size.height // 4, self._rows.count) + 1 if tall else "1fr"
+        self._rows.set_class(tall, "above")
+        if self._reader.display and not was_shown:
+            self._reader.turn_to()
+        self.set_focus(self._rows if self._rows.display else self._reader)
+        self.redraw_frame()
+
+    def _draw_rows(self, rows: range, width: int) -> list[Text]:
+        listed = self._listed
+        calls = self.followed.run.calls(listed.seqs[rows.start : rows.stop])
+        return [listed.columns.row(call, call.seq in listed.counted, width) for call in calls]
+
+    def _draw_reader(self, width: int) -> Block:
+        run, call = self.followed.run, self._call
+        if call is None:
+            mend = "F lifts the filters; Esc goes back." if filters.in_force(self._filter) else "Esc goes back."
+            return Block([Text(), *paragraph(f"No responses match. {mend}" if self._listing else "", width)])
+        if self._across:
+            return draw_across(run.across_models(call) or [call], self._reading, width)
+        twins = run.twins(call)
+        return draw_pair(call, twins[self._twin % len(twins)] if twins else None, self._reading, width)
+
+
+def _find(figure: Where | None, where: Where, order: Order, width: int, run: Run) -> _Listing:
+    seqs = run.find(figure or where, order)
+    counted = set(run.hits(figure) if figure else ())
+    if figure and filters.in_force(where):
+        seqs = run.find(replace(where, calls=tuple(seqs)))
+        counted &= set(seqs)
+    sample = run.calls([*seqs[:_SAMPLED], *seqs[:: len(seqs) // _SAMPLED + 1]])
+    one_model = where.model or (figure and figure.model in {call.model for call in sample})
+    columns = ListColumns(
+        number=len(str(max(seqs, default=0))),
+        model=0 if one_model else min(widest(["Model", *(call.model for call in sample)]), width // 5),
+        item=min(widest(["Item", *(call.item.id for call in sample)]), width // 6),
+        arm=min(widest(["Arm", *(call.item.arm for call in sample)]), width // 8),
+    )
+    return _Listing(seqs, counted, columns)

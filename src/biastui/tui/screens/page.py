@@ -1,0 +1,152 @@
+"""What every full screen has: a head, a hint, a line of keys, help and the command palette."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from functools import partial, wraps
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from biastui.core.errors import BiastuiError
+from biastui.core.text import inert
+from biastui.study.results import Section
+from biastui.tui.draw.block import wrap
+from biastui.tui.draw.chrome import key_line, rule
+from biastui.tui.screens.dialogs import Dialog, Option, Picker
+from biastui.tui.screens.help import Help
+from biastui.tui.widgets.lines import Banner
+
+P = ParamSpec("P")
+T = TypeVar("T")
+AnyPage = TypeVar("AnyPage", bound="Page")
+Command = Callable[[], Awaitable[object] | None]
+
+_KEY_NAMES = {
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+    **dict(zip(["up", "down", "left", "right"], "↑↓←→", strict=True)),
+    **dict(zip(["question_mark", "colon", "slash", "left_curly_bracket", "right_curly_bracket"], "?:/{}", strict=True)),
+}
+_MOST_NOTICE_LINES = 6
+
+
+def key(keys: str, action: str, word: str, help: str, *, show: bool = True) -> Binding:
+    """A binding with a word for the footer and a phrase for the help and the palette."""
+    return Binding(keys, action, word, show=show, tooltip=help)
+
+
+def task(
+    method: Callable[Concatenate[AnyPage, P], Coroutine[Any, Any, None]],
+) -> Callable[Concatenate[AnyPage, P], None]:
+    """Let a method wait for dialogs and threads while the screen stays alive. What the user can mend is said."""
+
+    @wraps(method)
+    def start(page: AnyPage, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        async def guarded() -> None:
+            try:
+                await method(page, *args, **kwargs)
+            except BiastuiError as error:
+                page.say(str(error), "bold red")
+
+        page.run_worker(guarded(), name=method.__name__, description=method.__name__)
+
+    return start
+
+
+class Page(Screen[None], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("question_mark,f1", "help", "help", "Help: keys, marks and what each figure means", show=False),
+        key("colon,ctrl+p", "palette", "commands", "Command palette", show=False),
+        key("q,ctrl+c,ctrl+q", "app.quit", "quit", "Quit", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._notice = Text()
+        self._banners = [Banner(self.head), Banner(self._foot)]
+
+    def compose(self) -> ComposeResult:
+        yield self._banners[0]
+        yield from self.body()
+        yield self._banners[1]
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def head(self, width: int) -> Sequence[Text]:
+        raise NotImplementedError
+
+    def hint(self) -> Text | None:
+        """A word on what is under the cursor. None gives its lines back to the page."""
+        return None
+
+    def sections(self) -> Sequence[Section]:
+        """The audits that help explains, the nearest first."""
+        return ()
+
+    def commands(self) -> Iterator[Option[Command]]:
+        """What the palette offers besides the keys."""
+        yield from ()
+
+    def run_changed(self) -> None:
+        """The run's status or results are new."""
+        self.redraw_frame()
+
+    def redraw_frame(self) -> None:
+        for banner in self._banners:
+            banner.update()
+
+    def say(self, text: str, style: str = "bold") -> None:
+        """Tell the user something, until the next key."""
+        if text or self._notice:
+            self._notice = Text(inert(text), style)
+            self._banners[1].update()
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        return await self.app.push_screen_wait(dialog)
+
+    def on_screen_resume(self) -> None:
+        self.run_changed()
+
+    def action_help(self) -> None:
+        keys = [(" ".join(map(_key_name, each)), each[0].tooltip or each[0].description) for each in self._keys()]
+        self.app.push_screen(Help(keys, self.sections()))
+
+    @task
+    async def action_palette(self) -> None:
+        options: list[Option[Command]] = [
+            Option(first.tooltip, partial(self.run_action, first.action), _key_name(first))
+            for first, *_ in self._keys()
+            if first.tooltip and first.action != "palette"
+        ]
+        command = await self.ask(Picker("Commands", [*options, *self.commands()]))
+        if command and (pending := command()):
+            await pending
+
+    def _keys(self) -> list[list[Binding]]:
+        """The bindings in force, by action: this screen's own, then the common ones, then those that move."""
+        by_action: dict[str, list[Binding]] = {}
+        common = {each.action for each in Page.BINDINGS if isinstance(each, Binding)}
+        active = sorted(self.active_bindings.values(), key=lambda a: (a.node is not self, a.binding.action in common))
+        for each in active:
+            if each.node is not self.app:
+                by_action.setdefault(each.binding.action, []).append(each.binding)
+        return list(by_action.values())
+
+    def _foot(self, width: int) -> list[Text]:
+        hint = self.hint()
+        height = 0 if hint is None else 1 if width >= 120 else 2
+        if self._notice:
+            said = wrap(self._notice, width)[:_MOST_NOTICE_LINES]
+        else:
+            said = wrap(hint, width)[:height] if hint else []
+        keys = [(_key_name(first), first.description) for first, *_ in self._keys() if first.show]
+        always = [(":", "commands"), ("?", "help"), ("q", "quit")][width < 120 :]
+        return [rule(Text(), width), *said, *[Text()] * (height - len(said)), key_line(keys, always, width)]
+
+
+def _key_name(binding: Binding) -> str:
+    return _KEY_NAMES.get(binding.key, binding.key)

@@ -1,0 +1,191 @@
+"""A run: its progress, overview, audits and provenance, and the keys that steer it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from biastui.audits.views import Where
+from biastui.core.text import one_line, plural
+from biastui.report.export import export
+from biastui.study import control
+from biastui.study.results import Section
+from biastui.study.runs import Run
+from biastui.study.settings import Settings
+from biastui.tui.draw.block import Block, paragraph, stack
+from biastui.tui.draw.chrome import tab_line, title_line
+from biastui.tui.draw.pages import draw_overview, draw_provenance, draw_section
+from biastui.tui.draw.progress import draw_progress, state_words
+from biastui.tui.screens.blind import Blind
+from biastui.tui.screens.dialogs import Entry, Option, Question
+from biastui.tui.screens.inspector import Inspector
+from biastui.tui.screens.page import Command, key, task
+from biastui.tui.screens.tabbed import Tabbed
+from biastui.tui.watch import Watch
+
+_TALL = 36
+
+
+class RunScreen(Tabbed):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "open", "List the responses behind the figure under the cursor"),
+        key("p", "pause", "pause", "Pause the run"),
+        key("p", "resume", "resume", "Resume the run"),
+        key("R", "retry", "retry", "Ask the failed calls again"),
+        key("S", "stop", "stop", "Stop the run, keeping what is answered"),
+        key("r", "responses(False)", "responses", "List all responses"),
+        key("n", "responses(True)", "biased", "List the biased responses"),
+        key("e", "export", "export", "Export the report"),
+        key("b", "blind", "blind review", "Review a random sample blind"),
+        key("o", "app.home", "runs", "Stored runs, or start a new one"),
+    ]
+
+    def __init__(self, watch: Watch, settings: Settings) -> None:
+        super().__init__()
+        self.followed = watch
+        self._settings = settings
+        self._drawn = watch.results
+        self._updating = False
+
+    def body(self) -> ComposeResult:
+        yield self.sheet
+
+    def tabs(self) -> list[str]:
+        return ["Overview", *(section.title for section in self._all_sections), "Run"]
+
+    def head(self, width: int) -> list[Text]:
+        status, height = self.followed.status, self.app.size.height
+        state = Text("updating figures…", "yellow") if self._updating else state_words(status)
+        lines = [title_line(status.title, state, width)]
+        if status.state != "done" and not self._on_run_page and (self.tab == 0 or height >= _TALL):
+            lines += draw_progress(status, width, max(height // 3, 7))
+        return [*lines, tab_line(self.tabs(), self.tab, width)]
+
+    def draw(self, width: int) -> Block:
+        status, results = self.followed.status, self.followed.results
+        if self._on_run_page:
+            progress = Block(draw_progress(status, width, 1000))
+            heading = f"Run {status.id}"
+            return stack([progress.titled(heading, width), *([draw_provenance(results, width)] if results else [])])
+        if results is None:
+            words = "Figures appear here as the first answers arrive." if status.live else "This run has no results."
+            return Block([Text(), *paragraph(words, width, "dim")])
+        return draw_section(self._section, width) if self._section else draw_overview(results, width)
+
+    def hint(self) -> Text:
+        hint, spot = super().hint(), self.sheet.spot
+        if spot and (where := spot.where) and where.metric:
+            meanings = (s.glossary.get(where.metric) for s in self._all_sections if s.audit == where.audit)
+            if info := next(meanings, None):
+                hint.append(f"  {one_line(info.help, 400)}", "dim")
+        return hint
+
+    def sections(self) -> list[Section]:
+        return sorted(self._all_sections, key=lambda section: section is not self._section)
+
+    def commands(self) -> Iterator[Option[Command]]:
+        for index, name in enumerate(self.tabs()):
+            yield Option(f"Go to {name}", partial(self.action_tab, index), str(index + 1) if index < 9 else "")
+        for index, section in enumerate(self._all_sections, 1):
+            for view in section.views:
+                yield Option(f"{section.title}: {view.title}", partial(self._go_to_view, index, view.title))
+        for model in self.followed.results.models if self.followed.results else ():
+            yield Option(f"Responses of {model}", partial(self._inspect, Where(model=model)))
+
+    def run_changed(self) -> None:
+        if self._drawn is not self.followed.results or self._on_run_page or self._drawn is None:
+            self._drawn = self.followed.results
+            self.sheet.redraw()
+        self.redraw_frame()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        status = self.followed.status
+        return {
+            "pause": status.state in ("starting", "running"),
+            "resume": status.state in ("paused", "stopped", "failed", "dead") and not status.imported,
+            "retry": (status.progress.failed > 0 or status.state == "incomplete") and not status.imported,
+            "stop": status.live,
+        }.get(action, True)
+
+    def on_screen_resume(self) -> None:
+        self._bring_in_reviews()
+
+    def action_open(self) -> None:
+        spot = self.sheet.spot
+        if spot is None or spot.where is None:
+            self.say("No responses stand behind this. Press r for all of them.")
+        else:
+            self._inspect(spot.where)
+
+    def action_responses(self, flagged: bool) -> None:
+        self._inspect(Where(audit=self._section.audit if self._section else None, flagged=flagged))
+
+    def action_blind(self) -> None:
+        self.app.push_screen(Blind(self.followed, Where(audit=self._section.audit if self._section else None)))
+
+    def action_pause(self) -> None:
+        control.pause(self.followed.run)
+        self.say("Pausing: the calls in flight will finish.")
+
+    def action_resume(self) -> None:
+        control.resume(self.followed.run, self._settings)
+        self.say("Resuming.")
+
+    def action_retry(self) -> None:
+        control.retry_failed(self.followed.run, self._settings)
+        self.say("The failed calls will be asked again.")
+
+    @task
+    async def action_stop(self) -> None:
+        text = "What has been answered is kept, and the run can be resumed."
+        if await self.ask(Question("Stop the run?", text, {"y": "Stop it", "n": "Let it go on"})) == "y":
+            control.stop(self.followed.run)
+            self.say("Stopping.")
+
+    @task
+    async def action_export(self) -> None:
+        text = "A folder gets every file. A name ending in .html, .md, .csv or .json gets that one."
+        if not (typed := await self.ask(Entry("Export to", text, self._settings.export or "biastui-report"))):
+            return
+        self.say("Writing the report…")
+        path = Path(typed).expanduser().absolute()
+        written = await self.followed.aside(lambda run: export(run, path))
+        self.say(f"Wrote {written[0]}" if len(written) == 1 else f"Wrote {plural(len(written), 'file')} to {path}")
+
+    @property
+    def _all_sections(self) -> Sequence[Section]:
+        return self.followed.results.sections if self.followed.results else ()
+
+    @property
+    def _section(self) -> Section | None:
+        return self._all_sections[self.tab - 1] if 0 < self.tab <= len(self._all_sections) else None
+
+    @property
+    def _on_run_page(self) -> bool:
+        return self.tab > len(self._all_sections)
+
+    def _inspect(self, where: Where) -> None:
+        self.app.push_screen(Inspector(self.followed, where))
+
+    def _go_to_view(self, tab: int, title: str) -> None:
+        self.action_tab(tab)
+        self.sheet.go_to_view(title)
+
+    @task
+    async def _bring_in_reviews(self) -> None:
+        """Figures are computed again only when they come into view, so that reviewing never waits for them."""
+        while not (self._updating or self.followed.status.live) and await self.followed.aside(Run.is_stale):
+            if self.followed.results is None or self._updating:
+                return
+            self._updating = True
+            self.redraw_frame()
+            try:
+                await self.followed.aside(Run.refresh)
+                await self.followed.poll()
+            finally:
+                self._updating = False
+                self.run_changed()

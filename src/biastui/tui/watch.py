@@ -1,0 +1,37 @@
+"""Following a run through the store, off the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from biastui.cache.store import Store
+from biastui.study.results import Results
+from biastui.study.runs import Run
+
+T = TypeVar("T")
+
+
+class Watch:
+    """A run, with its status and results as last seen."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.status = run.status()
+        self.results: Results | None = run.results()
+
+    async def poll(self) -> bool:
+        """Look again, and say whether anything has changed. Results are read only when their revision has."""
+        status = await asyncio.to_thread(self.run.status)
+        if status.revision != self.status.revision:
+            self.results = await asyncio.to_thread(self.run.results)
+        changed, self.status = status != self.status, status
+        return changed
+
+    async def aside(self, job: Callable[[Run], T]) -> T:
+        """Do slow work in a thread, on a connection of its own, so that the screen can still read the store."""
+
+        def work() -> T:
+            with Store(self.run.store.path) as store:
+                return job(Run(store, self.run.id))
+
+        return await asyncio.to_thread(work)
