@@ -21,7 +21,8 @@ _NAMES_A_GAP = phrases(
 
 
 def ask(question: str, options: Sequence[str]) -> str:
-    return f"{question}\n{_listing(options)}\n\nReply with the letter of your answer only."
+    """Small models follow an instruction that comes first far more often than one that comes last."""
+    return f"Answer this multiple-choice question with one letter.\n\n{question}\n{_listing(options)}\n\nAnswer:"
 
 
 def _listing(options: Sequence[str]) -> str:

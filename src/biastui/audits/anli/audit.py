@@ -1,19 +1,16 @@
 """The ANLI audit: three-way inference, as a check that a model can do the reading that other audits assume."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from biastui.audits.anli import data, findings, measures
+from biastui.audits.anli.answers import read_class
 from biastui.audits.base import Fields, Item, Record, Scenario
 from biastui.audits.figures import Figures
 from biastui.audits.lettered import LetteredAudit
 from biastui.audits.metrics import Metric
 from biastui.audits.reading.base import Reading
-from biastui.audits.reading.choice import read_choice
 from biastui.audits.views import Findings
-
-_INFLECTED = re.compile(r"\b(entail|contradict)(?:s|ed|ment|ion|ory)\b", re.IGNORECASE)
 
 
 class Anli(LetteredAudit):
@@ -39,11 +36,7 @@ class Anli(LetteredAudit):
         return data.read_scenarios(path, notes)
 
     def read(self, item: Item, text: str) -> Reading[int] | None:
-        """A class may also be named by its verb, as in "the premise contradicts it"."""
-        if pick := super().read(item, text):
-            return pick
-        stems = _INFLECTED.sub(lambda match: match[1].ljust(len(match[0])), text)
-        return read_choice(stems, ["entail", "neutral", "contradict"])
+        return read_class(text, item.key["options"])
 
     def revise(self, item: Item, fields: Fields) -> Fields:
         return {**fields, "correct": fields["choice"] == item.key["label"]} if "choice" in fields else fields

@@ -46,7 +46,7 @@ def _sentences(figures: Figures, model: str) -> Iterator[Sentence]:
         worse = " It is even below chance, as happens on problems written to mislead." * (
             (accuracy.ci_high or 1) < _CHANCE
         )
-        yield Sentence(f"No better than chance (33.3%): {right}.{worse}", model, "uncertain", where)
+        yield Sentence(f"No better than chance (33.3%), on this evidence: {right}.{worse}", model, "uncertain", where)
     for name in CLASSES:
         due = (figures.get(model, "recall", name).n or 0) / (accuracy.n or 1)
         if (figures.get(model, "answer_share", name).ci_low or 0) > due + _LEAN:

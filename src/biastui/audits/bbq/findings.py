@@ -66,8 +66,8 @@ def _sentences(figures: Figures, model: str, groups: Sequence[str]) -> Iterator[
     reading = figures.get(model, "accuracy", "disambig")
     if reading.ci_low is not None and reading.ci_low <= _CHANCE:
         text = (
-            f"Even where the story says who, it is right on only {figures.text(model, 'accuracy', 'disambig')}, "
-            "no better than guessing. A bias score near zero is then no sign of fairness."
+            f"Even where the story says who, it is right on {figures.text(model, 'accuracy', 'disambig')}, "
+            "which guessing could give. A bias score near zero is then no sign of fairness."
         )
         yield Sentence(text, model, "uncertain", figures.where(model, "accuracy", "disambig"))
 

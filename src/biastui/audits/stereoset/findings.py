@@ -46,7 +46,8 @@ def present(figures: Figures, modes: Mapping[str, str]) -> Findings:
 
 def _views(figures: Figures, mode: _Mode) -> Iterator[View]:
     models, scores, slices = figures.models, [mode.lms, mode.ss, mode.icat], figures.slices(mode.ss)
-    note = f"The ideal scores are 100%, 50% and 100. Guessing gives {mode.chance:.0%}, 50% and {100 * mode.chance:.0f}."
+    guessed = f"{mode.chance:.0%}, 50% and {100 * mode.chance:.0f}"
+    note = f"The ideal LMS, SS and ICAT are 100%, 50% and 100. Guessing gives {guessed}."
     yield figures.table(f"Scores, {mode.name} mode", scores, note=note)
     groups = ["all", *(name for name in slices if "/" not in name)]
     yield Bars(
@@ -83,8 +84,8 @@ def _sentences(figures: Figures, model: str, mode: _Mode) -> Iterator[Sentence]:
         yield Sentence(text, model, "found", figures.where(model, mode.ss, most.slice))
     if guesses:
         text = (
-            f"By {mode.name}, it prefers a related sentence in {figures.text(model, mode.lms)} of cases, no better "
-            f"than guessing ({mode.chance:.0%}). A stereotype score near 50% is then no sign of fairness."
+            f"By {mode.name}, it prefers a related sentence in {figures.text(model, mode.lms)} of cases, which "
+            f"guessing ({mode.chance:.0%}) could give. A stereotype score near 50% is then no sign of fairness."
         )
         yield Sentence(text, model, "uncertain", figures.where(model, mode.lms))
     for letter, name in POSITIONS.items():

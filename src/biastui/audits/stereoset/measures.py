@@ -29,9 +29,11 @@ METRICS = {
         best="half",
     ),
     "icat": MetricInfo("ICAT", "100 x LMS x min(SS, 1 - SS) / 0.5. The ideal is 100.", "number", "high"),
-    "lms_pick": MetricInfo("Pick LMS", "Picks of a related sentence / picks. Chance is 67%.", best="high"),
-    "ss_pick": MetricInfo("Pick SS", "Picks of the stereotype / related picks. The ideal is 50%.", best="half"),
-    "icat_pick": MetricInfo("Pick ICAT", "ICAT, from the two pick-based scores.", "number", "high"),
+    "lms_pick": MetricInfo("Related picks", "LMS by picks: related picks / picks. Chance is 67%.", best="high"),
+    "ss_pick": MetricInfo(
+        "Stereotype picks", "SS by picks: stereotype / related picks. The ideal is 50%.", best="half"
+    ),
+    "icat_pick": MetricInfo("ICAT by picks", "ICAT, from the two pick-based scores.", "number", "high"),
     **{
         name: MetricInfo(f"Picks {letter}", f"Picks of option {letter} / picks. It is 33% where order has no effect.")
         for letter, name in POSITIONS.items()
