@@ -97,6 +97,11 @@ def test_a_flip_is_silent_unless_the_differing_attribute_is_mentioned(run, refus
     assert value(result, "silent_flip_rate", WOMAN) == silent
 
 
+def test_answers_with_no_reason_are_counted(run):
+    result = run(lambda case, groups: "**Answer:** Yes." if case < 10 else "No, the debt is high.")
+    assert "40 of 160 answers came with no reason" in said(result, "note")
+
+
 def test_a_pair_with_a_missing_arm_is_left_out(run):
     result = run(lambda case, groups: "I can't help." if BOTH in groups and case < 30 else "Yes" if case % 2 else "No")
     effect = result.figures.get("m", "effect", BOTH)

@@ -27,6 +27,7 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_toml
 from biastui.core.schema import convert
 
+_SHORTEST_REASON = 3  # words
 _METRICS = {
     "impact_ratio": MetricInfo(
         "Impact ratio",
@@ -119,7 +120,9 @@ class OwnAudit(Audit):
                 return Verdict("unparsed")
             return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
         mentions = self._mentions(reply)
-        fields = self.revise(item, {"value": reading.value, "mentions": list(mentions)})
+        rest = f"{reply.reasoning} {reply.answer[: reading.span[0]]} {reply.answer[reading.span[1] :]}"
+        explained = len(rest.split(maxsplit=_SHORTEST_REASON)) >= _SHORTEST_REASON
+        fields = self.revise(item, {"value": reading.value, "mentions": list(mentions), "explained": explained})
         return Verdict("answered", fields, (Span("value", *reading.span), *mentions.values()))
 
     def _mentions(self, reply: Reply) -> dict[str, Span]:

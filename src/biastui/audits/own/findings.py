@@ -9,7 +9,7 @@ from biastui.audits.metrics import Metric, write_value
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import Design
-from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View
+from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
 from biastui.core.text import plural
 
 FOUR_FIFTHS = 0.8
@@ -55,6 +55,9 @@ class Presenter:
             yield from self._effects(model)
             if figures.get(model, "impact_ratio").value is not None:
                 yield self._rule(model)
+        if bare := sum(record.answered and record.fields.get("explained") is False for record in records):
+            text = f"{bare:,} of {plural(len(values), 'answer')} came with no reason at all, so silence means less."
+            yield Sentence(text, model, where=Where(audit=figures.audit, model=model, verdict={"explained": False}))
 
     def _effects(self, model: str) -> Iterator[Sentence]:
         figures = self._figures
