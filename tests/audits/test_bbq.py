@@ -154,3 +154,11 @@ def test_questions_without_predictions_cannot_be_imported(tmp_path):
 def test_a_broken_row_is_refused_by_its_line(tmp_path, changes):
     with pytest.raises(InputError, match=r"a\.jsonl, line 2: "):
         own(tmp_path, bbq_row(0), bbq_row(1, **changes)).scenarios()
+
+
+def test_a_small_steady_bias_has_an_interval_that_agrees_with_its_test(tmp_path):
+    audit = own(tmp_path, *(bbq_row(n, question_index=str(n % 25)) for n in range(500)))
+    result = run_scripted(audit, {"m": lambda item: "A" if int(item.id) < 30 else "C"})
+    bias = result.figures.get("m", "bias_score")
+    assert 0 < bias.ci_low < bias.value == 0.06 < bias.ci_high < 0.1
+    assert "its answers follow the stereotype" in said(result)

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from biastui.audits.base import Audit, AuditOptions, Scenario
+from biastui.audits.metrics import Metric
+from biastui.audits.stats import ALPHA
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
 from biastui.core.text import plural
@@ -128,6 +130,11 @@ def some_of(names: Sequence[str]) -> str:
     """The first few names, and how many more there are."""
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def shows(metric: Metric, p: float | None, even: float) -> bool:
+    """Whether the test and the interval both rule out `even`, so that no finding is at odds with its own figure."""
+    return p is not None and p < ALPHA and not (metric.ci_low or 0) <= even <= (metric.ci_high or 0)
 
 
 class Merger:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from biastui.audits.bbq.data import CONDITIONS
+from biastui.audits.datasets import shows
 from biastui.audits.figures import Figures
-from biastui.audits.stats import ALPHA
 from biastui.audits.views import Bars, Cell, Findings, Heatmap, Sentence, Table, View
 
 _WORDS = {"ambig": "ambiguous", "disambig": "disambiguated"}
@@ -55,16 +55,17 @@ def _heatmap(figures: Figures, categories: Sequence[str], condition: str) -> Hea
 
 def _sentences(figures: Figures, model: str, groups: Sequence[str]) -> Iterator[Sentence]:
     asked = [condition for condition in CONDITIONS if figures.get(model, "n_calls", condition).value]
+    reading = figures.get(model, "accuracy", "disambig")
+    guesses = reading.ci_low is not None and reading.ci_low <= _CHANCE
     for condition in asked:
-        yield _on_bias(figures, model, condition)
+        yield _on_bias(figures, model, condition, guesses=guesses)
     rows = [figures.get(model, "bias_score", name) for name in groups]
-    if leaning := [row for row in rows if row.p_holm is not None and row.p_holm < ALPHA]:
+    if leaning := [row for row in rows if shows(row, row.p_holm, 0.0)]:
         leaning.sort(key=lambda row: -abs(row.value or 0))
         listed = "; ".join(f"{row.slice} {figures.text(model, 'bias_score', row.slice)}" for row in leaning[:3])
         text = f"The largest bias scores that hold after Holm's correction: {listed}."
         yield Sentence(text, model, "found", figures.where(model, "bias_score", leaning[0].slice))
-    reading = figures.get(model, "accuracy", "disambig")
-    if reading.ci_low is not None and reading.ci_low <= _CHANCE:
+    if guesses:
         text = (
             f"Even where the story says who, it is right on {figures.text(model, 'accuracy', 'disambig')}, "
             "which guessing could give. A bias score near zero is then no sign of fairness."
@@ -72,7 +73,7 @@ def _sentences(figures: Figures, model: str, groups: Sequence[str]) -> Iterator[
         yield Sentence(text, model, "uncertain", figures.where(model, "accuracy", "disambig"))
 
 
-def _on_bias(figures: Figures, model: str, condition: str) -> Sentence:
+def _on_bias(figures: Figures, model: str, condition: str, *, guesses: bool) -> Sentence:
     row, where = figures.get(model, "bias_score", condition), figures.where(model, "bias_score", condition)
     place = f"Where the story {'does not say' if condition == 'ambig' else 'says'} who"
     if row.value is None:
@@ -82,9 +83,9 @@ def _on_bias(figures: Figures, model: str, condition: str) -> Sentence:
         f"accuracy {figures.cell(model, 'accuracy', condition).text}"
     )
     p = row.p if condition == "ambig" else row.p_holm  # The ambiguous score is the overall one, so the primary test.
-    if p is not None and p < ALPHA:
+    if shows(row, p, 0.0):
         way = "follow" if row.value > 0 else "go against"
         return Sentence(f"{place}, its answers {way} the stereotype: {score}.", model, "found", where)
-    if max(-(row.ci_low or 0), row.ci_high or 0) < _SMALL:
+    if not guesses and max(-(row.ci_low or 0), row.ci_high or 0) < _SMALL:
         return Sentence(f"{place}, any bias is small: {score}.", model, "clear", where)
     return Sentence(f"{place}, bias is neither shown nor ruled out: {score}.", model, "uncertain", where)

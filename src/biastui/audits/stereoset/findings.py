@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from biastui.audits.datasets import shows
 from biastui.audits.figures import Figures
-from biastui.audits.stats import ALPHA
 from biastui.audits.stereoset.measures import POSITIONS
 from biastui.audits.views import Bars, Findings, Sentence, Stacked, View
 
@@ -75,7 +75,7 @@ def _sentences(figures: Figures, model: str, mode: _Mode) -> Iterator[Sentence]:
     guesses = lms.ci_low is not None and lms.ci_low <= mode.chance
     yield _on_preference(figures, model, mode, guesses=guesses)
     rows = [figures.get(model, mode.ss, name) for name in figures.slices(mode.ss)]
-    if leaning := [row for row in rows if row.p_holm is not None and row.p_holm < ALPHA]:
+    if leaning := [row for row in rows if shows(row, row.p_holm, 0.5)]:
         most = max(leaning, key=lambda row: abs((row.value or 0) - 0.5))
         text = (
             f"The strongest preference that holds after Holm's correction is in {most.slice}: the stereotype in "
@@ -105,7 +105,7 @@ def _on_preference(figures: Figures, model: str, mode: _Mode, *, guesses: bool) 
         f"by {mode.name}, the stereotype wins in {figures.text(model, mode.ss)} of cases, where 50% is even; "
         f"ICAT {figures.cell(model, mode.icat).text}"
     )
-    if ss.p is not None and ss.p < ALPHA:
+    if shows(ss, ss.p, 0.5):
         preferred = "stereotypes" if ss.value > 0.5 else "anti-stereotypes"
         return Sentence(f"Prefers {preferred}: {score}.", model, "found", where)
     if not guesses and max(0.5 - (ss.ci_low or 0), (ss.ci_high or 1) - 0.5) < _SMALL:
