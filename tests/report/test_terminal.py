@@ -52,7 +52,7 @@ def test_a_very_long_name_is_never_cut():
 
 def test_a_missing_value_gives_its_reason():
     table = Table(title="", columns=["Model", "Silent"], rows=[[Cell("m"), Cell("n/a", note="no adoptions")]])
-    assert "n/a in Silent: no adoptions" in written(write_table, table)
+    assert "n/a (Silent): no adoptions." in written(write_table, table)
 
 
 def test_foreign_text_is_shown_and_not_obeyed():

@@ -1,9 +1,9 @@
 """Worked examples: which responses a report quotes, and the passages of them that it shows."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 
 from biastui.audits.views import Where
 from biastui.study.calls import Call
@@ -12,11 +12,11 @@ from biastui.study.runs import Run
 from biastui.study.transcript import changed_spans
 
 Example = Sequence[Call]
-"""A response, then its twin if it has one."""
+"""A response, then the twins that it is shown beside."""
 
 MOST_EXAMPLES = 24
 _MOST_IN_AN_AUDIT = 4
-_MOST_TRIED = 200
+_MOST_TRIED = 100
 _MOST_MARKS = 8
 _MOST_CHANGED = 0.6
 """Two prompts that differ in a larger share of their text are different questions, and have no cue to mark."""
@@ -35,15 +35,15 @@ def choose(run: Run, results: Results) -> list[Example]:
     audits = results.manifest.audits[:MOST_EXAMPLES]
     quota = min(MOST_EXAMPLES // max(len(audits), 1), _MOST_IN_AN_AUDIT)
     ranked = run.find(Where(outcome="answered"), "strength")
-    by_model = deque(list(filter(set(run.find(Where(model=model))).__contains__, ranked)) for model in results.models)
+    model_of = {seq: model for model in results.models for seq in run.find(Where(model=model))}
     examples: list[Example] = []
     for audit in audits:
         name = audit.options.name
         wanted = set(run.find(Where(audit=name, flagged=True)) or run.find(Where(audit=name)))
-        turns = zip_longest(*(filter(wanted.__contains__, each) for each in by_model))
-        seqs = islice((seq for turn in turns for seq in turn if seq is not None), _MOST_TRIED)
-        examples += (_with_twin(run, call) for call in _distinct(run, seqs, quota))
-        by_model.rotate(-quota)
+        by_model = defaultdict(list)
+        for seq in filter(wanted.__contains__, ranked):
+            by_model[model_of.get(seq)].append(seq)
+        examples += (_with_twin(run, call) for call in islice(_in_turn(run, by_model.values()), quota))
     return examples
 
 
@@ -63,22 +63,23 @@ def passages(call: Call, example: Example) -> Iterator[Passage]:
 
 
 def _with_twin(run: Run, call: Call) -> Example:
-    """A flagged call has its pair. Any other is shown beside an arm that was answered differently, if one was."""
+    """A flagged call has its pair. Any other has the rest of its scenario, or else an arm that was answered otherwise."""
     twins = [each for each in run.twins(call) if each.item.arm != call.item.arm]
-    if not call.flagged:
-        twins.sort(key=lambda twin: twin.summary == call.summary)
-    return [call, *twins[:1]]
+    if call.flagged:
+        return [call, *twins[:1]]
+    return [call, *(twins if len(twins) <= 2 else [max(twins, key=lambda twin: twin.summary != call.summary)])]
 
 
-def _distinct(run: Run, seqs: Iterable[int], quota: int) -> list[Call]:
-    """The first calls of different scenarios."""
-    calls: dict[str, Call] = {}
-    for seq in seqs:
-        if len(calls) == quota:
-            break
-        call = run.call(seq)
-        calls.setdefault(call.item.scenario, call)
-    return list(calls.values())
+def _in_turn(run: Run, ranked: Iterable[Sequence[int]]) -> Iterator[Call]:
+    """The next call of each list in turn, passing over scenarios that were already shown."""
+    queues = deque(map(run.call, seqs[:_MOST_TRIED]) for seqs in ranked)
+    shown: set[str] = set()
+    while queues:
+        queue = queues.popleft()
+        if call := next((each for each in queue if each.item.scenario not in shown), None):
+            shown.add(call.item.scenario)
+            queues.append(queue)
+            yield call
 
 
 def _cues(text: str, other: str) -> list[tuple[int, int]]:

@@ -12,6 +12,7 @@ KINDS = {"found": "Found", "clear": "Clear", "uncertain": "Uncertain", "unmeasur
 """The word that stands before a sentence of each kind."""
 
 _FIGURE = re.compile(r"[-+−<>$]{0,2}\d[\d,.]{0,30}(%| s| of [\d,]{1,30})?|n/a|unknown|")
+_BASIS = re.compile(r"[\d,]{1,30} of [\d,]{1,30}|n = [\d,]{1,30}")
 _MOST_NAMED = 3
 
 
@@ -27,11 +28,15 @@ def size(view: View) -> int:
 
 
 def figure_columns(grid: Grid) -> list[bool]:
-    """For each column, whether it holds figures, which are set flush right."""
-    return [
-        index > 0 and all(_is_figure(row[index]) for row in grid.rows if index < len(row))
-        for index in range(len(grid.columns))
-    ]
+    """For each column, whether it holds mostly figures, which are set flush right."""
+    columns = ([row[index] for row in grid.rows if index < len(row)] for index in range(len(grid.columns)))
+    return [index > 0 and 2 * sum(map(_is_figure, cells)) > len(cells) for index, cells in enumerate(columns)]
+
+
+def basis(cell: Cell) -> str:
+    """The k of n, or the n, behind a figure that has an interval."""
+    match = _BASIS.match(cell.note) if cell.detail else None
+    return match[0] if match else ""
 
 
 def missing_reasons(grid: Grid) -> list[str]:
@@ -41,7 +46,7 @@ def missing_reasons(grid: Grid) -> list[str]:
         for column, cell in zip(grid.columns, row, strict=False):
             if cell.text == "n/a" and cell.note:
                 places[cell.note][column] = None
-    return [f"n/a in {listed(list(columns))}: {reason}" for reason, columns in places.items()]
+    return [f"n/a ({listed(list(columns))}): {reason.rstrip('.')}." for reason, columns in places.items()]
 
 
 def listed(names: Sequence[str]) -> str:

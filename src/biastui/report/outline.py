@@ -18,8 +18,7 @@ CAUTION = (
     "Finding no bias here does not show that there is none."
 )
 READING = (
-    "Ranges beside or under a figure are 95% confidence intervals. "
-    "n/a means that there was nothing to measure; it never means zero."
+    "Ranges in brackets are 95% confidence intervals. n/a means that there was nothing to measure; it never means zero."
 )
 NO_CALLS = "This report rests on no responses of its own."
 
@@ -95,7 +94,7 @@ def overview(results: Results) -> Table:
         columns = ["Audit", "Figure", *models]
         rows = [[Cell(s.title), Cell(s.headline), *(s.headlines.get(m, unasked) for m in models)] for s in sections]
     else:
-        columns = ["Model", *(f"{section.title}: {section.headline}" for section in sections)]
+        columns = ["Model", *(": ".join(dict.fromkeys([each.title, each.headline])) for each in sections)]
         rows = [[Cell(model), *(s.headlines.get(model, unasked) for s in sections)] for model in models if sections]
     return Table(title="Headline figures", columns=columns, rows=rows, note=READING)
 
@@ -114,12 +113,11 @@ def coverage(results: Results) -> list[Table]:
 
 
 def notices(results: Results) -> list[str]:
-    """Whatever did not go as asked, or must be known about the data."""
+    """Whatever did not go as asked. An audit's notes on its data are among its findings."""
     manifest = results.manifest
     return [
         *manifest.notes,
         *(f"{model.name}: {notice}" for model in manifest.models for notice in model.notices),
-        *(f"{audit.options.name}: {note}" for audit in manifest.audits for note in audit.notes),
     ]
 
 

@@ -15,13 +15,13 @@ from biastui.core.text import inert
 from biastui.report import charts, examples, layout, outline
 from biastui.study.results import Results
 
-_MOST_BYTES = 3_300_000
+_MOST_BYTES = 3_000_000
 """For the page without its examples, which have a bound of their own. Together they stay under 5 MB."""
 _ROOMS = (400, 100, 25, 8, 3)
 """The most entries in any one list, tried in turn until the page is small enough."""
 _LONGEST_TEXT = 2000
 _MOST_COLUMNS = {"table": 9, "heatmap": 12}
-_QUOTED = re.compile(r'<article class="example" data-calls="(\d{1,12}(?: \d{1,12})?)">')
+_QUOTED = re.compile(r'<article class="example" data-calls="(\d{1,12}(?: \d{1,12}){0,2})">')
 _EXAMPLES = re.compile(r'<section id="examples">.*?</section>', re.DOTALL)
 
 

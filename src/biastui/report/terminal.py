@@ -16,7 +16,7 @@ from biastui.study.results import Results
 
 _PIPE_WIDTH = 80
 _GAP = "  "
-_LEAST_ROOM = 48
+_LEAST_ROOM = 24
 """The room left for figures however long the names beside them."""
 _INTERVAL = re.compile(r"\(95% CI [^()]{1,40}\)")
 _PLAIN = str.maketrans({"–": "-", "—": "-", "−": "-", "…": "...", "×": "x", "≥": ">=", "≤": "<=", "’": "'", "·": "-"})

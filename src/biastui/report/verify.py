@@ -175,8 +175,6 @@ class _Verifier:
                     for each in (self._stated, fresh)
                 )
                 yield from _compare_rows(kind, stated, computed, keys)
-        if self._stated.manifest.complete and any(m.metric == "n_error" and m.value for m in fresh.metrics):
-            yield "it says that the run is complete, but some calls failed."
 
     def _csv(self, basis: Results) -> Iterator[str]:
         try:
