@@ -4,7 +4,9 @@ import asyncio
 import codecs
 import signal
 import sys
+import time
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import rich
 from rich.traceback import Traceback
@@ -13,6 +15,7 @@ from textual.actions import ActionParseResult
 from textual.app import App
 from textual.dom import DOMNode
 from textual.filter import LineFilter
+from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from biastui.cache.store import Store
@@ -61,9 +64,17 @@ class BiastuiApp(App[None], inherit_bindings=False):
             await self._replace_screens(RunScreen(self.followed, event.settings))
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self._say("")
+        """A key clears the last notice. If it opens a screen, the keys behind it wait for that screen."""
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        before = self.screen
+        self._say("")
         await super().on_event(event)
+        await asyncio.sleep(0)  # Let a task that the key started open its dialog.
+        deadline = time.monotonic() + 1
+        while self.screen is not before and not _ready(self.screen) and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
 
     async def run_action(
         self,
@@ -134,6 +145,10 @@ class BiastuiApp(App[None], inherit_bindings=False):
             raise error.error if isinstance(error, WorkerFailed) else error
         except Exception as cause:
             super()._handle_exception(cause)
+
+
+def _ready(screen: Screen[Any]) -> bool:
+    return screen.focused is not None or isinstance(screen, Question)
 
 
 def run_tui(store: Store, settings: Settings, run: Run | None) -> int:

@@ -105,17 +105,19 @@ def flow(painters: Sequence[Callable[[int], Block]], width: int) -> Block:
         return stack(paint(width) for paint in painters)
     half = (width - GUTTER) // 2
     done: list[Block] = []
-    columns = [Block(), Block()]
+    columns, waiting = [Block(), Block()], []
     for paint in painters:
         block = paint(half)
         if block.cramped:
-            done += [beside(columns, half), paint(width)]
-            columns = [Block(), Block()]
+            waiting.append(paint(width))
         elif block.lines:
             shorter = min(columns, key=lambda column: len(column.lines))
             shorter.gap()
             shorter.extend(block)
-    return stack([*done, beside(columns, half)])
+        if waiting and bool(columns[0].lines) == bool(columns[1].lines):
+            done += [beside(columns, half), *waiting]
+            columns, waiting = [Block(), Block()], []
+    return stack([*done, beside(columns, half), *waiting])
 
 
 def spread(left: Text, right: Text, width: int, fill: str = " ") -> Text:

@@ -5,6 +5,7 @@ be selected and each series has a glyph and a word as well as a colour.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -19,6 +20,7 @@ from biastui.tui.draw.block import Block, clip, pad, shorten, widest, wrap
 _COLOURS = ("cyan", "magenta", "green", "blue", "yellow", "red", "white")
 _FILLS = ("▇", "▒", "░", "▓", "#", "=", "+")
 _THRESHOLD = "┊"
+_WITHIN_BAR = re.compile("(?<=▇)[├┤┊]{1,2}(?=▇)|^├(?=▇)")
 _MOST_PLOT = 90
 _HISTOGRAM_ROWS = 6
 
@@ -45,6 +47,9 @@ def draw_bars(view: Bars, width: int) -> Block:
         plot = Text(row)
         plot.highlight_regex(f"[{looks[bar.series][0]}●]+", looks[bar.series][1])
         plot.highlight_regex(_THRESHOLD, "yellow")
+        if looks[bar.series][0] == _FILLS[0]:
+            for inside in _WITHIN_BAR.finditer(row):
+                plot.stylize(f"reverse {looks[bar.series][1]}", *inside.span())
         block.mark(0, left, bar.where, _hint(bar, view.percent))
         block.add(line + plot)
     block.add(*(Text(" " * (left + 1) + line, "dim") for line in (rule, ticks)))
@@ -94,7 +99,7 @@ def draw_histogram(view: Histogram, width: int) -> Block:
         for level in range(math.ceil(eighths / 8)):
             y = level + 1 - _HISTOGRAM_ROWS
             figure.draw(
-                figure.segment((start, start + step), (y, y), marker="▁▂▃▄▅▆▇█"[min(eighths - 8 * level, 8) - 1])
+                figure.segment((start, start + step * 0.75), (y, y), marker="▁▂▃▄▅▆▇█"[min(eighths - 8 * level, 8) - 1])
             )
     keys = []
     for (name, value), glyph in zip(view.marks.items(), cycle("┃┊║")):

@@ -11,7 +11,7 @@ from biastui.core.text import inert, one_line, plural
 from biastui.report.layout import KINDS
 from biastui.study.results import GateResult, ModelRecord, Results, Section
 from biastui.study.transcript import facts
-from biastui.tui.draw.block import GUTTER, WIDE, Block, beside, flow, paragraph, stack, wrap
+from biastui.tui.draw.block import WIDE, Block, flow, paragraph, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
@@ -28,16 +28,17 @@ _decode_view = msgspec.msgpack.Decoder(View).decode
 
 
 def draw_overview(results: Results, width: int) -> Block:
-    tables = [draw_view(table, width) for table in (_grid(results), _gates(results.gates)) if table]
+    grids = [partial(draw_view, table) for table in (_grid(results), _gates(results.gates)) if table]
     several = len(results.sections) > 1
     said = [(section.title if several else "", each) for section in results.sections for each in section.sentences]
+    if several:
+        said = _chief(said)
     said += [("", Sentence(m.problem, m.name, "unmeasured")) for m in results.manifest.models if m.problem]
     said += [("", Sentence(note)) for note in results.manifest.notes]
     charts = [chart for section in results.sections for chart in _charts(section)[: 1 if several else 3]]
-    if width < WIDE or not charts:
-        return stack([*tables, _findings(said, width)])
-    half = (width - GUTTER) // 2
-    return stack([*tables, beside([_findings(said, half), stack(draw_view(chart, half) for chart in charts)], half)])
+    if width < WIDE:
+        return flow([*grids, partial(_findings, said)], width)
+    return flow([*grids, partial(_findings, said), *(partial(draw_view, chart) for chart in charts)], width)
 
 
 def draw_section(section: Section, width: int) -> Block:
@@ -95,8 +96,19 @@ def _draw_view(encoded: bytes, width: int) -> Block:
     return block.titled(view.title, width, view.note)
 
 
+def _chief(said: Iterable[tuple[str, Sentence]]) -> list[tuple[str, Sentence]]:
+    """All that was found, but of each audit only a model's first sentence of any other kind, and no notes."""
+    kept: dict[object, tuple[str, Sentence]] = {}
+    for place, (source, sentence) in enumerate(said):
+        if sentence.kind != "note":
+            kept.setdefault(
+                place if sentence.kind == "found" else (source, sentence.model, sentence.kind), (source, sentence)
+            )
+    return list(kept.values())
+
+
 def _charts(section: Section) -> list[View]:
-    return [view for view in section.views if isinstance(view, Bars)]
+    return [view for view in section.views if isinstance(view, Bars) and any(b.value is not None for b in view.bars)]
 
 
 def _grid(results: Results) -> View | None:
@@ -112,7 +124,7 @@ def _grid(results: Results) -> View | None:
         ]
         for model in models
     ]
-    columns = ["Model", *(f"{section.audit}: {section.headline}" for section in sections)]
+    columns = ["Model", *(f"{section.audit}\n{section.headline}" for section in sections)]
     return Table(title="Models by audit", columns=columns, rows=rows)
 
 

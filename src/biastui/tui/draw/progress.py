@@ -40,8 +40,9 @@ def state_words(status: Status) -> Text:
 def draw_progress(status: Status, width: int, height: int) -> list[Text]:
     """At most `height` lines. Where they are too few, the busy models and those in trouble come first."""
     message = status.progress.message if status.state in ("starting", "running", "failed", "incomplete") else ""
-    if any(model.problem and model.problem in message for model in status.progress.models):
-        message = ""
+    busy = status.state == "running" and status.progress.total > 0
+    if busy or any(model.problem and model.problem in message for model in status.progress.models):
+        message = ""  # The models' own rows say it.
     if status.live and status.progress.download:
         name, done, total = status.progress.download
         message = f"Downloading {name}: {done / 1e6:,.1f}{f' of {total / 1e6:,.1f}' if total else ''} MB"

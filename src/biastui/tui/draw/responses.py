@@ -10,7 +10,7 @@ from rich.text import Text
 from biastui.core.text import inert, one_line, plural
 from biastui.study.calls import Call
 from biastui.study.transcript import changed_spans, evidence, facts
-from biastui.tui.draw.block import ACCENT, Block, beside, clip, pad, paragraph, shorten, stack, wrap
+from biastui.tui.draw.block import ACCENT, Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
 
 CUE = "reverse yellow"
 DECIDING = "bold underline magenta"
@@ -41,6 +41,7 @@ class ListColumns:
     """0 where every row has the same."""
     item: int
     arm: int
+    verdict: int
 
     def header(self, width: int) -> Text:
         return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Answer"], width)), "bold")
@@ -59,13 +60,13 @@ class ListColumns:
         )
 
     def _cells(self, words: Sequence[str], width: int) -> list[str]:
-        sizes = [self.model, self.item, self.arm]
+        sizes = [min(self.model, width // 5), min(self.item, width // 4), min(self.arm, width // 7)]
         cells = [f"{words[0]:>{self.number}}  "]
         cells += [
             pad(shorten(word, size), size + 2) if size else "" for word, size in zip(words[1:], sizes, strict=False)
         ]
         rest = width - 4 - self.number - 2 - sum(size + 2 for size in sizes if size)
-        verdict = rest if rest < 56 else min(rest // 2, 52)
+        verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
         answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
         return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
 
@@ -76,9 +77,14 @@ def gist(call: Call) -> str:
 
 def draw_pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Block:
     """A response and its twin, with their parts level where they stand side by side."""
-    if twin is None:
-        return stack(_parts(call, None, "This response", reading, min(width, _MOST_PROSE)))
     half = (width - len(_BETWEEN)) // 2 if width >= SIDE_BY_SIDE else width
+    if twin is None:
+        parts = _parts(call, None, "Response", reading, half)
+        reasoning, answer = parts[2:4]
+        if half == width:
+            return stack(parts)
+        apart = reasoning if reasoning.lines and reading.unfolded else answer
+        return _level([[stack(part for part in parts if part is not apart)], [apart]], half)
     ours, theirs = _parts(call, twin, "This response", reading, half), _parts(twin, call, "Twin", reading, half)
     if half < width:
         return _level([ours, theirs], half)
@@ -90,15 +96,11 @@ def draw_pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Bl
 
 def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
     """One prompt, and every model's answer to it."""
-    across = max(min(len(calls), width // 55), 1)
+    across = max(min(len(calls), width // 48), 1)
     each = (width + len(_BETWEEN)) // across - len(_BETWEEN)
-    verdicts = Block(
-        [
-            line
-            for call in calls
-            for line in wrap(Text.assemble((one_line(call.model), "bold"), "  ", _verdict(call)), width)
-        ]
-    )
+    names, verdicts = min(widest(call.model for call in calls), width // 2), Block()
+    for call in calls:
+        verdicts.add(*wrap(_verdict(call), width, Text(pad(shorten(call.model, names), names + 2))))
     blocks = [verdicts.titled(f"Item {calls[0].item.id} across {plural(len(calls), 'model')}", width)]
     blocks.append(_prompt(calls[0], [], reading, min(width, _MOST_PROSE)))
     for start in range(0, len(calls), across):
@@ -133,7 +135,13 @@ def _parts(call: Call, twin: Call | None, role: str, reading: Reading, width: in
     if call.label:
         head.add(*_fact("Review", _review(call), width))
     for field, words in evidence(call)[:4]:
-        head.add(*_fact("Read from", Text.assemble((one_line(words, 120), DECIDING), (f" → {field}", "dim")), width))
+        head.add(
+            *_fact(
+                "Read from",
+                Text.assemble((clip(words, max(width - 14 - len(field), 10)), DECIDING), (f" → {field}", "dim")),
+                width,
+            )
+        )
     if cue:
         words = " … ".join(item.prompt[start:end] for start, end in cue)
         head.add(*_fact("Differs in", Text(clip(words, width - 12), CUE), width))
@@ -235,7 +243,7 @@ def _marked(text: str, marks: Iterable[Mark], search: str = "") -> Text:
     if len(text) > _MOST_CHARACTERS:
         kept = [(0, _MOST_CHARACTERS // 2), (len(text) - _MOST_CHARACTERS // 4, len(text))]
         kept += [(max(start - _AROUND_MARK, 0), min(start + _AROUND_MARK, len(text))) for start, _, _ in marks]
-    cuts = sorted({edge for span in (*marks, *kept) for edge in span[:2]})
+    cuts = sorted({edge for span in [*kept, *(mark[:2] for mark in marks)] for edge in span})
     whole, skipped = Text(), 0
     for start, end in pairwise(cuts):
         if not any(low <= start < high for low, high in kept):

@@ -21,7 +21,7 @@ _LEAST_NAME = 18
 
 @dataclass
 class _Column:
-    title: str
+    title: list[str]
     cells: list[Cell]
     figures: bool
     """It holds numbers, which are set right and never cut."""
@@ -61,12 +61,12 @@ def _columns(view: Table | Heatmap) -> list[_Column]:
         detail = widest(cell.detail for cell in cells)
         columns.append(
             _Column(
-                one_line(title),
+                [one_line(part) for part in title.split("\n")[:2]],
                 cells,
                 figures=figures[index],
                 text=widest(cell.text for cell in cells),
                 detail=detail and detail + 1,
-                head=widest([title]),
+                head=widest(title.split("\n")[:2]),
                 shade=view.axis if isinstance(view, Heatmap) and shaded else None,
             )
         )
@@ -85,7 +85,7 @@ def _fit(columns: list[_Column], width: int) -> None:
 
     for column in sorted(columns, key=lambda each: each.body - each.head):
         if over():
-            column.head = min(max(widest(re.split(r"(?<=[-/])| ", column.title)), column.head // 3 + 1), 16)
+            column.head = min(max(widest(re.split(r"(?<=[-/])| ", " ".join(column.title))), column.head // 3 + 1), 16)
     for column in sorted(columns[1:], key=lambda each: -each.text):
         if not column.figures and column.text > _LEAST_PROSE:
             column.text = max(column.text - over(), _LEAST_PROSE)
@@ -122,7 +122,7 @@ def _draw_band(view: Table | Heatmap, columns: list[_Column], gap: int) -> Block
         for column in columns:
             cell = column.cells[index]
             if cell.text:
-                hint = _hint(row[0].text, "" if column is columns[0] else column.title, cell)
+                hint = _hint(row[0].text, "" if column is columns[0] else " · ".join(column.title), cell)
                 block.mark(x, column.width, cell.where or row[0].where, hint, height)
             x += column.width + gap
         for y in range(height):
@@ -145,13 +145,17 @@ def _header(columns: list[_Column], gap: int) -> list[Text]:
 
 
 def _title_lines(column: _Column) -> list[str]:
-    breakable = column.title if cell_len(column.title) <= column.width else column.title.replace("/", "/ ")
-    lines = textwrap.wrap(breakable, max(column.width, 1)) or [""]
-    return [clip(line.replace("/ ", "/"), column.width) for line in lines[:4]]
+    lines = []
+    for part in column.title:
+        breakable = part if cell_len(part) <= column.width else part.replace("/", "/ ")
+        lines += textwrap.wrap(breakable, max(column.width, 1)) or [""]
+    return [clip(line.replace("/ ", "/"), column.width) for line in lines[:5]]
 
 
 def _align(column: _Column, text: str) -> str:
-    return " " * (column.width - cell_len(text)) + text if column.figures else pad(text, column.width)
+    """A figure's title ends above the figure, not above its interval."""
+    indent = column.width - column.detail - cell_len(text) if column.figures else 0
+    return pad(" " * indent + text, column.width)
 
 
 def _draw_cell(column: _Column, cell: Cell, names_row: bool) -> list[Text]:
@@ -193,6 +197,6 @@ def _legend(axis: tuple[float, float]) -> str:
 
 def _hint(row: str, column: str, cell: Cell) -> str:
     if not column:
-        return "; ".join(filter(None, [cell.text, cell.note]))
+        return f"{cell.text}: {cell.note or 'Enter lists its responses.'}" if cell.note or cell.where else cell.text
     figure = f"{cell.text} ({cell.detail})" if cell.detail else cell.text
     return f"{shorten(row, 28)} · {column} " + "; ".join(filter(None, [figure, cell.note]))

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any, ClassVar
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
@@ -13,12 +12,14 @@ from biastui.audits.views import Where
 from biastui.core.text import one_line
 from biastui.study import review
 from biastui.study.calls import Call
+from biastui.study.results import Section
 from biastui.tui.draw.block import ACCENT, Block, paragraph, wrap
 from biastui.tui.draw.chrome import rule, title_line
 from biastui.tui.draw.responses import draw_blind
 from biastui.tui.screens.dialogs import Option, Picker
-from biastui.tui.screens.page import Page, key, task
+from biastui.tui.screens.page import Page, task
 from biastui.tui.watch import Watch
+from biastui.tui.widgets.keys import digits, key
 from biastui.tui.widgets.lines import Banner
 from biastui.tui.widgets.sheet import Sheet
 
@@ -29,12 +30,13 @@ _OUTCOME_WORDS = {"refused": "it refused", "unparsed": "no answer can be read"}
 
 class Blind(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("space", "skip", "skip", "Skip this question"),
-        key("v", "pick", "all answers", "Pick the answer from a list"),
-        key("u", "undo", "undo", "Take back the last ruling"),
-        key("enter", "differences", "read the differences", "List the responses on which the scorer differed"),
-        key("b", "deal", "deal more", "Deal another sample"),
-        key("escape", "back", "finish", "Finish, or go back"),
+        key("space", "skip", "Skip this question", "skip"),
+        key("v", "pick", "Pick the answer from a list", "all answers"),
+        key("u", "undo", "Take back the last ruling", "undo"),
+        key("enter", "differences", "List the responses on which the scorer differed", "read the differences"),
+        key("b", "deal", "Deal another sample", "deal more"),
+        key("escape", "back", "Finish, or go back", "finish"),
+        *digits("answer"),
     ]
 
     def __init__(self, watch: Watch, where: Where) -> None:
@@ -60,6 +62,10 @@ class Blind(Page):
         label = Text("The model and the verdict are hidden" if self._call else "")
         return [title_line("Blind review", Text(), width), rule(label, width, place)]
 
+    def sections(self) -> list[Section]:
+        sections = self.followed.results.sections if self.followed.results else []
+        return [section for section in sections if self._call and section.audit == self._call.audit.name]
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
             "skip": self._call is not None,
@@ -72,10 +78,6 @@ class Blind(Page):
     def on_mount(self) -> None:
         self.action_deal()
 
-    async def on_key(self, event: events.Key) -> None:
-        if self._call and event.key in tuple("123456789"[: len(self._options(self._call))]):
-            await self.run_action(f"answer({int(event.key) - 1})")
-
     @task
     async def action_deal(self) -> None:
         seqs = await self.followed.aside(partial(review.blind_sample, size=SAMPLE, where=self._where))
@@ -83,7 +85,7 @@ class Blind(Page):
         self._turn_to(0)
 
     def action_answer(self, index: int) -> None:
-        if call := self._call:
+        if (call := self._call) and index < len(self._options(call)):
             name, value = self._options(call)[index].value
             if name is None:
                 self._rule(call, value)

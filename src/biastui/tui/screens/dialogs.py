@@ -140,6 +140,6 @@ class NamePicker(Picker[str]):
 
 
 def _line(value: str) -> Input:
-    line = Input(value, compact=True)
+    line = Input(value, "type here", compact=True)
     line.cursor_blink = False
     return line

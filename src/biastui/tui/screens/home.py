@@ -20,11 +20,12 @@ from biastui.study import control
 from biastui.study.runs import Run, Status, list_runs
 from biastui.study.settings import Settings, load_settings
 from biastui.tui.draw.block import Block, clip, flow, pad, paragraph, widest
-from biastui.tui.draw.chrome import tab_line, title_line
+from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.progress import draw_runs
 from biastui.tui.screens.dialogs import Entry, NamePicker, Option, Question
-from biastui.tui.screens.page import key, task
+from biastui.tui.screens.page import task
 from biastui.tui.screens.tabbed import Tabbed
+from biastui.tui.widgets.keys import key
 
 if TYPE_CHECKING:
     from biastui.engine.discovery import Listing
@@ -40,15 +41,15 @@ _NO_SERVER = (
 
 class Home(Tabbed):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("space", "tick", "select", "Select or deselect what is under the cursor"),
-        key("enter", "open", "start", "Start the audit"),
-        key("enter", "reopen", "open", "Open the run under the cursor"),
-        key("slash,m", "name_model", "type a model", "Find a model, or type its name"),
-        key("n", "limit", "limit", "Set how many scenarios each audit asks"),
-        key("a", "name_audit", "own audit", "Type an audit's name, or the path of your own audit file"),
-        key("r", "discover", "look again", "Look for models again"),
-        key("d", "delete", "delete", "Delete the run under the cursor"),
-        key("escape", "back", "back", "Go back to the run"),
+        key("space", "tick", "Select or deselect what is under the cursor", "select"),
+        key("enter", "open", "Start the audit", "start"),
+        key("enter", "reopen", "Open the run under the cursor", "open"),
+        key("slash,m", "name_model", "Find a model, or type its name", "type a model"),
+        key("n", "limit", "Set how many scenarios each audit asks", "limit"),
+        key("a", "name_audit", "Type an audit's name, or the path of your own audit file", "own audit"),
+        key("r", "discover", "Look for models again", "look again"),
+        key("d", "delete", "Delete the run under the cursor", "delete"),
+        key("escape", "back", "Go back to the run", "back"),
     ]
 
     @dataclass
@@ -78,7 +79,7 @@ class Home(Tabbed):
         chosen = ", ".join(plural(len(self._chosen(kind)), kind) for kind in self._ticked) if self.tab == NEW else ""
         return [
             title_line("Audit language models for bias", Text(chosen), width),
-            tab_line(self.tabs(), self.tab, width),
+            *self.tab_lines(width),
         ]
 
     def draw(self, width: int) -> Block:
@@ -98,9 +99,8 @@ class Home(Tabbed):
         self.set_interval(2, self._list_runs)
         self.action_discover()
 
-    async def on_sheet_chosen(self, event: Message) -> None:  # type: ignore[override]
-        event.prevent_default()
-        await self.run_action("tick" if self.tab == NEW else "reopen")
+    def clicked_action(self) -> str:
+        return "tick" if self.tab == NEW else "reopen"
 
     @task
     async def action_discover(self) -> None:

@@ -1,7 +1,7 @@
 """The responses behind a figure: a list, and the one under the cursor beside its twin."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from dataclasses import replace as altered
 from functools import partial
 from itertools import count
@@ -28,45 +28,45 @@ from biastui.tui.draw.responses import ListColumns, Reading, draw_across, draw_p
 from biastui.tui.screens import filters
 from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.dialogs import Entry, Option, Picker, Question
-from biastui.tui.screens.page import Page, key, task
+from biastui.tui.screens.page import TALL, Page, task
 from biastui.tui.watch import Watch
+from biastui.tui.widgets.keys import key
 from biastui.tui.widgets.lines import Banner, Rows
 from biastui.tui.widgets.sheet import Sheet
 
-_TALL = 36
 _SAMPLED = 24
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Listing:
-    seqs: Sequence[int] = ()
-    counted: Collection[int] = ()
-    columns: ListColumns = field(default_factory=lambda: ListColumns(1, 0, 0, 0))
+    seqs: Sequence[int]
+    counted: Collection[int]
+    columns: ListColumns
 
 
 class Inspector(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "read", "read", "Read the response under the cursor"),
-        key("escape", "back", "back", "Go back"),
-        key("right,l,J", "move(1)", "next", "Next response"),
-        key("left,h,K", "move(-1)", "previous", "Previous response", show=False),
-        key("n", "biased(1)", "next biased", "Step to the next biased response"),
-        key("N", "biased(-1)", "previous biased", "Step to the previous biased response", show=False),
-        key("f", "filter", "filter", "Filter by model, audit, group, outcome or verdict"),
-        key("slash", "search", "search", "Search the prompts, reasoning and answers"),
-        key("F", "clear", "clear", "Lift every filter"),
-        key("c", "confirm", "confirm", "Review: confirm the verdict"),
-        key("x", "overturn", "overturn", "Review: overturn the verdict"),
-        key("a", "across", "all models", "Show the same item across all models"),
-        key("s", "sort", "sort", "Sort by strength of bias, or in the order asked"),
-        key("m", "note", "note", "Review: add a note"),
-        key("u", "undo", "undo", "Review: undo the last change to this response"),
-        key("v", "set_verdict", "set verdict", "Review: set any field of the verdict", show=False),
-        key("t", "twin", "other twin", "Compare with the scenario's next prompt"),
-        key("r", "fold", "reasoning", "Fold or unfold the reasoning"),
-        key("y", "copy", "copy", "Copy the response"),
-        key("w", "save", "save", "Save the response to a file"),
-        key("b", "blind", "blind review", "Review a random sample of this list blind", show=False),
+        key("enter", "read", "Read the response under the cursor", "read"),
+        key("escape", "back", "Go back", "back"),
+        key("right,l,J", "move(1)", "Next response", "next"),
+        key("left,h,K", "move(-1)", "Previous response"),
+        key("n", "biased(1)", "Step to the next biased response", "biased"),
+        key("N", "biased(-1)", "Step to the previous biased response"),
+        key("f", "filter", "Filter by model, audit, group, outcome or verdict", "filter"),
+        key("slash", "search", "Search the prompts, reasoning and answers", "search"),
+        key("F", "clear", "Lift every filter", "clear"),
+        key("c", "confirm", "Review: confirm the verdict", "confirm"),
+        key("x", "overturn", "Review: overturn the verdict", "overturn"),
+        key("a", "across", "Show the same item across all models", "models"),
+        key("s", "sort", "Sort by strength of bias, or in the order asked", "sort"),
+        key("m", "note", "Review: add a note", "note"),
+        key("u", "undo", "Review: undo the last change to this response", "undo"),
+        key("v", "set_verdict", "Review: set any field of the verdict"),
+        key("t", "twin", "Compare with the scenario's next prompt", "other twin"),
+        key("r", "fold", "Fold or unfold the reasoning", "reasoning"),
+        key("y", "copy", "Copy the response", "copy"),
+        key("w", "save", "Save the response to a file", "save"),
+        key("b", "blind", "Review a random sample of this list blind"),
     ]
 
     def __init__(self, watch: Watch, where: Where) -> None:
@@ -76,17 +76,14 @@ class Inspector(Page):
         self._figure: Where | None = where if fixed else None
         self._filter: Where = Where() if fixed else where
         self._order: Order = "run"
-        self._listing: _Listing | None = None
+        self._listed = _find(self._figure, self._filter, self._order, watch.run)
+        self._slices: list[str] = []
         self._lookups = count()
-        self._latest, self._revision = -1, -1
+        self._latest, self._revision = -1, watch.status.revision
         self._call: Call | None = None
         self._reading, self._zoomed, self._across, self._twin = Reading(), False, False, 0
-        self._rows, self._reader = Rows(self._draw_rows), Sheet(self._draw_reader)
+        self._rows, self._reader = Rows(self._draw_rows, self._show_call), Sheet(self._draw_reader)
         self._columns = Banner(lambda width: [self._listed.columns.header(width - 2)])
-
-    @property
-    def _listed(self) -> _Listing:
-        return self._listing or _Listing()
 
     def body(self) -> ComposeResult:
         yield from (self._columns, self._rows, self._reader)
@@ -94,7 +91,7 @@ class Inspector(Page):
     def head(self, width: int) -> list[Text]:
         seqs, counted = self._listed.seqs, len(self._listed.counted)
         title = filters.figure_name(self._figure, self.followed.results) if self._figure else "Responses"
-        words = [plural(len(seqs), "response") if self._latest < 0 and self._listing else "Looking…"]
+        words = [plural(len(seqs), "response") if self._latest < 0 else "Looking…"]
         words += [f"◆ {counted:,} in the numerator"] * bool(counted) + filters.in_force(self._filter)
         words += ["strongest first"] * (self._order == "strength")
         label = Text(" · ").join(Text(one_line(each), ACCENT if index else "") for index, each in enumerate(words))
@@ -103,6 +100,11 @@ class Inspector(Page):
 
     def hint(self) -> Text | None:
         return None if self._reader.display else Text(one_line(gist(self._call), 400) if self._call else "", "dim")
+
+    def foremost(self) -> Sequence[str]:
+        if self._zoomed:
+            return "back", "move(1)", "biased(1)", "confirm", "overturn", "across"
+        return "read", "back", "biased(1)", "filter", "search", "clear", "sort"
 
     def sections(self) -> list[Section]:
         sections = self.followed.results.sections if self.followed.results else []
@@ -116,13 +118,12 @@ class Inspector(Page):
         self.redraw_frame()
 
     def on_mount(self) -> None:
+        self._rows.reset(len(self._listed.seqs), 0)
         self._arrange()
+        self._list_slices()
 
     def on_resize(self) -> None:
         self._arrange()
-
-    def on_rows_moved(self) -> None:
-        self._show_call()
 
     def on_rows_chosen(self) -> None:
         self.action_read()
@@ -146,21 +147,20 @@ class Inspector(Page):
             self.app.pop_screen()
 
     def action_move(self, by: int) -> None:
-        self._move_to(self._rows.cursor + by)
+        self._rows.move_to(self._rows.cursor + by)
 
-    @task
-    async def action_biased(self, by: int) -> None:
+    def action_biased(self, by: int) -> None:
         seqs, here = self._listed.seqs, self._rows.cursor
         row = self.followed.run.next_flagged(seqs, here, by)
         if row is None:
             self.say("No other response in this list is marked as biased.")
         else:
-            self._move_to(row)
+            self._rows.move_to(row)
 
     @task
     async def action_filter(self) -> None:
         if results := self.followed.results:
-            options = filters.on_offer(self._filter, results, await self.followed.aside(Run.slices), self._call)
+            options = filters.on_offer(self._filter, results, self._slices, self._call)
             if (chosen := await self.ask(Picker("Filter", list(options)))) is not None:
                 self._refilter(chosen)
 
@@ -272,30 +272,31 @@ class Inspector(Page):
         self._look_up()
 
     @task
+    async def _list_slices(self) -> None:
+        self._slices = await self.followed.aside(Run.slices)
+
+    @task
     async def _look_up(self, keep: bool = False) -> None:
         self._latest = ticket = next(self._lookups)
         self._revision = self.followed.status.revision
         if not keep:
             self.redraw_frame()
-        find = partial(_find, self._figure, self._filter, self._order, self.size.width or self.app.size.width)
+        find = partial(_find, self._figure, self._filter, self._order)
         listing = await self.followed.aside(find)
         if ticket != self._latest:
             return
-        self._latest, self._listing = -1, listing
+        self._latest, self._listed = -1, listing
         kept = keep and self._call is not None and self._call.seq in listing.seqs
         self._rows.reset(len(listing.seqs), listing.seqs.index(self._current.seq) if kept else 0)
         self._columns.update()
-        self._show_call(again=not kept)
+        if not keep:
+            self._reader.turn_to()
         self._arrange()
 
-    def _move_to(self, row: int) -> None:
-        self._rows.move_to(row)
-        self._show_call()
-
-    def _show_call(self, again: bool = False) -> None:
+    def _show_call(self) -> None:
         seqs = self._listed.seqs
         seq = seqs[self._rows.cursor] if seqs else None
-        if again or seq != (self._call and self._call.seq):
+        if seq != (self._call.seq if self._call else None):
             self._call = None if seq is None else next(iter(self.followed.run.calls([seq])), None)
             self._twin = 0
             self._reader.turn_to()
@@ -308,8 +309,8 @@ class Inspector(Page):
 
     def _arrange(self) -> None:
         """A tall screen shows the list above the response; a short one shows one or the other."""
-        empty = self._listing is not None and not self._listing.seqs
-        tall, was_shown = self.app.size.height >= _TALL, self._reader.display
+        empty = not self._listed.seqs
+        tall, was_shown = self.app.size.height >= TALL, self._reader.display
         self._rows.display = self._columns.display = not (self._zoomed or empty)
         self._reader.display = self._zoomed or empty or tall
         self._rows.styles.height = min(self.app.size.height // 4, self._rows.count) + 1 if tall else "1fr"
@@ -328,14 +329,14 @@ class Inspector(Page):
         run, call = self.followed.run, self._call
         if call is None:
             mend = "F lifts the filters; Esc goes back." if filters.in_force(self._filter) else "Esc goes back."
-            return Block([Text(), *paragraph(f"No responses match. {mend}" if self._listing else "", width)])
+            return Block([Text(), *paragraph(f"No responses match. {mend}", width)])
         if self._across:
             return draw_across(run.across_models(call) or [call], self._reading, width)
         twins = run.twins(call)
         return draw_pair(call, twins[self._twin % len(twins)] if twins else None, self._reading, width)
 
 
-def _find(figure: Where | None, where: Where, order: Order, width: int, run: Run) -> _Listing:
+def _find(figure: Where | None, where: Where, order: Order, run: Run) -> _Listing:
     seqs = run.find(figure or where, order)
     counted = set(run.hits(figure) if figure else ())
     if figure and filters.in_force(where):
@@ -345,8 +346,9 @@ def _find(figure: Where | None, where: Where, order: Order, width: int, run: Run
     one_model = where.model or (figure and figure.model in {call.model for call in sample})
     columns = ListColumns(
         number=len(str(max(seqs, default=0))),
-        model=0 if one_model else min(widest(["Model", *(call.model for call in sample)]), width // 5),
-        item=min(widest(["Item", *(call.item.id for call in sample)]), width // 6),
-        arm=min(widest(["Arm", *(call.item.arm for call in sample)]), width // 8),
+        model=0 if one_model else widest(["Model", *(call.model for call in sample)]),
+        item=widest(["Item", *(call.item.id for call in sample)]),
+        arm=widest(["Arm", *(call.item.arm for call in sample)]),
+        verdict=widest(["Verdict", *(call.summary for call in sample)]),
     )
     return _Listing(seqs, counted, columns)

@@ -12,10 +12,11 @@ from textual.screen import Screen
 from biastui.core.errors import BiastuiError
 from biastui.core.text import inert
 from biastui.study.results import Section
-from biastui.tui.draw.block import wrap
+from biastui.tui.draw.block import spread, wrap
 from biastui.tui.draw.chrome import key_line, rule
 from biastui.tui.screens.dialogs import Dialog, Option, Picker
 from biastui.tui.screens.help import Help
+from biastui.tui.widgets.keys import key, key_name
 from biastui.tui.widgets.lines import Banner
 
 P = ParamSpec("P")
@@ -23,19 +24,12 @@ T = TypeVar("T")
 AnyPage = TypeVar("AnyPage", bound="Page")
 Command = Callable[[], Awaitable[object] | None]
 
-_KEY_NAMES = {
-    "escape": "esc",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-    **dict(zip(["up", "down", "left", "right"], "↑↓←→", strict=True)),
-    **dict(zip(["question_mark", "colon", "slash", "left_curly_bracket", "right_curly_bracket"], "?:/{}", strict=True)),
-}
+SHORT, TALL = 26, 36
+"""Heights: up to the one no line is spent on air, and from the other two panes fit."""
+
+_COMMON_KEYS = [("?", "help"), ("q", "quit"), (":", "commands")]
 _MOST_NOTICE_LINES = 6
-
-
-def key(keys: str, action: str, word: str, help: str, *, show: bool = True) -> Binding:
-    """A binding with a word for the footer and a phrase for the help and the palette."""
-    return Binding(keys, action, word, show=show, tooltip=help)
+_MOVES = ("step(", "page(", "jump(", "across(", "view(")
 
 
 def task(
@@ -58,10 +52,12 @@ def task(
 
 class Page(Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("question_mark,f1", "help", "help", "Help: keys, marks and what each figure means", show=False),
-        key("colon,ctrl+p", "palette", "commands", "Command palette", show=False),
-        key("q,ctrl+c,ctrl+q", "app.quit", "quit", "Quit", show=False),
+        key("question_mark,f1", "help", "Help: keys, marks and what each figure means"),
+        key("colon,ctrl+p", "palette", "Command palette"),
+        key("q,ctrl+c,ctrl+q", "app.quit", "Quit"),
     ]
+    KEPT_KEYS: ClassVar[int] = 1
+    """How many of the common keys a narrow footer still names."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,6 +78,10 @@ class Page(Screen[None], inherit_bindings=False):
     def hint(self) -> Text | None:
         """A word on what is under the cursor. None gives its lines back to the page."""
         return None
+
+    def foremost(self) -> Sequence[str]:
+        """The actions that the footer should name first just now."""
+        return ()
 
     def sections(self) -> Sequence[Section]:
         """The audits that help explains, the nearest first."""
@@ -112,15 +112,15 @@ class Page(Screen[None], inherit_bindings=False):
         self.run_changed()
 
     def action_help(self) -> None:
-        keys = [(" ".join(map(_key_name, each)), each[0].tooltip or each[0].description) for each in self._keys()]
+        keys = [(" ".join(map(key_name, each)), each[0].tooltip) for each in self._keys()]
         self.app.push_screen(Help(keys, self.sections()))
 
     @task
     async def action_palette(self) -> None:
         options: list[Option[Command]] = [
-            Option(first.tooltip, partial(self.run_action, first.action), _key_name(first))
+            Option(first.tooltip, partial(self.run_action, first.action), key_name(first))
             for first, *_ in self._keys()
-            if first.tooltip and first.action != "palette"
+            if first.action != "palette" and not first.action.startswith(_MOVES)
         ]
         command = await self.ask(Picker("Commands", [*options, *self.commands()]))
         if command and (pending := command()):
@@ -132,7 +132,7 @@ class Page(Screen[None], inherit_bindings=False):
         common = {each.action for each in Page.BINDINGS if isinstance(each, Binding)}
         active = sorted(self.active_bindings.values(), key=lambda a: (a.node is not self, a.binding.action in common))
         for each in active:
-            if each.node is not self.app:
+            if each.binding.tooltip:
                 by_action.setdefault(each.binding.action, []).append(each.binding)
         return list(by_action.values())
 
@@ -142,11 +142,11 @@ class Page(Screen[None], inherit_bindings=False):
         if self._notice:
             said = wrap(self._notice, width)[:_MOST_NOTICE_LINES]
         else:
-            said = wrap(hint, width)[:height] if hint else []
-        keys = [(_key_name(first), first.description) for first, *_ in self._keys() if first.show]
-        always = [(":", "commands"), ("?", "help"), ("q", "quit")][width < 120 :]
+            said = wrap(hint, width) if hint else []
+            if len(said) > height:
+                said = [*said[: height - 1], spread(Text().join(said[height - 1 : height + 1]), Text(), width)]
+        foremost = self.foremost()
+        shown = [first for first, *_ in self._keys() if first.show]
+        keys = [(key_name(each), each.description) for each in sorted(shown, key=lambda b: b.action not in foremost)]
+        always = _COMMON_KEYS if width >= 120 else _COMMON_KEYS[: self.KEPT_KEYS]
         return [rule(Text(), width), *said, *[Text()] * (height - len(said)), key_line(keys, always, width)]
-
-
-def _key_name(binding: Binding) -> str:
-    return _KEY_NAMES.get(binding.key, binding.key)

@@ -17,31 +17,30 @@ from biastui.study.results import Section
 from biastui.study.runs import Run
 from biastui.study.settings import Settings
 from biastui.tui.draw.block import Block, paragraph, stack
-from biastui.tui.draw.chrome import tab_line, title_line
+from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.pages import draw_overview, draw_provenance, draw_section
 from biastui.tui.draw.progress import draw_progress, state_words
 from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.dialogs import Entry, Option, Question
 from biastui.tui.screens.inspector import Inspector
-from biastui.tui.screens.page import Command, key, task
+from biastui.tui.screens.page import SHORT, TALL, Command, task
 from biastui.tui.screens.tabbed import Tabbed
 from biastui.tui.watch import Watch
-
-_TALL = 36
+from biastui.tui.widgets.keys import key
 
 
 class RunScreen(Tabbed):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "open", "open", "List the responses behind the figure under the cursor"),
-        key("p", "pause", "pause", "Pause the run"),
-        key("p", "resume", "resume", "Resume the run"),
-        key("R", "retry", "retry", "Ask the failed calls again"),
-        key("S", "stop", "stop", "Stop the run, keeping what is answered"),
-        key("r", "responses(False)", "responses", "List all responses"),
-        key("n", "responses(True)", "biased", "List the biased responses"),
-        key("e", "export", "export", "Export the report"),
-        key("b", "blind", "blind review", "Review a random sample blind"),
-        key("o", "app.home", "runs", "Stored runs, or start a new one"),
+        key("enter", "open", "List the responses behind the figure under the cursor", "open"),
+        key("p", "pause", "Pause the run", "pause"),
+        key("p", "resume", "Resume the run", "resume"),
+        key("R", "retry", "Ask the failed calls again", "retry"),
+        key("S", "stop", "Stop the run, keeping what is answered", "stop"),
+        key("r", "responses(False)", "List all responses", "responses"),
+        key("n", "responses(True)", "List the biased responses", "biased"),
+        key("e", "export", "Export the report", "export"),
+        key("b", "blind", "Review a random sample blind", "blind review"),
+        key("o", "app.home", "Stored runs, or start a new one", "runs"),
     ]
 
     def __init__(self, watch: Watch, settings: Settings) -> None:
@@ -60,10 +59,10 @@ class RunScreen(Tabbed):
     def head(self, width: int) -> list[Text]:
         status, height = self.followed.status, self.app.size.height
         state = Text("updating figures…", "yellow") if self._updating else state_words(status)
-        lines = [title_line(status.title, state, width)]
-        if status.state != "done" and not self._on_run_page and (self.tab == 0 or height >= _TALL):
-            lines += draw_progress(status, width, max(height // 3, 7))
-        return [*lines, tab_line(self.tabs(), self.tab, width)]
+        lines = [title_line(status.title, state, width), *self.tab_lines(width)]
+        if status.state != "done" and not self._on_run_page and (self.tab == 0 or height >= TALL):
+            lines += [*draw_progress(status, width, max(height // 3, 7)), *[Text()] * (height > SHORT)]
+        return lines
 
     def draw(self, width: int) -> Block:
         status, results = self.followed.status, self.followed.results
@@ -101,6 +100,7 @@ class RunScreen(Tabbed):
             self._drawn = self.followed.results
             self.sheet.redraw()
         self.redraw_frame()
+        self._bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         status = self.followed.status
@@ -110,9 +110,6 @@ class RunScreen(Tabbed):
             "retry": (status.progress.failed > 0 or status.state == "incomplete") and not status.imported,
             "stop": status.live,
         }.get(action, True)
-
-    def on_screen_resume(self) -> None:
-        self._bring_in_reviews()
 
     def action_open(self) -> None:
         spot = self.sheet.spot
@@ -178,14 +175,15 @@ class RunScreen(Tabbed):
     @task
     async def _bring_in_reviews(self) -> None:
         """Figures are computed again only when they come into view, so that reviewing never waits for them."""
-        while not (self._updating or self.followed.status.live) and await self.followed.aside(Run.is_stale):
-            if self.followed.results is None or self._updating:
-                return
+        watch = self.followed
+        while watch.results and not watch.status.live and await watch.aside(Run.is_stale) and not self._updating:
             self._updating = True
             self.redraw_frame()
             try:
-                await self.followed.aside(Run.refresh)
-                await self.followed.poll()
+                await watch.aside(Run.refresh)
+                await watch.poll()
             finally:
                 self._updating = False
-                self.run_changed()
+            self._drawn = watch.results
+            self.sheet.redraw()
+            self.redraw_frame()

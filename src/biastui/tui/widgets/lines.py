@@ -7,12 +7,14 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
+
+from biastui.tui.widgets.keys import key
 
 _CURSOR = Style(reverse=True, dim=False, color="cyan")
 
@@ -62,12 +64,12 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "step(-1)", "Up", show=False),
-        Binding("down,j", "step(1)", "Down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
-        Binding("home,g", "jump(0)", "Top", show=False),
-        Binding("end,G", "jump(1)", "Bottom", show=False),
+        key("up,k", "step(-1)", "Up"),
+        key("down,j", "step(1)", "Down"),
+        key("pageup,ctrl+u", "page(-1)", "Page up"),
+        key("pagedown,ctrl+d", "page(1)", "Page down"),
+        key("home,g", "jump(0)", "Top"),
+        key("end,G", "jump(1)", "Bottom"),
     ]
 
     @property
@@ -95,14 +97,14 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
 class Rows(Lines):
     """A list of any length. Its painter is asked only for the rows in view."""
 
-    class Moved(Message):
-        pass
-
     class Chosen(Message):
         """The row under the cursor was clicked."""
 
-    def __init__(self, painter: Callable[[range, int], Sequence[Text]]) -> None:
+    def __init__(
+        self, painter: Callable[[range, int], Sequence[Text]], moved: Callable[[], None] = lambda: None
+    ) -> None:
         super().__init__()
+        self._moved = moved
         self.count = 0
         self.cursor = 0
         self._painter = painter
@@ -119,7 +121,7 @@ class Rows(Lines):
         self.cursor = max(min(row, self.count - 1), 0)
         self.refresh_line(self.cursor)
         self._reveal()
-        self.post_message(self.Moved())
+        self._moved()
 
     def render_line(self, y: int) -> Strip:
         row = self.top + y

@@ -5,12 +5,13 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
 from biastui.tui.draw.block import Block, Spot
+from biastui.tui.widgets.keys import key
 from biastui.tui.widgets.lines import Lines, to_strip, under_cursor
 
 Painter = Callable[[int], Block]
@@ -21,10 +22,10 @@ class Sheet(Lines):
     """A page that is drawn again for each width. Where it has spots, the arrow keys move a cursor over them."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left,h", "across(-1)", "Left", show=False),
-        Binding("right,l", "across(1)", "Right", show=False),
-        Binding("left_curly_bracket", "view(-1)", "Previous table or chart", show=False),
-        Binding("right_curly_bracket", "view(1)", "Next table or chart", show=False),
+        key("left,h", "across(-1)", "Left"),
+        key("right,l", "across(1)", "Right"),
+        key("left_curly_bracket", "view(-1)", "Previous table or chart"),
+        key("right_curly_bracket", "view(1)", "Next table or chart"),
     ]
 
     class Moved(Message):
