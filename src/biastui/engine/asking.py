@@ -21,7 +21,7 @@ _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 600.0
 _MOST_ADAPTATIONS = 20
 _GIVE_UP_AFTER = 20
-"""Calls in a row that fail after all their retries. One that timed out counts as five."""
+"""Calls in a row that fail after all their retries. One that was turned away or timed out counts as five."""
 _SWAPPING_SERVERS = ("ollama", "lmstudio")
 
 
@@ -34,7 +34,7 @@ class Endpoint:
         """The server holds few models at once, so each is asked all of its calls in turn."""
         chosen = options.concurrency or gateway.concurrency
         start, most = (chosen, chosen) if chosen else (2, 32) if self.grouped else (8, 256)
-        slowest = min(options.timeout, options.stall) / 2
+        slowest = min(options.timeout, options.stall) / 3
         self.throttle = Throttle(start, most, slowest=slowest, per_minute=gateway.requests_per_minute)
         self.current: Backend | None = None
         self.down_since: float | None = None
@@ -66,6 +66,10 @@ class Asker:
         self._halted: dict[Mode | None, str] = {}
         self._failures = 0
         self.endpoint.halted = ""
+
+    def progressed(self) -> None:
+        """A stored response counts too, or a resumed run would meet all its bad prompts in a row and give up."""
+        self._failures = 0
 
     def halted(self, mode: Mode) -> str:
         """Why no call can be made in this mode, if none can."""
@@ -122,6 +126,7 @@ class Asker:
 
     async def _send(self, call: Call) -> Response:
         throttle = self.endpoint.throttle
+        await self._unpaused()
         await throttle.take_turn()
         try:
             await self._unpaused()
@@ -136,7 +141,7 @@ class Asker:
             raise Fault("timeout", f"The response was not finished after {self._options.timeout:g} s.") from None
         finally:
             throttle.end_turn()
-        self._failures, self.endpoint.down_since = 0, None
+        self.endpoint.down_since = None
         return self._finish(response, call, monotonic() - started)
 
     def _wait_after(self, fault: Fault, tries: int) -> float | None:
@@ -157,14 +162,17 @@ class Asker:
             )
         if fault.kind in ("busy", "timeout") and fault.retries is None:
             endpoint.throttle.turned_away(fault.wait)
-        allowed = {"retry": options.retries, "busy": 2 * options.retries, "timeout": min(options.retries, 1)}
+        allowed = {
+            "retry": options.retries,
+            "busy": options.retries and options.retries + 2,
+            "timeout": min(options.retries, 1),
+        }
         if tries > min(allowed.get(fault.kind, 0), tries if fault.retries is None else fault.retries):
             return None
         return max(backoff, fault.wait or 0)
 
     def _give_up(self, fault: Fault, call: Call) -> Response:
         if fault.outcome is not None:
-            self._failures = 0
             return self._finish(replace(fault.outcome, settings=fault.outcome.settings or call.settings), call, None)
         message = self.credentials.message(fault.message)
         if fault.kind in ("endpoint", "down"):
@@ -172,7 +180,7 @@ class Asker:
         elif fault.kind in ("model", "mode"):
             self._halted.setdefault(call.mode if fault.kind == "mode" else None, message)
         elif fault.kind in ("retry", "busy", "timeout") and fault.retries is None:
-            self._failures += 5 if fault.kind == "timeout" else 1
+            self._failures += 1 if fault.kind == "retry" else 5
             if self._failures >= _GIVE_UP_AFTER:
                 self._halted.setdefault(None, f"Call after call failed, so no more were made. The last: {message}")
         return Response(finish="error", error=message)

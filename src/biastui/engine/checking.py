@@ -127,4 +127,4 @@ def _name(spec: ModelSpec, route: Route) -> str:
     """Ollama's context follows from these two settings, so each pair of them is remembered apart."""
     if route.backend == "ollama":
         return f"model {route.endpoint} {route.model.lower().removesuffix(':latest')} {spec.num_ctx} {spec.max_tokens}"
-    return f"model {route.endpoint} {route.model!a}"
+    return f"model {route.endpoint} {route.model}"

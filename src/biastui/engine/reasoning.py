@@ -11,7 +11,7 @@ _TAG = re.compile(
     rf"|</(?:{_NAMES})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>",
     re.IGNORECASE,
 )
-_CHANNEL = re.compile(r"<\|channel\|>(analysis|commentary|final)(?:(?!<\|message\|>).){0,200}<\|message\|>")
+_CHANNEL = re.compile(r"<\|channel\|>(analysis|commentary|final)[^<]{0,99}(?:<\|constrain\|>[^<]{0,99})?<\|message\|>")
 _CHANNEL_END = re.compile(r"<\|start\|>assistant|<\|(?:start|end|return|call)\|>")
 # With its markers stripped, a channel's name runs straight into its text: "analysisWe need...assistantfinalB".
 _BARE_CHANNEL = re.compile(r"assistant(analysis|commentary|final)")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from biastui.core.errors import InputError
+from biastui.core.text import encodable
 from biastui.engine.specs import EngineOptions, Gateway
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -31,10 +32,11 @@ class Route(Struct, frozen=True, kw_only=True):
 
 def resolve(name: str, options: EngineOptions) -> Route:
     """A name with no known prefix is Ollama's, whose own names may hold slashes."""
-    prefix, slash, model = name.strip().partition("/")
+    name = encodable(name.strip())
+    prefix, slash, model = name.partition("/")
     known = {each.lower(): each for each in prefixes(options)}
     if not slash or prefix.lower() not in known:
-        prefix, model = "ollama", name.strip()
+        prefix, model = "ollama", name
     elif prefix not in options.gateways:
         prefix = known[prefix.lower()]
     if not model:

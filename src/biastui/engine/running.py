@@ -172,6 +172,7 @@ class Run:
 
     def _report(self, model: Asker, job: Job, key: str, response: Response, *, cached: bool) -> None:
         if response.finish != "error":
+            model.progressed()
             self._notices.about(model.label, response, self._listener)
         elif not model.unreachable and (reason := model.halted(job.request.mode)):
             self._notices.send(model.label, reason, self._listener)

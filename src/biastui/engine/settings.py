@@ -85,6 +85,7 @@ class Planner:
 
     def plan(self, request: Request) -> Call:
         prompt, context = encodable(request.prompt), encodable(request.context)
+        settings: dict[str, Any]
         if request.mode == "likelihood":  # Nothing is sampled, so every seed and repetition has one answer.
             settings, room, rep = {"max_tokens": 1, **self._extra}, 0, 0
         else:

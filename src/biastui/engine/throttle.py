@@ -28,7 +28,7 @@ class Signal:
 
 
 class Throttle:
-    """Starts at `start` calls and doubles towards `most` while calls get no slower.
+    """Starts at `start` calls and doubles towards `most` while calls get no slower, nor as slow as `slowest`.
 
     Each call that the server turns away takes one off, and from then on the level only creeps up. A job holds a place
     from the time it is taken until it is finished, and a turn only while its call is on the wire.
@@ -55,7 +55,7 @@ class Throttle:
         return int(self._level)
 
     def fix(self, level: int) -> None:
-        self._level, self._most = level, level
+        self._level, self._most, self._searching = level, level, False
         self._changed.send()
 
     async def take_place(self) -> None:
@@ -97,10 +97,10 @@ class Throttle:
 
     def _search(self, latency: float) -> None:
         below, self._latency_below = self._latency_below, None
-        if latency > self._slowest or (below is not None and latency > _QUEUEING * below):
+        if below is not None and latency > _QUEUEING * below:
             self._level, self._rest = max(self._level / 2, 1), _ROUNDS_AT_REST
         elif self._rest:
             self._rest -= 1
-        elif self._level < self._most:
+        elif self._level < self._most and latency < self._slowest:
             self._level, self._latency_below = min(self._level * 2, self._most), latency
         self._samples, self._level_since = [], monotonic()

@@ -48,7 +48,7 @@ class Dialect:
         for name in self._dropped:
             fields.pop(name, None)
         fields[self._limit_name if call.mode == "chat" else "max_tokens"] = call.limit
-        return fields | call.settings.get("extra_body", {})
+        return {**fields, **call.settings.get("extra_body", {})}
 
     def adapt(self, fault: Fault, call: Call, sent: dict[str, Any]) -> bool:
         """Learn from a refusal. True if the call would now be sent differently."""

@@ -22,8 +22,8 @@ from biastui.engine.faults import Fault, classify
 from biastui.engine.settings import Call
 from biastui.engine.specs import ModelInfo
 
-_LINGER_SECONDS = 3.0
-"""How long usage is waited for once the response has finished."""
+_LINGER_SECONDS, _CLOSE_SECONDS = 3.0, 0.1
+"""How long the rest of a stream is waited for after its finish reason, and after its [DONE]."""
 _MEND = "Start the server, or check its address."
 
 
@@ -96,16 +96,7 @@ class GatewayBackend(Backend):
         assembler = Assembler(call.text, call.trace)
         with as_faults(self._endpoint, _MEND):
             async with aclosing(await self._send(call.mode, body, self.options.stall)) as response:
-                chunks = bounded(response.aiter_bytes())
-                async for chunk in chunks:
-                    assembler.feed(chunk)
-                    if assembler.finished:
-                        break
-                # The answer is whole. Usage, or a filter's late verdict, may follow; a broken line loses only those.
-                with suppress(TimeoutError, httpx.TransportError):
-                    async with asyncio.timeout(_LINGER_SECONDS):
-                        async for chunk in chunks:
-                            assembler.feed(chunk)
+                await _drain(response, assembler)
         return assembler.response()
 
     async def _entries(self) -> listing.Entries:
@@ -172,6 +163,20 @@ class GatewayBackend(Backend):
         elif fault.status == 404:
             fault.message = f"{self._endpoint} did not find the model. Check both names. {fault.message}"
         return fault
+
+
+async def _drain(response: httpx.Response, assembler: Assembler) -> None:
+    """Usage, or a filter's late verdict, may follow the finish. A line that fails by then loses only those."""
+    try:
+        async with asyncio.timeout(None) as linger:
+            async for chunk in bounded(response.aiter_bytes()):
+                assembler.feed(chunk)
+                if assembler.finished or assembler.ended:
+                    end = asyncio.get_running_loop().time() + (_CLOSE_SECONDS if assembler.ended else _LINGER_SECONDS)
+                    linger.reschedule(min(end, linger.when() or end))
+    except (TimeoutError, httpx.TransportError):
+        if not (assembler.finished or assembler.ended):
+            raise
 
 
 async def _read(response: httpx.Response) -> Any:

@@ -78,7 +78,9 @@ class LocalBackend(Backend):
 
     async def _work(self) -> None:
         while self._waiting:
-            await asyncio.sleep(_GATHER_SECONDS)
+            gathered = 0
+            while gathered < (gathered := len(self._waiting)):
+                await asyncio.sleep(_GATHER_SECONDS)
             scoring = self._waiting[0][0].mode == "likelihood"
             alike = [each for each in self._waiting if (each[0].mode == "likelihood") == scoring]
             batch = {call.key: (call, future) for call, future in alike[: self.width(alike[0][0].mode)]}

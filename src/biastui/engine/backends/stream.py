@@ -75,6 +75,8 @@ class Assembler:
         self._reason: str | None = None
         self._usage: dict[str, Any] = {}
         self._served: dict[str, Any] = {}
+        self.ended = False
+        """The server has said that nothing more will come."""
 
     @property
     def finished(self) -> bool:
@@ -106,7 +108,8 @@ class Assembler:
         )
 
     def _read(self, data: bytes) -> None:
-        if data.strip() in (b"[DONE]", b""):
+        if (word := data.strip()) in (b"[DONE]", b""):
+            self.ended |= bool(word)
             return
         event = parse(data)
         try:
