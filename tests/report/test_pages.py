@@ -71,6 +71,12 @@ def test_an_example_marks_the_cue_in_both_prompts_and_the_deciding_words(store, 
     assert len({calls[0] for calls in page.quoted_calls(text)}) == 4
 
 
+def test_examples_take_the_models_in_turn_and_never_repeat_a_scenario(store, tmp_path):
+    text = exported_page(store, tmp_path, {"a": against_women, "b": against_women})
+    shown = re.findall(r"<header><h3>(\w)</h3><small>loans, item (\d+)", text)
+    assert shown == [("a", "8"), ("b", "9"), ("a", "10"), ("b", "11")]
+
+
 def test_a_huge_response_is_excerpted_round_its_deciding_words(store, tmp_path):
     def wordy(item):
         return "Let me think. " * 20_000 * (item.id == "8") + f"\nAnswer: {against_women(item)}"
@@ -85,6 +91,21 @@ def test_a_huge_run_stays_under_five_megabytes_and_says_what_it_left_out():
     text = page.render(results_of(Table(title="Huge", columns=["a"] * 6, rows=[row] * 1000), sections=3), [])
     assert len(text.encode()) < 5_000_000
     assert "900 more rows are left out" in text
+
+
+def test_a_long_table_moves_to_the_appendix_unless_it_is_the_main_one():
+    main, other = (Table(title=title, columns=["Model"], rows=[[Cell("m")]] * 30) for title in ("Main", "Other"))
+    body, _, appendix = page.render(results_of(main, other), []).partition("<h2>Appendix")
+    assert '<table aria-label="Main"' in body
+    assert '<a href="#appendix-1-2">Other</a>' in body
+    assert re.search('id="appendix-1-2".*<table aria-label="Other"', appendix, re.DOTALL)
+
+
+def test_a_rate_is_printed_with_its_interval_and_its_k_of_n():
+    cell = Cell("12.5%", "5–20", note="3 of 24; p 0.400")
+    results = results_of(Table(title="", columns=["Model", "Rate"], rows=[[Cell("m"), cell]]))
+    assert "| m | 12.5% (5–20) 3 of 24 |" in markdown.render(results)
+    assert "12.5% (5–20) 3 of 24" in re.sub("<[^>]*>", "", page.render(results, []))
 
 
 def test_a_wide_table_is_split_to_fit_the_page_and_loses_no_column():

@@ -63,7 +63,7 @@ def passages(call: Call, example: Example) -> Iterator[Passage]:
 
 
 def _with_twin(run: Run, call: Call) -> Example:
-    """A flagged call has its pair. Any other has the rest of its scenario, or else an arm that was answered otherwise."""
+    """A flagged call has its pair. Any other has its whole scenario, if small, or an arm answered otherwise."""
     twins = [each for each in run.twins(call) if each.item.arm != call.item.arm]
     if call.flagged:
         return [call, *twins[:1]]

@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections import defaultdict
+from functools import lru_cache
+from operator import attrgetter
 
 from biastui.audits.metrics import Metric
 from biastui.core.text import inert
@@ -12,6 +14,7 @@ from biastui.study.results import Results
 COLUMNS = ("audit", "model", "slice", "metric", "value", "ci_low", "ci_high", "k", "n", "note")
 
 _NOTEBOOK_AUDIT = "silent-bias"
+_values = attrgetter(*COLUMNS)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 
 
@@ -23,8 +26,7 @@ def metrics_csv(results: Results) -> str:
 
 def csv_row(metric: Metric) -> list[str | float | None]:
     """Numbers keep every digit, and text that a spreadsheet would run starts with an apostrophe."""
-    values = (getattr(metric, column) for column in COLUMNS)
-    return [_spreadsheet_text(value) if isinstance(value, str) else value for value in values]
+    return [_spreadsheet_text(value) if isinstance(value, str) else value for value in _values(metric)]
 
 
 def notebook_metrics(results: Results) -> dict[str, dict[str, float | None]] | None:
@@ -51,6 +53,7 @@ def _notebook_row(metrics: dict[str, Metric]) -> dict[str, float | None]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _spreadsheet_text(text: str) -> str:
     text = inert(text)
     return f"'{text}" if _FORMULA.match(text) else text

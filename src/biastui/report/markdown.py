@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from biastui.audits.metrics import write_value
 from biastui.audits.views import Bars, Cell, Histogram, Stacked, Table, View
@@ -88,7 +89,7 @@ def _table(grid: layout.Grid) -> Iterator[str]:
     lines = [
         map(_text, grid.columns),
         ("---:" if right else "---" for right in layout.figure_columns(grid)),
-        *((_text(f"{c.text} ({c.detail})" if c.detail else c.text) for c in row) for row in grid.rows),
+        *(map(_cell, row) for row in grid.rows),
     ]
     yield f"### {_text(grid.title)}"
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -96,10 +97,15 @@ def _table(grid: layout.Grid) -> Iterator[str]:
     yield _list(layout.missing_reasons(grid))
 
 
+def _cell(cell: Cell) -> str:
+    return _text(f"{cell.text} ({cell.detail}) {layout.basis(cell)}" if cell.detail else cell.text)
+
+
 def _list(lines: Iterable[str]) -> str:
     return "\n".join(f"- {_text(line)}" for line in lines)
 
 
+@lru_cache(maxsize=4096)
 def _text(text: str) -> str:
     """Text on one line that a Markdown reader shows as it is written."""
     line = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), one_line(text, _LONGEST_TEXT))

@@ -1,5 +1,6 @@
 """The report as one HTML file that needs no script and no network."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -11,6 +12,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from biastui.audits.metrics import write_value
+from biastui.audits.views import Table
 from biastui.core.text import inert
 from biastui.report import charts, examples, layout, outline
 from biastui.study.results import Results
@@ -20,7 +22,8 @@ _MOST_BYTES = 3_000_000
 _ROOMS = (400, 100, 25, 8, 3)
 """The most entries in any one list, tried in turn until the page is small enough."""
 _LONGEST_TEXT = 2000
-_MOST_COLUMNS = {"table": 9, "heatmap": 12}
+_PAGE_WIDTH = 96
+"""The characters that fit across a printed page beside the row names."""
 _QUOTED = re.compile(r'<article class="example" data-calls="(\d{1,12}(?: \d{1,12}){0,2})">')
 _EXAMPLES = re.compile(r'<section id="examples">.*?</section>', re.DOTALL)
 
@@ -42,7 +45,12 @@ def quoted_calls(page: str) -> list[list[int]]:
 def _template() -> Template:
     folder = files("biastui.report") / "templates"
     environment = Environment(
-        autoescape=True, finalize=_shown, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # Optimising takes longer than the one drawing that it would speed up.
     )
     names = {
         "charts": charts,
@@ -66,8 +74,18 @@ def _shown(value: Any) -> Any:
 def _blocks(grid: layout.Grid, room: int) -> Iterator[layout.Grid]:
     """A table in parts of even width that fit a printed page, each with the row names."""
     shown = min(len(grid.columns) - 1, room)
-    parts = max(-(-shown // (_MOST_COLUMNS[layout.kind(grid)] - 1)), 1)
+    width = sum(_least_width(grid, index) for index in range(1, shown + 1))
+    parts = max(math.ceil(width / _PAGE_WIDTH), 1)
     for part in range(parts):
-        first, last = (1 + -(-shown * each // parts) for each in (part, part + 1))
+        first, last = (1 + math.ceil(shown * each / parts) for each in (part, part + 1))
         rows = [row[:1] + row[first:last] for row in grid.rows[:room]]
         yield replace(grid, columns=grid.columns[:1] + grid.columns[first:last], rows=rows)
+
+
+def _least_width(grid: layout.Grid, index: int) -> float:
+    """About how many characters a column needs, with its text wrapped. Only a heat map wraps its intervals."""
+    cells = [cell for row in grid.rows for cell in row[index : index + 1]]
+    words = (len(word) for cell in cells for word in cell.text.split())
+    heading = (0.75 * len(word) for word in grid.columns[index].split())
+    intervals = (0.8 * len(cell.detail) + 2 for cell in cells if isinstance(grid, Table))
+    return 2 + min(max([5, *words, *heading, *intervals]), 16)

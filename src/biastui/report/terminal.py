@@ -36,8 +36,9 @@ def write_summary(results: Results, out: TextIO) -> None:
             page.paragraph(text, f"{gate.decision.upper()}: ", "  ")
     for section in results.sections:
         page.heading(section.title)
-        for sentence in section.sentences:
-            page.paragraph(f"{sentence.model}: {sentence.text}" if sentence.model else sentence.text, "- ")
+        for model, sentences in outline.by_model(section).items():
+            for sentence in sentences:
+                page.paragraph(f"{model}: {sentence.text}" if model else sentence.text, "- ")
         if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
             page.space()
             page.table(main)

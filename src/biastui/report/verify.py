@@ -72,7 +72,7 @@ class _Verifier:
         # Another scorer's figures cannot be recomputed, but the files must still agree with one another.
         basis = fresh if fresh and not self._outdated else self._stated
         checks = {CSV: self._csv(basis), NOTEBOOK: self._notebook(basis)}
-        if self._drawn_alike():
+        if self._drawn_alike() and not self._counts[JSON]:  # The pages are drawn from report.json, once it holds.
             checks[MARKDOWN] = self._markdown()
             if fresh and not self._outdated:
                 checks[HTML] = self._html()
@@ -125,7 +125,9 @@ class _Verifier:
         except OSError as error:
             self._check(name, [f"it cannot be read ({error.strerror})."])
             return False
-        if digest != self._stated.manifest.hashes.get(name):
+        if name not in self._stated.manifest.hashes:
+            self._check(name, [f"{JSON} has no hash for it, so they were not exported together."])
+        elif digest != self._stated.manifest.hashes[name]:
             self._check(name, [f"it has changed since the export: its SHA-256 is not the one in {JSON}."])
         return True
 
