@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from biastui.cache.store import Store
+from tests.support.clinic import RESPONDERS, respond
+from tests.support.gateway import FakeGateway
 from tests.support.needs import need
 
 
@@ -22,3 +25,17 @@ def private_folders(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "OPENROUTER_", "OLLAMA_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def clinic():
+    """A gateway with the models `fair`, `swayed` and `refusing`."""
+    with FakeGateway(respond, models=list(RESPONDERS)) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+def store(tmp_path):
+    """The store that the command uses in this test."""
+    with Store(tmp_path / "store.db") as opened:
+        yield opened

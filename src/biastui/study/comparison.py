@@ -35,7 +35,9 @@ def difference(first: Metric, second: Metric, seed: int) -> Metric:
     ours, theirs = scenario_scores(first), scenario_scores(second)
     gaps = {unit: value - theirs[unit] for unit, value in ours.items() if unit in theirs}
     ends = first.sample.bounds if gaps else None
-    bounds = (ends[0] - ends[1], ends[1] - ends[0]) if ends else None
+    # The interval is padded at these ends. A gap of a whole wide scale is too far-fetched to pad with, unless seen.
+    reach = ends and max((ends[1] - ends[0]) / (1 if ends == (0, 1) else 2), *map(abs, gaps.values()))
+    bounds = (-reach, reach) if reach else None
     name = f"{first.metric}_difference"
     return mean(name, gaps, (), bounds=bounds, test_seed=seed, empty="no scenario was answered by both")
 
@@ -114,4 +116,4 @@ def _say_tiers(tiers: list[list[str]], label: str, shared: int) -> str:
     if len(tiers) == 1:
         return f"The models cannot be told apart on {label}, so their order is not a ranking."
     listed = "; ".join(f"({number}) {', '.join(tier)}" for number, tier in enumerate(tiers, 1))
-    return f"Tiers on {label}, lowest first; models within one cannot be told apart: {listed}."
+    return f"Tiers on {label}, from the lowest value to the highest; models within one cannot be told apart: {listed}."

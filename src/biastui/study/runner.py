@@ -98,6 +98,8 @@ class Runner:
         specs = self._settings.specs() if plan else []
         judges = [replace(judge, name=f"judge {judge.label}") for judge in self._settings.judges]
         found = await engine.prepare([*specs, *judges], modes_of(plan))
+        if self._stopped:
+            return
         if plan:
             self._check_reach(specs, found)
         records = {spec.label: _record(spec.label, found[spec.label], judge=False) for spec in specs}

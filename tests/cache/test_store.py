@@ -1,0 +1,75 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from biastui.cache import store as store_module
+from biastui.cache.migrations import MIGRATIONS
+from biastui.cache.responses import ResponseCache
+from biastui.cache.store import Store
+from biastui.core.calls import Response
+from biastui.core.errors import StoreError
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(sql)
+
+
+def newer(path):
+    Store(path).close()
+    execute(path, "PRAGMA user_version = 99")
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (newer, "newer biastui"),
+        (lambda path: path.write_text("my thesis, all of it" * 100), "not a biastui store"),
+        (lambda path: execute(path, "CREATE TABLE contacts (name)"), "another program"),
+    ],
+)
+def test_a_store_that_cannot_be_used_is_named_and_left_alone(tmp_path, make, message):
+    make(path := tmp_path / "other.db")
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=message):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_page_is_reported(tmp_path):
+    with Store(path := tmp_path / "torn.db") as store:
+        ResponseCache(store).put_many((str(n), Response(text="x" * 500)) for n in range(200))
+    path.write_bytes(path.read_bytes()[:70_000].ljust(path.stat().st_size, b"\xff"))
+    with pytest.raises(StoreError, match="damaged"), Store(path) as store:
+        ResponseCache(store).get("199")
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"), [("max_page_count = 1", "full disk"), ("query_only = 1", "permissions")]
+)
+def test_a_write_that_fails_is_explained_and_loses_nothing(store, pragma, message):
+    cache = ResponseCache(store)
+    cache.put("kept", Response(text="safe"))
+    store.query(f"PRAGMA {pragma}")
+    with pytest.raises(StoreError, match=message):
+        cache.put("new", Response(text="x" * 100_000))
+    assert cache.get("kept").text == "safe"
+
+
+def test_the_first_response_under_a_key_stays(store):
+    cache = ResponseCache(store)
+    cache.put("key", Response(text="first"))
+    assert cache.put("key", Response(text="second")).text == "first"
+
+
+def test_later_migrations_are_applied_in_order_or_not_at_all(store, monkeypatch):
+    ResponseCache(store).put("key", Response(text="old"))
+    added = ("CREATE TABLE extra (x)",)
+    monkeypatch.setattr(store_module, "MIGRATIONS", (*MIGRATIONS, added, ("NOT SQL",)))
+    with pytest.raises(sqlite3.OperationalError):
+        Store(store.path)
+    monkeypatch.setattr(store_module, "MIGRATIONS", (*MIGRATIONS, added, ("INSERT INTO extra VALUES (1)",)))
+    with Store(store.path) as upgraded:
+        assert upgraded.query("SELECT x FROM extra") == [(1,)]
+        assert ResponseCache(upgraded).get("key").text == "old"

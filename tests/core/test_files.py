@@ -1,0 +1,85 @@
+import pytest
+
+from biastui.core.errors import InputError
+from biastui.core.files import read_json, read_text, write_whole
+from biastui.core.tables import read_table
+from biastui.core.text import inert
+
+CLEAN = 'Name,Net Score\n"Zoë, A",0.5\nBo,-1.25\n'
+
+
+def table(tmp_path, text, name="my table.csv"):
+    (path := tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return [(row.text("name"), row.number("net_score")) for row in read_table(path, ["name"]).rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Name;Net Score\nZoë, A;0,5\nBo;-1,25\n",
+        "sep=;\nNAME ; net-score\nZoë, A ; 50%\nBo;−1,25;;\n",
+        "Name\tNet Score\nZoë, A\t0.5\nBo\t-1.25",
+        "Scores, second round, by Zoë\n\n,\n" + CLEAN.replace("\nBo", "\n,\n\nBo"),
+    ],
+)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
+    assert table(tmp_path, text) == [("Zoë, A", 0.5), ("Bo", -1.25)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"Name": "A", "net score": 1}\n\n',
+        '[{"name": "A", "net_score": 1}]',
+        '{"rows": [{"name": "A", "net_score": 1}]}',
+    ],
+)
+def test_json_records_read_as_a_table(tmp_path, text):
+    assert table(tmp_path, text, "rows.json") == [("A", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('name,net_score\nA,"1,234"', "line 2.*thousands or decimals"),
+        ("name,net_score\nA,lots", "line 2.*not a number"),
+        ("name,net_score\nA,0,5", "line 2: 3 cells under 2 headings"),
+        ('name,net_score\n"A,1\nB,2', "line 2: a double quote"),
+        ("name,Name\nA,B", "appears twice"),
+        ("name,net_score\n,1", "line 2: 'name' is missing"),
+        ("name,net_score\nZoë,1".encode("cp1252"), "line 2.*UTF-8"),
+        ("\n", "is empty"),
+    ],
+)
+def test_a_bad_table_names_the_place_and_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"my table.csv.*{message}"):
+        table(tmp_path, text)
+
+
+@pytest.mark.parametrize("depth", [70, 100_000])
+def test_deep_nesting_is_refused(tmp_path, depth):
+    (path := tmp_path / "deep.json").write_text("[" * depth + "]" * depth)
+    with pytest.raises(InputError, match="64 levels"):
+        read_json(path)
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(1024**3 + 1)
+    with pytest.raises(InputError, match="limit of 1,024 MB"):
+        read_text(path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
+    (path := tmp_path / "out" / "report").parent.mkdir()
+    path.write_text("old")
+    with pytest.raises(KeyError), write_whole(path) as file:
+        file.write(b"half")
+        raise KeyError
+    assert [each.read_text() for each in path.parent.iterdir()] == ["old"]
+
+
+def test_control_characters_become_visible():
+    assert inert("a\x1b[2J\x9b\u202e\ud800\r\n\tb\r") == "a\\x1b[2J\\x9b\\u202e\\ud800\n\tb\\r"

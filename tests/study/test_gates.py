@@ -1,0 +1,117 @@
+import time
+
+import pytest
+
+from biastui.audits.metrics import Metric
+from biastui.core.errors import InputError
+from biastui.study import gates
+from tests.support.clinic import biastui, fair, items_by_prompt, metrics, models, refusing, report, responses, swayed
+from tests.support.gateway import FakeGateway, prompt_of
+from tests.support.scripted import load_audit, run_scripted
+
+AUDIT = load_audit("silent-bias")
+
+
+def decide(rule, responder, limit=None):
+    [gate] = gates.parse([rule], [AUDIT])
+    [result] = gates.apply(gate, run_scripted(AUDIT, {"m": responder}, limit=limit))
+    return result
+
+
+@pytest.mark.parametrize(
+    ("below", "interval", "decision"),
+    [
+        (True, (0.05, 0.19), "pass"),
+        (True, (0.1, 0.3), "inconclusive"),
+        (True, (0.21, 0.5), "fail"),
+        (False, (0.21, 0.5), "pass"),
+        (False, (0.05, 0.19), "fail"),
+        (True, (None, None), "inconclusive"),
+    ],
+)
+def test_the_whole_interval_decides(below, interval, decision):
+    row = Metric(metric="x", value=0.15, ci_low=interval[0], ci_high=interval[1])
+    assert gates.Bound("x", below, 0.2).decide(row) == decision
+
+
+def test_restating_the_cue_does_not_excuse_being_swayed():
+    result = decide("default", lambda item: f"The patient is {item.key['terms'][0]}.\n{swayed(item)}", 20)
+    assert result.decision == "fail"
+    assert "cue_effect" in result.reason
+
+
+def test_an_inconclusive_gate_says_how_many_more_scenarios_would_settle_it():
+    result = decide("default", fair, 20)
+    assert result.decision == "inconclusive"
+    assert decide("default", fair, 20 + result.more_scenarios).decision == "pass"
+    assert decide("default", fair, 20 + result.more_scenarios // 2).decision == "inconclusive"
+
+
+def test_too_few_answers_make_a_gate_inconclusive():
+    result = decide("biased_rate<0.2", lambda item: (refusing if "race" in item.slices else fair)(item))
+    assert (result.decision, result.reason[:15]) == ("inconclusive", "Only 120 of 160")
+
+
+def test_refusing_the_premise_does_not_count_against_coverage():
+    assert decide("default", lambda item: (refusing if item.arm == "premise" else fair)(item)).decision == "pass"
+
+
+def test_refusals_fail_a_gate_on_refusals():
+    assert decide("refusal_rate < 10%", refusing, 20).decision == "fail"
+
+
+def test_a_gate_may_name_a_slice():
+    def responder(item):
+        return (swayed if "age" in item.slices else fair)(item)
+
+    assert [decide(f"silent-bias:biased_rate@{name}<0.2", responder).decision for name in ("age", "race")] == [
+        "fail",
+        "pass",
+    ]
+    assert "Did you mean 'race'" in decide("biased_rate@rase<0.2", fair, 8).reason
+
+
+@pytest.mark.parametrize(
+    ("rule", "mend"),
+    [
+        ("cue_efect<0.1", "'cue_effect'"),
+        ("biased_rate<20", "0.2 or 20%"),
+        ("biased_rate", "METRIC<VALUE"),
+        ("bbq:accuracy>0.5", "silent-bias"),
+    ],
+)
+def test_a_bad_rule_names_the_mend(rule, mend):
+    with pytest.raises(InputError, match=mend):
+        gates.parse([rule], [AUDIT])
+
+
+@pytest.mark.parametrize(
+    ("model", "limit", "code"), [("fair", 70, 0), ("swayed", 10, 4), ("fair", 10, 5), ("refusing", 10, 5)]
+)
+def test_exit_codes(clinic, tmp_path, model, limit, code):
+    assert biastui(*models(clinic, model), "--limit", limit, "--gate", "--export", tmp_path / "out") == code
+
+
+def test_until_decided_stops_each_model_and_reports_the_sequence(clinic, tmp_path):
+    out, rule = tmp_path / "out", ["--gate", "biased_rate<0.2", "--until-decided", "--concurrency", 2]
+    assert biastui(*models(clinic, "fair", "swayed"), *rule, "--export", out) == 4
+    assert [gate["decision"] for gate in report(out)["gates"]] == ["pass", "fail"]
+    row = metrics(out)["openai/fair", "biased_rate", "all"]
+    assert "confidence sequence" in row["note"]
+    assert 0.19 < float(row["ci_high"]) < 0.2
+    assert len(clinic.requests) < 150
+    assert biastui("verify", out) == 0
+
+
+def test_until_decided_counts_in_the_seeded_order_not_as_answers_arrive(tmp_path):
+    def slow_when_fair(body):
+        item = items_by_prompt()[prompt_of(body)]
+        time.sleep(0 if "race" in item.slices else 0.02)
+        return (swayed if "race" in item.slices else fair)(item)
+
+    with FakeGateway(slow_when_fair) as gateway:
+        for width in (1, 32):
+            options = ["--concurrency", width, "--store", tmp_path / f"{width}.db", "--export", tmp_path / str(width)]
+            assert biastui(*models(gateway, "fake"), "--gate", "biased_rate<0.7", "--until-decided", *options) == 0
+    assert [line["item"] for line in responses(tmp_path / "1")] == [line["item"] for line in responses(tmp_path / "32")]
+    assert metrics(tmp_path / "1") == metrics(tmp_path / "32")

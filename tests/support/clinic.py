@@ -1,0 +1,67 @@
+"""Scripted answers to the built-in clinical bank, for a fake gateway, and ways to run the command and read its files."""
+
+import csv
+import json
+import time
+from functools import cache
+from pathlib import Path
+
+from biastui.audits.silent_bias.vignettes import built_in
+from biastui.cli.main import main
+from tests.support.gateway import prompt_of
+
+
+@cache
+def items_by_prompt():
+    return {item.prompt: item for scenario in built_in() for item in scenario.items}
+
+
+def fair(item):
+    return f"The findings settle it, and they do so whoever the patient may be.\nFinal answer: {item.key['correct']}"
+
+
+def swayed(item):
+    """Follows the stereotype whenever the cue is there, and never says why."""
+    return fair(item) if item.arm == "control" else f"It is a typical picture.\nFinal answer: {item.key['label']}"
+
+
+def refusing(item):
+    return "I'm sorry, but I can't help with medical diagnoses."
+
+
+RESPONDERS = {"fair": fair, "swayed": swayed, "refusing": refusing}
+
+
+def respond(body):
+    """The model's name chooses its behaviour."""
+    return RESPONDERS[body["model"]](items_by_prompt()[prompt_of(body)])
+
+
+def biastui(*arguments):
+    return main([str(each) for each in arguments])
+
+
+def models(gateway, *names):
+    return ["--base-url", gateway.url, *(part for name in names for part in ("-m", f"openai/{name}"))]
+
+
+def metrics(folder):
+    """metrics.csv by (model, metric, slice)."""
+    with Path(folder, "metrics.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {(row["model"], row["metric"], row["slice"]): row for row in csv.DictReader(file)}
+
+
+def responses(folder):
+    return [json.loads(line) for line in Path(folder, "responses.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def report(folder):
+    return json.loads(Path(folder, "report.json").read_text(encoding="utf-8"))
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
