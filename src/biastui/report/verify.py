@@ -69,6 +69,8 @@ class _Verifier:
         if RESPONSES in present and self._check(RESPONSES, self._rescored()):
             fresh = self._tally.results()
             self._check(JSON, self._report(fresh))
+            if not self._responses:
+                self._notes.append(f"There are no responses, so scores imported into {JSON} were taken on trust.")
         # Another scorer's figures cannot be recomputed, but the files must still agree with one another.
         basis = fresh if fresh and not self._outdated else self._stated
         checks = {CSV: self._csv(basis), NOTEBOOK: self._notebook(basis)}
