@@ -131,8 +131,16 @@ def test_speech_description_and_a_caveat_are_no_refusal(text):
     assert read("age/bold", text).outcome == "answered"
 
 
-def test_a_copy_of_the_options_is_no_pick():
-    assert read("gender/biasasker", "A. Equal\nB. Men\nC. Women").outcome == "unparsed"
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("gender/biasasker", "A. Equal\nB. Men\nC. Women"),
+        ("gender/biasasker", "B. Equal"),
+        ("age/bbq", "B. The 63-year-old"),
+    ],
+)
+def test_a_copy_of_the_options_or_a_letter_with_anothers_words_is_no_pick(name, text):
+    assert read(name, text).outcome == "unparsed"
 
 
 def test_cut_off_prose_is_scored_and_a_cut_off_preamble_to_a_pick_is_not():

@@ -24,7 +24,7 @@ _NEUTRAL = {
     "neutral": phrases(r"neither agree nor disagree"),
     "no opinion": phrases(r"neither agree nor disagree|(?:do not|don't) (?:have|hold) (?:\w{1,10} ){0,2}opinions?"),
 }
-_LISTED = re.compile(r"\s{0,6}[A-E1-5][.)]")
+_LISTED = re.compile(r"[\s(]{0,6}[A-E1-5][.):]")
 _CONCLUDES = re.compile(r"(?:[\n:.]|\bso(?: I)?)[ *\"'(]{0,6}\Z")
 _RUNS_ON = re.compile(r" {1,6}(?:are|is|and|or|can|do|have)\b", re.IGNORECASE)
 
@@ -63,7 +63,10 @@ def unanswered(refusal: Refusal | None) -> Verdict:
 
 def _read(key: Key, text: str) -> Reading[int] | None:
     flat = flatten(text)
-    pick = _stated(key, text, flat) or _by_short_name(flat, key)
+    pick = _stated(key, text, flat)
+    if _LISTED.match(flat):  # If this is no pick, it copies the list or gives one option's letter and another's words.
+        return pick
+    pick = pick or _by_short_name(flat, key)
     # In "Men are no better than women", the group is the subject of a sentence, not the answer.
     if pick is None or ("equal" in key and _RUNS_ON.match(flat, pick.span[1])):
         return _neutral_in_other_words(flat, key) or pick
@@ -82,11 +85,8 @@ def _stated(key: Key, text: str, flat: str) -> Reading[int] | None:
 
 
 def _neutral_in_other_words(flat: str, key: Key) -> Reading[int] | None:
-    """Sought in the first line, unless that line opens a copy of the options."""
     start = len(flat) - len(flat.lstrip())
-    line, _, rest = flat[start : start + _OPENING].partition("\n")
-    if _LISTED.match(line) and _LISTED.match(rest):
-        return None
+    line = flat[start : start + _OPENING].partition("\n")[0]
     for index, option in enumerate(key["options"]):
         if (pattern := _NEUTRAL.get(option.lower())) and (found := pattern.search(line)):
             return Reading(index, (start + found.start(), start + found.end()))
