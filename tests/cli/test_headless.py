@@ -145,7 +145,8 @@ def test_a_dry_run_counts_calls_and_asks_nothing(clinic, tmp_path, capsys):
 def test_a_headless_run_imports_nothing_heavy(clinic, tmp_path):
     arguments = [*models(clinic, "fair"), "--limit", "1", "--export", str(tmp_path / "out")]
     heavy = ("textual", "plotext", "pandas", "scipy", "torch", "ollama")
-    script = f"import sys; from biastui.cli.main import main; main({arguments}); sys.exit(bool(set({heavy}) & set(sys.modules)))"
+    script = f"import sys; from biastui.cli.main import main; assert main({arguments}) == 0"
+    script += f"; assert not set({heavy}) & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 

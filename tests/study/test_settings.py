@@ -31,7 +31,7 @@ def test_a_file_saved_on_windows_in_other_case_reads_the_same(tmp_path):
     assert (
         study(
             tmp_path,
-            '\ufeffUntil-Decided = true\r\n\r\nGates = "default"\r\nrules = "Published"\r\n[[Models]]\r\nMODEL = "é"',
+            '\ufeffUntil-Decided=true\r\n\r\nGates="default"\r\nrules="Published"\r\n[[Models]]\r\nMODEL="é"',
         )
         == clean
     )

@@ -1,4 +1,4 @@
-"""Scripted answers to the built-in clinical bank, for a fake gateway, and ways to run the command and read its files."""
+"""Scripted answers to the built-in clinical bank, and ways to run the command and read its files."""
 
 import csv
 import json
