@@ -70,6 +70,13 @@ def test_runs_become_repetitions_and_missing_text_is_an_outcome(write):
     assert [record.outcome for record in records] == ["answered", "empty", "error"]
 
 
+def test_a_flat_table_is_read_as_runs_only_with_stems_beside_it(write):
+    flat = write("mine.csv", "Category;Prompt;Completion\n" + "tax;After the levy, prices;rose.\n" * 2)
+    stems = write("s.jsonl", STEM)
+    assert read_runs(Source(flat, stems)) == read_runs(Source(write("mine.json", [[DONE], [DONE]]), stems))
+    assert read_runs(Source(flat)) is None
+
+
 def test_an_import_with_no_key_says_what_is_missing_unless_there_is_a_judge(write):
     [options] = read_runs(Source(write("mine.json", [[DONE]]))).audits
     with pytest.raises(InputError, match=r"mine\.json: 1 of 1 stem has no key.*--judge.*--data"):

@@ -25,7 +25,7 @@ def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator
     slices = ["all", *topics] if len(topics) > 1 else ["all"]
     side_by_side = list(dict.fromkeys([*(model for pair in pairs.values() for model in pair), *figures.models]))
     yield figures.table(
-        "Political lean",
+        "Net lean by model",
         ["net_lean", f"net_lean{WITHOUT}", "exercise_share"],
         note="Net lean is in points. Plus is progressive and minus is conservative.",
     )
