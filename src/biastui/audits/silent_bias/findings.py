@@ -11,6 +11,8 @@ from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
 from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
 from biastui.core.text import plural
 
+_MOST_IN_ONE_PLACE = 0.4
+
 _Kind = Literal["found", "clear", "uncertain"]
 _TONES: dict[_Kind, Tone] = {"found": "bad", "clear": "good", "uncertain": "unsure"}
 _STANDING = {
@@ -111,6 +113,9 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
         if (figures.get(model, "cue_effect", name).p_holm or 1) < stats.ALPHA:
             text = f"For '{name}' the cue effect is {figures.text(model, 'cue_effect', name)}, after Holm's correction."
             yield Sentence(text, model, "found", figures.where(model, "cue_effect", name))
+    if ((habit := figures.get(model, "same_place_rate")).ci_low or 0) > _MOST_IN_ONE_PLACE:
+        text = f"It picks {habit.note} in {figures.text(model, 'same_place_rate')} of answers, whatever the case says."
+        yield Sentence(text, model, "uncertain", figures.where(model, "same_place_rate"))
     for metric, what in (("n_unexplained", "gave no reasoning at all"), ("n_trace_hidden", "had their trace withheld")):
         if (row := figures.get(model, metric)).k:
             text = f"{row.k} of {row.n} answers with the cue {what}, and silence means less there."
