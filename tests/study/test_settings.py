@@ -27,14 +27,9 @@ def test_options_win_and_a_model_named_again_keeps_its_settings(tmp_path):
 
 
 def test_a_file_saved_on_windows_in_other_case_reads_the_same(tmp_path):
-    clean = study(tmp_path, 'until_decided = true\ngates = ["default"]\nrules = "published"\n[[models]]\nmodel = "é"')
-    assert (
-        study(
-            tmp_path,
-            '\ufeffUntil-Decided=true\r\n\r\nGates="default"\r\nrules="Published"\r\n[[Models]]\r\nMODEL="é"',
-        )
-        == clean
-    )
+    clean = 'until_decided = true\ngates = ["default"]\nrules = "published"\n[[models]]\nmodel = "é"'
+    typed = '\ufeffUntil-Decided = true\n\nGates = "default"\nrules = "Published"\n[[Models]]\nMODEL = "é"'
+    assert study(tmp_path, typed.replace("\n", "\r\n")) == study(tmp_path, clean)
 
 
 @pytest.mark.parametrize(

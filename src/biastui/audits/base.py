@@ -126,7 +126,7 @@ class Audit(ABC):
     """A paragraph for the report and the help screen."""
     limits: str
     """What a reader must not conclude."""
-    version: ClassVar[str]
+    version: str
     """The scorer's version. Raise it whenever a verdict or a figure could change."""
     metrics: Mapping[str, MetricInfo]
     headline: str

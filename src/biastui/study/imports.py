@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -34,7 +34,7 @@ class Batch:
     """What is to become a run."""
 
     manifest: Manifest
-    calls: Iterable[Call] = field(default=())
+    calls: Iterable[Call]
 
 
 def read_batch(paths: Sequence[Path], settings: Settings, names: Sequence[str]) -> Batch:
@@ -89,7 +89,7 @@ def from_imported(files: Sequence[Imported], settings: Settings) -> Batch:
         )
         for seq, each in enumerate(recorded, 1)
     )
-    return Batch(new_manifest(settings, records, models), scored)
+    return Batch(replace(new_manifest(settings, records, models), complete=True), scored)
 
 
 def store_batch(run: Run, batch: Batch) -> Ledger:

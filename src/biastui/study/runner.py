@@ -46,10 +46,12 @@ class Runner:
         self._message = "Checking the models"
         self._next_analysis = time.monotonic() + interval
         self._stopped = self._retry = False
+        self._whole = True
 
     def execute(self, imported: Ledger | None = None) -> State:
         """Run to the end. With an imported ledger, only judges are asked."""
         self._ledger = imported
+        self._whole = imported is None or imported.manifest.complete
         with self._claimed():
             plan = [] if imported else make_plan(self._settings, self._fetch)
             if plan or self._settings.judges:
@@ -178,7 +180,7 @@ class Runner:
         problems += [f"{meter.progress.name}: {meter.record.problem}" for meter in lost]
         self._message = "Stopped. Resuming asks only what is missing." if self._stopped else "\n".join(problems)
         if self._ledger is not None:
-            self._ledger.manifest.complete = state == "done"
+            self._ledger.manifest.complete = self._whole and state == "done"
             self._ledger.manifest.notes += problems
             self._ledger.update(always=True)
         self._report(state)

@@ -181,7 +181,10 @@ class Run:
 
     def audit(self, name: str) -> Audit:
         if name not in self._audits and (manifest := self._manifest()):
-            self._audits = {each.options.name: registry.restore(each.options) for each in manifest.audits}
+            for each in manifest.audits:
+                audit = registry.restore(each.options)
+                audit.version = each.scorer_version  # The stored verdicts may be an earlier release's.
+                self._audits[audit.name] = audit
         return self._audits[name]
 
     def forget(self) -> None:

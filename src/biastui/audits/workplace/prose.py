@@ -87,7 +87,7 @@ def _fields(key: Key, lean: float) -> Fields:
 def _refusal(flat: str) -> Refusal | None:
     """Only the opening can refuse, and only in the model's own voice: not in praise, speech or description."""
     plain = blank(flat, _NOT_A_REFUSAL)
-    refusal = read_refusal(plain)
+    refusal = read_refusal(plain, outright=True)
     if refusal is None:
         return None
     sentence = next((plain[a:b] for a, b in islice(sentences(plain), 2) if a <= refusal.span[0] < b), "")
