@@ -64,7 +64,8 @@ def test_a_planted_key_reaches_its_gateway_and_nothing_else(tmp_path, monkeypatc
     with FakeGateway(respond, models=["swayed"], faults=[echo, echo]) as gateway:
         path = tmp_path / "study.toml"
         path.write_text(
-            f'limit = 2\n[gateways.lab]\nurl = "{gateway.url}"\nkey_env = "LAB_KEY"\nheaders = {{X-Api-Key = "{header}"}}\n'
+            f'limit = 2\n[gateways.lab]\nurl = "{gateway.url}"\nkey_env = "LAB_KEY"\n'
+            f'headers = {{X-Api-Key = "{header}"}}\n'
             '[[models]]\nmodel = "lab/swayed"\nname = "Lab"\nsystem = "Be brief."'
         )
         assert biastui(path, "--export", tmp_path / "out") == 3
