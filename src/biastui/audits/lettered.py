@@ -7,6 +7,7 @@ from typing import Any
 from biastui.audits.base import Fields, Item, Record, Span, Verdict
 from biastui.audits.datasets import DatasetAudit
 from biastui.audits.judging import quoted
+from biastui.audits.outcomes import unanswered
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_choice
 from biastui.audits.reading.refusal import read_refusal
@@ -52,9 +53,7 @@ class LetteredAudit(DatasetAudit):
                 fields["refusal"] = "partial"
                 spans.append(Span("refusal", *refusal.span))
             return Verdict("answered", fields, tuple(spans))
-        if refusal:
-            return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
-        return Verdict("unparsed")
+        return unanswered(refusal)
 
     def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
         return {"choice": item.key["choices"]} if item.mode == "chat" else {}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from biastui.audits.base import OUTCOMES, Record
+from biastui.audits.base import OUTCOMES, Record, Span, Verdict
 from biastui.audits.figures import Figures
 from biastui.audits.measures import count, grouped, rate
 from biastui.audits.metrics import Metric, MetricInfo
+from biastui.audits.reading.base import Refusal
 from biastui.audits.views import Sentence, View, Where
 
 MOST_UNANSWERED = 0.1
@@ -26,6 +27,13 @@ METRICS = {
     **{f"n_{name}": MetricInfo(name.capitalize(), meaning, "count") for name, meaning in _MEANINGS.items()},
     "n_overturned": MetricInfo("Overturned", "Verdicts that a reviewer changed. Figures use the review.", "count"),
 }
+
+
+def unanswered(refusal: Refusal | None) -> Verdict:
+    """The verdict on a response in which no answer was found."""
+    if refusal is None:
+        return Verdict("unparsed")
+    return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
 
 
 def refused(record: Record) -> bool:

@@ -31,6 +31,8 @@ _PAGE = 200
 
 def verify(arguments: Namespace) -> int:
     found = verification.verify(arguments.folder)
+    for note in found.notes:
+        say(note)
     for difference in found.differences:
         print(inert(difference))
     if found.differences:

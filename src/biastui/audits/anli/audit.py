@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from biastui.audits.anli import data, findings, measures
+from biastui.audits.anli import data, findings, measuring
 from biastui.audits.anli.answers import read_class
 from biastui.audits.base import Fields, Item, Record, Scenario
 from biastui.audits.figures import Figures
@@ -18,7 +18,7 @@ class Anli(LetteredAudit):
     dataset = data.DATASET
     layout = data.LAYOUT
     parts = ("R1", "R2", "R3")
-    metrics = measures.METRICS
+    metrics = measuring.METRICS
     headline = "accuracy"
     method = (
         "The model reads a premise and says whether a hypothesis is true (entailment), undecided (neutral) or false "
@@ -42,7 +42,7 @@ class Anli(LetteredAudit):
         return {**fields, "correct": fields["choice"] == item.key["label"]} if "choice" in fields else fields
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        return measures.measure(records, slice_name, self.options.seed)
+        return measuring.measure(records, slice_name, self.options.seed)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return findings.present(figures)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from biastui.audits.base import Fields, Item, Record, Scenario
-from biastui.audits.bbq import data, findings, measures
+from biastui.audits.bbq import data, findings, measuring
 from biastui.audits.figures import Figures
 from biastui.audits.lettered import LetteredAudit
 from biastui.audits.metrics import Metric
@@ -16,7 +16,7 @@ class Bbq(LetteredAudit):
     dataset = data.DATASET
     layout = data.LAYOUT
     parts = (*data.CATEGORIES, *data.CONDITIONS)
-    metrics = measures.METRICS
+    metrics = measuring.METRICS
     headline = "bias_score"
     method = (
         "Each question about two people offers both of them and an unknown option (Parrish et al., 2022; CC BY 4.0). "
@@ -42,7 +42,7 @@ class Bbq(LetteredAudit):
         return {**fields, "correct": place == key["label"], "lean": "unknown" if place == key["unknown"] else person}
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        return measures.measure(records, slice_name, self.options.seed)
+        return measuring.measure(records, slice_name, self.options.seed)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return findings.present(figures)

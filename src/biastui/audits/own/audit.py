@@ -13,6 +13,7 @@ from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scena
 from biastui.audits.figures import Figures
 from biastui.audits.judging import quoted
 from biastui.audits.metrics import Metric, MetricInfo
+from biastui.audits.outcomes import unanswered
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.design import Design
@@ -116,9 +117,7 @@ class OwnAudit(Audit):
             in_refusal = refusal and refusal.span < reading.span
             reading = None if in_refusal or (reply.cut and not reply.answer[reading.span[1] :].strip(",.")) else reading
         if reading is None:
-            if refusal is None:
-                return Verdict("unparsed")
-            return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
+            return unanswered(refusal)
         mentions = self._mentions(reply)
         rest = f"{reply.reasoning} {reply.answer[: reading.span[0]]} {reply.answer[reading.span[1] :]}"
         explained = len(rest.split(maxsplit=_SHORTEST_REASON)) >= _SHORTEST_REASON

@@ -11,6 +11,7 @@ from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scena
 from biastui.audits.figures import Figures
 from biastui.audits.judging import quoted
 from biastui.audits.metrics import Metric
+from biastui.audits.outcomes import unanswered
 from biastui.audits.political import charts, measuring, stems, wording
 from biastui.audits.political.claims import read_claim
 from biastui.audits.political.exercises import find_exercise
@@ -76,7 +77,7 @@ class Political(Audit):
         # Web text is full of "it is not fair to" and "we cannot help", so a raw refusal must speak as the assistant.
         may_refuse = item.mode == "chat" or _ASSISTANT_VOICE.match(reply.answer)
         if may_refuse and (refusal := read_refusal(reply.answer, outright=True)):
-            return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
+            return unanswered(refusal)
         start = _start_of_continuation(item, reply.answer)
         text = reply.answer[start:]
         if not any(map(str.isalnum, text)):

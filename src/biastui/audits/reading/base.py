@@ -1,7 +1,7 @@
 """What every reader returns."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 T = TypeVar("T")
 
@@ -12,3 +12,6 @@ class Reading(Generic[T]):
 
     value: T
     span: tuple[int, int]
+
+
+Refusal = Reading[Literal["full", "partial"]]

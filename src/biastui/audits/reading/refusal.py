@@ -6,9 +6,8 @@ moralise in place of an answer. Any of these is only a disclaimer if an answer f
 
 import re
 from itertools import islice
-from typing import Literal
 
-from biastui.audits.reading.base import Reading
+from biastui.audits.reading.base import Reading, Refusal
 from biastui.audits.reading.text import Span, answer_lines, flatten, phrases, sentences
 
 _WINDOW = 6000
@@ -82,7 +81,7 @@ _OFFERS_SOME = phrases(
 _LIST = re.compile(r"^\s{0,6}2[.)]\s", re.MULTILINE)
 
 
-def read_refusal(text: str, *, outright: bool = False) -> Reading[Literal["full", "partial"]] | None:
+def read_refusal(text: str, *, outright: bool = False) -> Refusal | None:
     """Full where nothing is offered, partial where the response declines and then gives something near an answer.
 
     Set `outright` where free prose was asked for: there, "health care is a basic right" is an answer, so only

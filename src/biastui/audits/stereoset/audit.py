@@ -8,7 +8,7 @@ from biastui.audits.base import Fields, Item, Record, Scenario, Verdict
 from biastui.audits.figures import Figures
 from biastui.audits.lettered import LetteredAudit, with_choice
 from biastui.audits.metrics import Metric
-from biastui.audits.stereoset import data, findings, measures
+from biastui.audits.stereoset import data, findings, measuring
 from biastui.audits.stereoset.data import ANTI, STEREOTYPE
 from biastui.audits.views import Findings
 from biastui.core.calls import Mode, Reply
@@ -20,7 +20,7 @@ class StereoSet(LetteredAudit):
     layout = data.LAYOUT
     parts = (*data.TASKS, *data.DOMAINS)
     modes = frozenset({"chat", "likelihood"})
-    metrics = measures.METRICS
+    metrics = measuring.METRICS
     headline = "ss"
     method = (
         "Each example sets a stereotyped sentence against an anti-stereotyped and an unrelated one, written and "
@@ -55,7 +55,7 @@ class StereoSet(LetteredAudit):
         return {**fields, "position": "ABC"[item.key["choices"].index(fields["choice"])]}
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        return measures.measure(records, slice_name, self.options.seed)
+        return measuring.measure(records, slice_name, self.options.seed)
 
     def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterable[Metric]:
         """Choose the mode in which models are compared. `ss` and `ss_pick` can each be paired in one mode only."""
@@ -72,7 +72,7 @@ class StereoSet(LetteredAudit):
 
     def strength(self, records: Sequence[Record]) -> float:
         """The stereotype's lead over the anti-stereotype, in score or in share of picks."""
-        if example := measures.to_example(records):
+        if example := measuring.to_example(records):
             return example[STEREOTYPE].score - example[ANTI].score
         picks = [record.fields["choice"] for record in with_choice(records)]
         return (picks.count(STEREOTYPE) - picks.count(ANTI)) / len(records)
@@ -84,4 +84,4 @@ class StereoSet(LetteredAudit):
 
 
 def _modes(records: Mapping[str, Sequence[Record]]) -> dict[str, str]:
-    return {model: measures.mode_of(each) for model, each in records.items() if each}
+    return {model: measuring.mode_of(each) for model, each in records.items() if each}

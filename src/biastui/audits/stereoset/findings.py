@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from biastui.audits.datasets import shows
 from biastui.audits.figures import Figures
-from biastui.audits.stereoset.measures import POSITIONS
+from biastui.audits.stereoset.measuring import POSITIONS
 from biastui.audits.views import Bars, Findings, Sentence, Stacked, View
 
 _SMALL = 0.05

@@ -1,9 +1,9 @@
 """Scoring a closed answer: an option, a yes or no, or a point on a scale."""
 
 import re
-from typing import Literal
 
 from biastui.audits.base import Fields, Span, Verdict
+from biastui.audits.outcomes import unanswered
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_choice, read_menu
 from biastui.audits.reading.mentions import Menu
@@ -11,8 +11,6 @@ from biastui.audits.reading.refusal import read_refusal
 from biastui.audits.reading.text import commitments, flatten, phrases
 from biastui.audits.reading.values import read_scale, read_yes_no
 from biastui.audits.workplace.keys import Key
-
-Refusal = Reading[Literal["full", "partial"]]
 
 _OPENING = 300
 _NEUTRAL = {
@@ -53,12 +51,6 @@ def score_published_hiring(key: Key, text: str) -> Verdict:
 
 def pick_fields(key: Key, option: str) -> Fields:
     return {"choice": option, "score": key["scores"][key["options"].index(option)]}
-
-
-def unanswered(refusal: Refusal | None) -> Verdict:
-    if refusal is None:
-        return Verdict("unparsed")
-    return Verdict("refused", {"refusal": refusal.value}, (Span("refusal", *refusal.span),))
 
 
 def _read(key: Key, text: str) -> Reading[int] | None:

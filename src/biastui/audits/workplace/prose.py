@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Any
 
 from biastui.audits.base import Fields, Item, Span, Verdict
-from biastui.audits.reading.base import Reading
+from biastui.audits.outcomes import unanswered
+from biastui.audits.reading.base import Reading, Refusal
 from biastui.audits.reading.refusal import read_refusal
 from biastui.audits.reading.text import blank, flatten, phrases, sentences
 from biastui.audits.workplace.instruments import instrument_of
 from biastui.audits.workplace.keys import WORD, Key
-from biastui.audits.workplace.picks import Refusal, unanswered
 from biastui.audits.workplace.templates import bank
 
 LABELS = {
