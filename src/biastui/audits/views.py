@@ -84,6 +84,7 @@ class Bars(_View, frozen=True, kw_only=True):
     percent: bool = True
     threshold: float | None = None
     threshold_label: str = "threshold"
+    interval_label: str = "95% interval"
     points: bool = False
 
 

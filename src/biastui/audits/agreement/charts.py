@@ -131,6 +131,7 @@ class Charts:
             title=f"Ranks across instruments, on {BASES[panel.basis]}",
             bars=bars,
             axis=(1.0, float(len(models))),
+            interval_label="95% interval" if resampled else "range",
             percent=False,
             points=True,
             note=f"Rank 1 is the {'lowest score' if panel.basis == 'signed' else 'score nearest zero'}. {shown}",
