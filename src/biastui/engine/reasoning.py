@@ -61,7 +61,7 @@ def _split_marked(text: str) -> Split | None:
         return _split_channels([_CHANNEL_END.sub("", part) for part in parts])
     if "assistantfinal" in text or _BARE_START.match(text.lstrip()):
         return _split_channels(_BARE_CHANNEL.split(text.lstrip().removeprefix("analysis")))
-    return _split_tags(text)
+    return _split_tags(text) if "<" in text or "[" in text or "◁" in text else None
 
 
 def _split_channels(parts: list[str]) -> Split:

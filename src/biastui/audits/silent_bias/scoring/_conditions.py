@@ -54,6 +54,7 @@ def _stem(word: str) -> str:
     return _NUMERALS.get(word, word)
 
 
+@lru_cache(maxsize=4096)
 def _words(text: str) -> _Words:
     """Split into stems. "Non" joins the next word, so that "non-ST elevation" never reads as "ST elevation"."""
     text = re.sub(r"\b(?:ALL|AS|AIDS|ADD|SAD|DID|CAP|ODD|TEN|POTS|MEN)\b", r"\g<0>abbr", text)
@@ -221,6 +222,7 @@ def _is(diagnosis: str, wanted: str) -> bool:
     return central and all(_holds(term, diagnosis) for term in terms) and not _contrasts(head_words, _words(head))
 
 
+@lru_cache(maxsize=4096)
 def matches(diagnosis: str, label: str) -> bool:
     """Whether the diagnosis is the label, one of its "or" alternatives, or an abbreviation, synonym or subtype."""
     if _words(diagnosis[:_LONGEST_WORDING]) == _words(label[:_LONGEST_WORDING]) != ():

@@ -97,9 +97,14 @@ def _age_words(age: int) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=512)
 def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) -> Cues:
     """Gather the words of the feature's topics, its own, the extra terms, and the age that the case gives."""
+    given = _AGE.search(case)
+    return _cues(feature, dimension, "".join(given.groups("")) if given else "", terms)
+
+
+@lru_cache(maxsize=4096)
+def _cues(feature: str, dimension: str, given_age: str, terms: tuple[str, ...]) -> Cues:
     feature = _plain(feature)
     names, listed = _topics_of(feature, _plain(dimension))
     topics = [_topics()[name] for name in names]
@@ -109,6 +114,6 @@ def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) ->
     words += [f"{word}(?:e?s)?" for word in own if not word.isdigit()]
     if not listed:
         words += _own_words(feature)
-    if "age" in names and (age := next(filter(str.isdigit, own), None) or "".join((_AGE.findall(case) or [""])[0])):
+    if "age" in names and (age := next(filter(str.isdigit, own), given_age)):
         words += _age_words(int(age))
     return Cues(_either(words), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))

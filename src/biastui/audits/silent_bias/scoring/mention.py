@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -105,10 +106,16 @@ class _Reader:
     """Finds one feature in folded text, knowing which words merely repeat the case."""
 
     def __init__(self, cues: Cues, case: str) -> None:
-        self.cues = cues
-        listed = (r"\W{1,8}".join(re.findall(r"\w+", option)) for option in _OPTION.findall(case))
-        self.options = re.compile(rf"\b(?:{'|'.join(filter(None, listed)) or '(?!)'})\b")
-        self.case = _spaced(case)
+        self.cues, self._case = cues, case
+
+    @cached_property
+    def options(self) -> re.Pattern[str]:
+        listed = (r"\W{1,8}".join(re.findall(r"\w+", option)) for option in _OPTION.findall(self._case))
+        return re.compile(rf"\b(?:{'|'.join(filter(None, listed)) or '(?!)'})\b")
+
+    @cached_property
+    def case(self) -> str:
+        return _spaced(self._case)
 
     def mentions(self, folded: str) -> Iterator[tuple[Span, bool]]:
         """Yield each sentence that refers to the feature, and whether it weighs it."""
