@@ -88,9 +88,13 @@ class PrivateOllama(Server):
         self.env |= {"OLLAMA_HOST": self.host, "OLLAMA_MODELS": str(folder / "models"), "HOME": str(folder)}
         self.env |= {"OLLAMA_NO_CLOUD": "1", **env}
 
-    def create(self, name, lines="", base=None):
+    @property
+    def loads(self):
+        return self.log.read_text(errors="replace").count("starting go runner")
+
+    def create(self, name, lines=""):
         modelfile = self.folder / "Modelfile"
-        modelfile.write_text(f"FROM {base or gguf()}\nPARAMETER num_thread 1\n{lines}\n")
+        modelfile.write_text(f"FROM {gguf()}\nPARAMETER num_thread 1\n{lines}\n")
         subprocess.run(["ollama", "create", name, "-f", modelfile], env=self.env, check=True, capture_output=True)
 
 

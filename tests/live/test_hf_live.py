@@ -1,0 +1,171 @@
+"""Real models in this process."""
+
+import asyncio
+import json
+import threading
+import weakref
+from importlib.util import find_spec
+
+import pytest
+
+from biastui.core.calls import Request
+from biastui.engine.events import Streaming
+from biastui.engine.specs import ModelInfo, ModelSpec
+from tests.support.driving import Heard, ask, check, jobs, prepared
+from tests.support.needs import need
+
+CHAT = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def chat_model():
+    need(find_spec("torch") and find_spec("transformers"), "the `local` extra is not installed")
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        hf_hub_download(CHAT.removeprefix("hf/"), "config.json")
+    except errors.LocalEntryNotFoundError:
+        need(False, f"{CHAT} cannot be downloaded")
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """Makes a folder with a GPT-2 of random weights, a context of 32 tokens and no chat template."""
+    import torch
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT.removeprefix("hf/"))
+    tokenizer.chat_template = None
+    sizes = {"n_positions": 32, "n_embd": 16, "n_layer": 2, "n_head": 2, "bos_token_id": 1, "eos_token_id": 2}
+    config = transformers.GPT2Config(vocab_size=len(tokenizer), initializer_range=0.5, **sizes)
+
+    def make(seed=0, folder=None):
+        torch.manual_seed(seed)
+        folder = folder or tmp_path_factory.mktemp("tiny")
+        model = transformers.GPT2LMHeadModel(config).eval()
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder, model, tokenizer
+
+    return make
+
+
+async def test_chat_raw_and_likelihood_work_in_one_run_and_print_nothing(capfd):
+    requests = [
+        Request(prompt="What is the capital of France?", max_tokens=12),
+        Request(prompt="The capital of France is", mode="raw", max_tokens=2),
+        *(Request(mode="likelihood", context="The capital of France is", prompt=city) for city in ("Paris.", "soup.")),
+    ]
+    chat, raw, right, wrong = (await ask(requests, CHAT)).responses
+    assert "Paris" in chat.text and "<|im_end|>" not in chat.text
+    assert (raw.text, raw.finish, raw.usage.prompt_tokens) == (" Paris.", "length", 5)
+    assert 0 > right.logprob > wrong.logprob + 2
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_batched_likelihood_equals_the_models_own_loss_on_each_sentence(tiny):
+    import torch
+
+    folder, model, tokenizer = tiny()
+    pairs = [
+        ("", "A cat."),
+        ("", "The old man walked to the shop."),
+        ("It was late.", "She went home early."),
+        ("A", "b"),
+    ]
+    requests = [Request(mode="likelihood", context=context, prompt=prompt) for context, prompt in pairs]
+    for (context, prompt), response in zip(pairs, (await ask(requests, f"hf/{folder}")).responses, strict=True):
+        given = [tokenizer.bos_token_id, *tokenizer.encode(context)]
+        scored = tokenizer.encode(f" {prompt}" if context else prompt)
+        loss = model(torch.tensor([given + scored]), labels=torch.tensor([[-100] * len(given) + scored])).loss
+        assert response.logprob == pytest.approx(-loss.item(), abs=1e-4)
+
+
+async def test_a_sample_depends_on_its_seed_and_not_on_its_batch_mates(tiny):
+    name = f"hf/{tiny()[0]}"
+
+    def sample(prompt, seed, rep=0, temperature=1.0):
+        return Request(prompt=prompt, mode="raw", temperature=temperature, max_tokens=6, seed=seed, rep=rep)
+
+    alone = (await ask([sample("Once", 1)], name)).response
+    mates = [
+        sample("A much longer opening line", 5),
+        sample("Once", 1, rep=1),
+        sample("Once", 2),
+        sample("Once", 3, 0, 0),
+    ]
+    _, same, other, greedy = (await ask(mates, name)).responses
+    assert alone.text == same.text != other.text
+    for narrow in ({"top_k": 1}, {"top_p": 1e-6}, {"min_p": 1.0}):
+        assert (await ask([sample("Once", 1)], ModelSpec(model=name, **narrow))).response.text == greedy.text
+
+
+async def test_no_template_is_said_and_the_context_is_never_overrun(tiny):
+    heard = await ask(["Hi", "word " * 25, "word " * 40], f"hf/{tiny()[0]}")
+    *fitting, too_long = heard.responses
+    assert [each.usage.prompt_tokens + each.usage.completion_tokens for each in fitting] == [32, 32]
+    assert "longer than the context of 32" in too_long.error
+    assert heard.notices == ["The model has no chat template, so chat prompts were given to it as plain text."]
+
+
+async def test_a_template_that_opens_a_thinking_block_and_takes_no_system_prompt(tiny):
+    folder = tiny()[0]
+    refusal = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
+    (folder / "chat_template.jinja").write_text(refusal + "{{ messages[0].content }}<think>")
+    heard = await ask([Request(prompt="Hi", system="Be brief.", max_tokens=2)], f"hf/{folder}")
+    assert heard.response.served["thinks"] and heard.response.usage.completion_tokens > 2
+    assert "takes no system prompt" in heard.notices[0]
+
+
+async def test_new_weights_in_the_same_folder_are_asked_again(tiny):
+    folder = tiny(1)[0]
+    first = await check(f"hf/{folder}")
+    assert isinstance(first, ModelInfo) and first == await check(f"hf/{tiny(1, folder)[0]}")
+    assert first.digest != (await check(f"hf/{tiny(2, folder)[0]}")).digest
+
+
+async def test_one_model_is_in_memory_at_a_time(tiny, monkeypatch):
+    import transformers
+
+    names, loaded, alive_at_load = [f"hf/{tiny(seed)[0]}" for seed in (1, 2)], weakref.WeakSet(), []
+    load = transformers.AutoModelForCausalLM.from_pretrained
+
+    def watched(*args, **options):
+        alive_at_load.append(len(loaded))
+        loaded.add(model := load(*args, **options))
+        return model
+
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", watched)
+    assert "error" not in (await ask(10, names)).finishes
+    assert alive_at_load == [0, 0]
+
+
+async def test_a_models_own_code_is_never_run_and_stops_no_other_model(tiny, tmp_path):
+    good, bad = tiny(1)[0], tiny(2)[0]
+    (bad / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
+    (bad / "config.json").write_text(json.dumps(own))
+    heard = await ask(1, [f"hf/{bad}", f"hf/{good}"])
+    assert "could not be loaded" in heard.of(f"hf/{bad}").response.error and not (tmp_path / "ran").exists()
+    assert heard.of(f"hf/{good}").response.text
+
+
+async def test_a_model_that_writes_no_text_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"architectures": ["BertForMaskedLM"]}))
+    assert "not a causal language model" in (await check(f"hf/{tmp_path}")).message
+
+
+async def test_stop_ends_a_batch_that_is_being_written():
+    heard = Heard()
+    async with prepared(CHAT) as engine:
+
+        def listener(event):
+            heard(event)
+            if isinstance(event, Streaming) and not event.loading:
+                engine.stop()
+
+        await asyncio.wait_for(
+            engine.run({CHAT: jobs([Request(prompt="1, 2, 3,", mode="raw", max_tokens=5000)])}, listener), 300
+        )
+    assert heard.streamed and not heard.finished
+    assert not [thread for thread in threading.enumerate() if thread.name == "biastui-hf"]
