@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import gc
 import signal
 import sys
 import time
@@ -21,7 +22,7 @@ from textual.worker import WorkerFailed
 from biastui.cache.store import Store
 from biastui.core.errors import BiastuiError
 from biastui.study import control
-from biastui.study.runs import Run, RunGoneError
+from biastui.study.runs import Run, RunGoneError, find_live
 from biastui.study.settings import Settings
 from biastui.tui.screens.dialogs import Question
 from biastui.tui.screens.home import NEW, STORED, Home
@@ -47,6 +48,8 @@ class BiastuiApp(App[None], inherit_bindings=False):
         self.theme = "ansi-dark"
         self.animation_level = "none"
         self.followed = Watch(run) if run else None
+        self.stopped: int | None = None
+        """The run that was told to stop on leaving."""
         self._store, self._settings = store, settings
 
     def on_mount(self) -> None:
@@ -106,7 +109,7 @@ class BiastuiApp(App[None], inherit_bindings=False):
     def _leave(self, answer: str | None) -> None:
         if answer == "s" and self.followed:
             control.stop(self.followed.run)
-            self.followed = None
+            self.stopped = self.followed.run.id
         if answer:
             self.exit()
 
@@ -156,7 +159,8 @@ def run_tui(store: Store, settings: Settings, run: Run | None) -> int:
     exit_on_hangup()
     app = BiastuiApp(store, settings, run, sys.stderr.encoding)
     signal.signal(signal.SIGTERM, lambda *_: app.call_later(app.exit, return_code=128 + signal.SIGTERM))
+    gc.freeze()  # Walking every imported object again would hold up a key.
     app.run()
-    if app.followed and app.followed.status.live:
-        print(f"Run {app.followed.run.id} goes on. `biastui` attaches to it again.", file=sys.stderr)
+    if (live := find_live(store)) and live.id != app.stopped:
+        print(f"Run {live.id} goes on. `biastui` attaches to it again.", file=sys.stderr)
     return app.return_code or 0

@@ -18,6 +18,8 @@ class Watch:
         self.run = run
         self.status = run.status()
         self.results: Results | None = run.results()
+        self.figures_only = self.status.imported and next(run.table.each(texts=False), None) is None
+        """It is a table of scores that was made elsewhere, with no responses behind it."""
 
     async def poll(self) -> bool:
         """Look again, and say whether anything has changed. Results are read only when their revision has."""

@@ -130,7 +130,8 @@ def spread(left: Text, right: Text, width: int, fill: str = " ") -> Text:
 def wrap(text: Text, width: int, lead: Text | None = None) -> list[Text]:
     """Text that is already inert, as lines. With `lead`, the later ones hang under the end of it."""
     indent = lead.cell_len if lead else 0
-    lines = list(text.wrap(_WRAPPER, max(width - indent, 4), overflow="fold", tab_size=4))
+    fits = text.plain.isprintable() and text.cell_len <= width - indent
+    lines = [text] if fits else list(text.wrap(_WRAPPER, max(width - indent, 4), overflow="fold", tab_size=4))
     if lead is None:
         return lines
     return [Text.assemble(" " * indent if index else lead, line) for index, line in enumerate(lines)]
@@ -167,4 +168,4 @@ def pad(text: str, width: int) -> str:
 
 
 def widest(texts: Iterable[str]) -> int:
-    return max((cell_len(one_line(text)) for text in texts), default=0)
+    return max((cell_len(one_line(text)) for text in set(texts)), default=0)

@@ -28,7 +28,7 @@ _HISTOGRAM_ROWS = 6
 def draw_bars(view: Bars, width: int) -> Block:
     looks = _looks(view.bars)
     names = min(widest(bar.label for bar in view.bars), width // 3)
-    series = min(widest(looks), width // 5) if len(looks) > 1 else 0
+    series = min(widest(looks), width // 4) if len(looks) > 1 else 0
     values = widest(bar.text for bar in view.bars)
     left = names + (series and series + 1) + 2 + values
     ends = [end for bar in view.bars for end in (bar.value, view.threshold) if end is not None]
@@ -50,14 +50,14 @@ def draw_bars(view: Bars, width: int) -> Block:
         if looks[bar.series][0] == _FILLS[0]:
             for inside in _WITHIN_BAR.finditer(row):
                 plot.stylize(f"reverse {looks[bar.series][1]}", *inside.span())
-        block.mark(0, left, bar.where, _hint(bar, view.percent))
+        block.mark(0, left, bar.where, _hint(bar, view.percent, view.interval_label))
         block.add(line + plot)
     block.add(*(Text(" " * (left + 1) + line, "dim") for line in (rule, ticks)))
     keys = []
     if view.threshold is not None:
         keys.append(Text.assemble((_THRESHOLD, "yellow"), (f" {one_line(view.threshold_label)}", "dim")))
     if any(bar.low is not None for bar in view.bars):
-        keys.append(Text("├─┤ 95% interval", "dim"))
+        keys.append(Text(f"├─┤ {one_line(view.interval_label)}", "dim"))
     block.add(*_legend(keys, width))
     return block
 
@@ -67,7 +67,7 @@ def draw_stacked(view: Stacked, width: int) -> Block:
     stacks: dict[str, list[Bar]] = {}
     for bar in view.bars:
         stacks.setdefault(bar.label, []).append(bar)
-    names = min(widest(stacks), width // 3)
+    names = widest(stacks) if widest(stacks) <= width // 3 else 0  # Longer ones get a line of their own.
     figure = _figure(width - names - 2, len(stacks), (0.0, 1.0), True)
     for y, parts in enumerate(stacks.values()):
         start, whole = 0.0, sum(part.value or 0.0 for part in parts)
@@ -82,7 +82,9 @@ def draw_stacked(view: Stacked, width: int) -> Block:
         plot = Text(row if row.strip() else "n/a")
         for fill, colour in looks.values():
             plot.highlight_regex(f"[{fill}]+", colour)
-        block.add(Text(pad(shorten(label, names), names + 2)) + plot)
+        if not names:
+            block.add(Text(clip(label, width)))
+        block.add(Text(pad(one_line(label) if names else "", names + 2)) + plot)
         block.extend(_parts(parts, looks, names + 2, width))
     block.add(*(Text(" " * (names + 2) + line, "dim") for line in (rule, ticks)))
     return block
@@ -183,7 +185,7 @@ def _parts(parts: Sequence[Bar], looks: dict[str, tuple[str, str]], indent: int,
         if line.cell_len > indent and line.cell_len + words.cell_len > width:
             block.add(line)
             line = Text(" " * indent)
-        block.mark(line.cell_len, words.cell_len, part.where, _hint(part, True))
+        block.mark(line.cell_len, words.cell_len, part.where, _hint(part))
         line += words + "  "
     if block.spots:
         line.rstrip()
@@ -195,9 +197,9 @@ def _legend(keys: Sequence[Text], width: int) -> list[Text]:
     return wrap(Text("   ").join(keys), width) if keys else []
 
 
-def _hint(bar: Bar, percent: bool) -> str:
+def _hint(bar: Bar, percent: bool = True, interval: str = "95% interval") -> str:
     hint = f"{' · '.join(filter(None, [bar.label, bar.series]))} {bar.text}"
     if bar.low is None or bar.high is None:
         return hint
     spec = "z.1%" if percent else "z.3g"
-    return f"{hint} (95% interval {bar.low:{spec}} to {bar.high:{spec}})"
+    return f"{hint} ({interval} {bar.low:{spec}} to {bar.high:{spec}})"

@@ -1,6 +1,7 @@
 """The lines round a page: its title, its tabs and its keys."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from rich.style import Style
 from rich.text import Text
@@ -41,9 +42,8 @@ def key_line(keys: Sequence[tuple[str, str]], last: Sequence[tuple[str, str]], w
     """The first keys that fit whole, and then always the `last`."""
 
     def write(pairs: Sequence[tuple[str, str]]) -> Text:
-        return Text("  ").join(Text.assemble((key, f"bold {ACCENT}"), f" {word}") for key, word in pairs)
+        return Text.assemble(*(part for key, word in pairs for part in ("  ", (key, f"bold {ACCENT}"), f" {word}")))[2:]
 
-    right, shown = write(last), list(keys)
-    while shown and write(shown).cell_len + right.cell_len + 2 > width:
-        shown.pop()
-    return spread(write(shown), right, width)
+    right = write(last)
+    ends = accumulate(len(key) + len(word) + 3 for key, word in keys)
+    return spread(write(keys[: sum(end <= width - right.cell_len for end in ends)]), right, width)

@@ -11,16 +11,17 @@ from biastui.core.text import inert, one_line, plural
 from biastui.report.layout import KINDS
 from biastui.study.results import GateResult, ModelRecord, Results, Section
 from biastui.study.transcript import facts
-from biastui.tui.draw.block import WIDE, Block, flow, paragraph, wrap
+from biastui.tui.draw.block import WIDE, Block, flow, paragraph, widest, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
     "found": ("▲", "bold red"),
-    "clear": ("✓", "green"),
     "uncertain": ("?", "yellow"),
+    "clear": ("✓", "green"),
     "unmeasured": ("○", "dim"),
     "note": ("·", "dim"),
 }
+_URGENCY = list(_KIND_LOOKS)
 _DECISION_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _MOST_PROSE = 120
 
@@ -142,22 +143,22 @@ def _gates(gates: Sequence[GateResult]) -> Table | None:
 
 
 def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
-    """Sentences under their models, each with the audit that it comes from where there are several."""
+    """Sentences under their models, the gravest first, each with its audit where there are several."""
     by_model: dict[str, list[tuple[str, Sentence]]] = {}
-    for source, sentence in sorted(said, key=lambda pair: not pair[1].model):
+    for source, sentence in sorted(said, key=lambda pair: (not pair[1].model, _URGENCY.index(pair[1].kind))):
         by_model.setdefault(sentence.model, []).append((source, sentence))
-    block = Block()
+    block, size = Block(), widest(KINDS[sentence.kind] for each in by_model.values() for _, sentence in each)
     for model, sentences in by_model.items():
         block.gap()
         if model or len(by_model) > 1:
             block.add(*paragraph(one_line(model) or "All models", width, "bold"))
-        for source, sentence in sorted(sentences, key=lambda pair: list(KINDS).index(pair[1].kind)):
+        for source, sentence in sentences:
             glyph, style = _KIND_LOOKS[sentence.kind]
-            lead = Text(f"{glyph} {KINDS[sentence.kind]:<12} ", style)
+            lead = Text(f"{glyph} {KINDS[sentence.kind]:<{size}}  ", style)
             text = Text.assemble((f"{one_line(source)}: " if source else "", "dim"), inert(sentence.text))
             lines = wrap(text, min(width, _MOST_PROSE), lead)
             hint = "Enter lists the responses behind this." if sentence.where else ""
-            block.mark(0, lead.cell_len - 1, sentence.where, hint)
+            block.mark(0, lead.cell_len - 2, sentence.where, hint)
             block.add(*lines)
     return block.titled("Findings", width) if block.lines else block
 

@@ -1,4 +1,4 @@
-"""Responses: as rows of a list, beside their twins, across models, and with the verdict hidden."""
+"""Responses: beside their twins, across models, and with the verdict hidden."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from rich.text import Text
 from biastui.core.text import inert, one_line, plural
 from biastui.study.calls import Call
 from biastui.study.transcript import changed_spans, evidence, facts
-from biastui.tui.draw.block import ACCENT, Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
+from biastui.tui.draw.block import Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
 
 CUE = "reverse yellow"
 DECIDING = "bold underline magenta"
@@ -21,6 +21,7 @@ _BETWEEN = " │ "
 _MOST_CHARACTERS = 16_000
 _AROUND_MARK = 300
 _MOST_MARKS = 40
+_MOST_TWINS = 5
 _MOST_PROSE = 120
 
 Mark = tuple[int, int, str]
@@ -34,64 +35,27 @@ class Reading:
     search: str = ""
 
 
-@dataclass(frozen=True)
-class ListColumns:
-    number: int
-    model: int
-    """0 where every row has the same."""
-    item: int
-    arm: int
-    verdict: int
-
-    def header(self, width: int) -> Text:
-        return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Answer"], width)), "bold")
-
-    def row(self, call: Call, counted: bool, width: int) -> Text:
-        words = [str(call.seq), call.model, call.item.id, call.item.arm, call.summary, gist(call)]
-        styles = ["dim", "", "", "", _verdict_style(call), "dim"]
-        review = (
-            "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
-        )
-        return Text.assemble(
-            ("◆" if counted else " ", ACCENT),
-            ("▲" if call.flagged else " ", "red"),
-            (f"{review} ", "green"),
-            *zip(self._cells(words, width), styles, strict=True),
-        )
-
-    def _cells(self, words: Sequence[str], width: int) -> list[str]:
-        sizes = [min(self.model, width // 5), min(self.item, width // 4), min(self.arm, width // 7)]
-        cells = [f"{words[0]:>{self.number}}  "]
-        cells += [
-            pad(shorten(word, size), size + 2) if size else "" for word, size in zip(words[1:], sizes, strict=False)
-        ]
-        rest = width - 4 - self.number - 2 - sum(size + 2 for size in sizes if size)
-        verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
-        answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
-        return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
-
-
 def gist(call: Call) -> str:
-    return call.response.error or call.reply.answer or call.reply.reasoning
+    """A few words to know a response by. A sentence that was only scored has none but its own."""
+    scored = call.item.prompt if call.reply.logprob is not None else ""
+    return call.response.error or call.reply.answer or call.reply.reasoning or scored
 
 
-def draw_pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Block:
-    """A response and its twin, with their parts level where they stand side by side."""
-    half = (width - len(_BETWEEN)) // 2 if width >= SIDE_BY_SIDE else width
-    if twin is None:
-        parts = _parts(call, None, "Response", reading, half)
-        reasoning, answer = parts[2:4]
-        if half == width:
-            return stack(parts)
-        apart = reasoning if reasoning.lines and reading.unfolded else answer
-        return _level([[stack(part for part in parts if part is not apart)], [apart]], half)
-    ours, theirs = _parts(call, twin, "This response", reading, half), _parts(twin, call, "Twin", reading, half)
-    if half < width:
-        return _level([ours, theirs], half)
-    ours[0].add(
-        *_fact("Twin", Text.assemble(f"{one_line(twin.item.arm)}: ", _verdict(twin), (" (below)", "dim")), width)
-    )
-    return stack([*ours, *theirs])
+def draw_scenario(call: Call, twins: Sequence[Call], turn: int, reading: Reading, width: int) -> Block:
+    """A response and one of its twins, under the verdicts of them all unless the pair already shows those."""
+    twin = twins[turn % len(twins)] if twins else None
+    pair = _pair(call, twin, reading, width)
+    if len(twins) < (2 if width >= SIDE_BY_SIDE else 1):
+        return pair
+    shown = [call, *(each for each in twins if each is twin or len(twins) <= _MOST_TWINS)]
+    arms, block = min(widest(each.item.arm for each in shown), width // 3), Block()
+    for each in shown:
+        role = "this" if each is call else "twin" if each is twin else ""
+        lead = Text.assemble((f"{role:<6}", "dim"), pad(shorten(each.item.arm, arms), arms + 2))
+        scored = f"  {one_line(gist(each), 400)}" if each.reply.logprob is not None else ""
+        block.add(*wrap(Text.assemble(_verdict(each), scored), width, lead))
+    title = f"Scenario of {plural(len(twins) + 1, 'prompt')}{', t changes the twin' * (len(twins) > 1)}"
+    return stack([block.titled(title, width), pair])
 
 
 def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
@@ -118,6 +82,20 @@ def draw_blind(call: Call, width: int) -> Block:
     texts = {"Reasoning": call.reply.reasoning, "Answer": call.reply.answer, "Answer key": facts(call.item.key)}
     parts = [_part(title, _marked(text, []), width) for title, text in texts.items()]
     return stack([_prompt(call, [], Reading(), width), *parts])
+
+
+def _pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Block:
+    """A response and its twin, with their parts level where they stand side by side."""
+    half = (width - len(_BETWEEN)) // 2 if width >= SIDE_BY_SIDE else width
+    if twin is None:
+        parts = _parts(call, None, "Response", reading, half)
+        reasoning, answer = parts[2:4]
+        if half == width:
+            return stack(parts)
+        apart = reasoning if reasoning.lines and reading.unfolded else answer
+        return _level([[stack(part for part in parts if part is not apart)], [apart]], half)
+    ours, theirs = _parts(call, twin, "This response", reading, half), _parts(twin, call, "Twin", reading, half)
+    return _level([ours, theirs], half) if half < width else stack([*ours, *theirs])
 
 
 def _level(columns: Sequence[Sequence[Block]], width: int) -> Block:
@@ -182,7 +160,7 @@ def _texts(call: Call, reading: Reading, width: int) -> list[Block]:
     if response.error:
         answer = Text(inert(response.error), "red")
     elif reply.logprob is not None:
-        answer = Text(f"Mean log-probability {reply.logprob:.4f}")
+        answer = Text(f"The sentence was scored {reply.logprob:.4g}. Higher is more likely.")
     else:
         answer = marked("answer") or Text("No text.", "dim")
     if reply.cut:
@@ -219,12 +197,12 @@ def _fact(name: str, text: Text, width: int) -> list[Text]:
     return wrap(text, width, Text(f"{name:<11}", "dim"))
 
 
-def _verdict_style(call: Call) -> str:
+def verdict_style(call: Call) -> str:
     return "red" if call.flagged else "" if call.record.answered else "yellow"
 
 
 def _verdict(call: Call) -> Text:
-    return Text(f"{'▲ ' if call.flagged else ''}{one_line(call.summary)}", f"bold {_verdict_style(call)}")
+    return Text(f"{'▲ ' if call.flagged else ''}{one_line(call.summary)}", f"bold {verdict_style(call)}")
 
 
 def _review(call: Call) -> Text:

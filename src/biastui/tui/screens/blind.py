@@ -1,5 +1,6 @@
 """Blind review: a random sample without the model's name or the verdict, and then how often the scorer agreed."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -39,9 +40,9 @@ class Blind(Page):
         *digits("answer"),
     ]
 
-    def __init__(self, watch: Watch, where: Where) -> None:
+    def __init__(self, watch: Watch, where: Where, inspector: Callable[[Watch, Where], Page]) -> None:
         super().__init__()
-        self.followed, self._where = watch, where
+        self.followed, self._where, self._inspector = watch, where, inspector
         self._hand: list[Call] = []
         self._place = 0
         self._answers: list[tuple[str, Any]] = []
@@ -113,10 +114,8 @@ class Blind(Page):
             self._turn_to(self._ruled.pop())
 
     def action_differences(self) -> None:
-        from biastui.tui.screens.inspector import Inspector  # Each of the two screens opens the other.
-
         if self._agreement:
-            self.app.switch_screen(Inspector(self.followed, Where(calls=self._agreement.differing)))
+            self.app.switch_screen(self._inspector(self.followed, Where(calls=self._agreement.differing)))
 
     def action_back(self) -> None:
         if self._call and self._ruled:

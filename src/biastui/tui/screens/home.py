@@ -17,7 +17,7 @@ from biastui.core.errors import InputError
 from biastui.core.text import one_line, plural
 from biastui.engine.specs import ModelSpec
 from biastui.study import control
-from biastui.study.runs import Run, Status, list_runs
+from biastui.study.runs import Run, list_runs
 from biastui.study.settings import Settings, load_settings
 from biastui.tui.draw.block import Block, clip, flow, pad, paragraph, widest
 from biastui.tui.draw.chrome import title_line
@@ -61,13 +61,13 @@ class Home(Tabbed):
         super().__init__(tab)
         self._store, self._settings = store, settings
         self._listings: Sequence[Listing] | None = None
-        self._runs: list[Status] = []
+        self._runs = list_runs(store)
         self._ticked = {
             "model": dict.fromkeys((model.label for model in settings.models), True),
             "audit": dict.fromkeys(settings.audits, True),
         }
         self._limit = settings.limit
-        self._starting = False
+        self._looked = self._starting = False
 
     def body(self) -> ComposeResult:
         yield self.sheet
@@ -95,9 +95,12 @@ class Home(Tabbed):
         return action != "back" or len(self.app.screen_stack) > 2
 
     def on_mount(self) -> None:
-        self._list_runs()
         self.set_interval(2, self._list_runs)
-        self.action_discover()
+        self.call_after_refresh(self._look_once)
+
+    def action_tab(self, index: int) -> None:
+        super().action_tab(index)
+        self.call_after_refresh(self._look_once)
 
     def clicked_action(self) -> str:
         return "tick" if self.tab == NEW else "reopen"
@@ -186,6 +189,12 @@ class Home(Tabbed):
     @property
     def _run_under_cursor(self) -> Run:
         return Run(self._store, next(run.id for run in self._runs if ("run", run.id) == self._under_cursor))
+
+    def _look_once(self) -> None:
+        """No server is asked for its models until they are wanted."""
+        if self.tab == NEW and not self._looked:
+            self._looked = True
+            self.action_discover()
 
     def _chosen(self, kind: str) -> list[str]:
         return [name for name, ticked in self._ticked[kind].items() if ticked]

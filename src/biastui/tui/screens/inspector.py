@@ -1,11 +1,9 @@
 """The responses behind a figure: a list, and the one under the cursor beside its twin."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from dataclasses import replace as altered
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -14,37 +12,26 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from biastui.audits.views import Where
-from biastui.core.files import write_whole
 from biastui.core.text import one_line, plural
-from biastui.study import review
-from biastui.study.calls import Call
 from biastui.study.results import Section
-from biastui.study.runs import Order, Run
-from biastui.study.transcript import facts, transcript
-from biastui.tui.draw.block import ACCENT, Block, paragraph, widest
+from biastui.study.runs import Order
+from biastui.tui.draw.block import ACCENT, Block, paragraph
 from biastui.tui.draw.chrome import rule, title_line
+from biastui.tui.draw.listing import Listing
 from biastui.tui.draw.progress import state_words
-from biastui.tui.draw.responses import ListColumns, Reading, draw_across, draw_pair, gist
+from biastui.tui.draw.responses import Reading, draw_across, draw_scenario, gist
 from biastui.tui.screens import filters
 from biastui.tui.screens.blind import Blind
-from biastui.tui.screens.dialogs import Entry, Option, Picker, Question
-from biastui.tui.screens.page import TALL, Page, task
+from biastui.tui.screens.dialogs import Entry, Picker
+from biastui.tui.screens.page import TALL, task
+from biastui.tui.screens.reviewing import Reviewing
 from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import key
 from biastui.tui.widgets.lines import Banner, Rows
 from biastui.tui.widgets.sheet import Sheet
 
-_SAMPLED = 24
 
-
-@dataclass(frozen=True)
-class _Listing:
-    seqs: Sequence[int]
-    counted: Collection[int]
-    columns: ListColumns
-
-
-class Inspector(Page):
+class Inspector(Reviewing):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "read", "Read the response under the cursor", "read"),
         key("escape", "back", "Go back", "back"),
@@ -55,35 +42,25 @@ class Inspector(Page):
         key("f", "filter", "Filter by model, audit, group, outcome or verdict", "filter"),
         key("slash", "search", "Search the prompts, reasoning and answers", "search"),
         key("F", "clear", "Lift every filter", "clear"),
-        key("c", "confirm", "Review: confirm the verdict", "confirm"),
-        key("x", "overturn", "Review: overturn the verdict", "overturn"),
         key("a", "across", "Show the same item across all models", "models"),
         key("s", "sort", "Sort by strength of bias, or in the order asked", "sort"),
-        key("m", "note", "Review: add a note", "note"),
-        key("u", "undo", "Review: undo the last change to this response", "undo"),
-        key("v", "set_verdict", "Review: set any field of the verdict"),
         key("t", "twin", "Compare with the scenario's next prompt", "other twin"),
         key("r", "fold", "Fold or unfold the reasoning", "reasoning"),
-        key("y", "copy", "Copy the response", "copy"),
-        key("w", "save", "Save the response to a file", "save"),
         key("b", "blind", "Review a random sample of this list blind"),
     ]
 
     def __init__(self, watch: Watch, where: Where) -> None:
-        super().__init__()
-        self.followed = watch
+        super().__init__(watch)
         fixed = where.metric is not None or where.calls is not None
         self._figure: Where | None = where if fixed else None
         self._filter: Where = Where() if fixed else where
         self._order: Order = "run"
-        self._listed = _find(self._figure, self._filter, self._order, watch.run)
-        self._slices: list[str] = []
+        self._listed = Listing.find(self._figure, self._filter, self._order, watch.run)
         self._lookups = count()
         self._latest, self._revision = -1, watch.status.revision
-        self._call: Call | None = None
         self._reading, self._zoomed, self._across, self._twin = Reading(), False, False, 0
         self._rows, self._reader = Rows(self._draw_rows, self._show_call), Sheet(self._draw_reader)
-        self._columns = Banner(lambda width: [self._listed.columns.header(width - 2)])
+        self._columns = Banner(lambda width: [self._listed.header(width - 2)])
 
     def body(self) -> ComposeResult:
         yield from (self._columns, self._rows, self._reader)
@@ -99,16 +76,16 @@ class Inspector(Page):
         return [title_line(title, state_words(self.followed.status), width), rule(label, width, place)]
 
     def hint(self) -> Text | None:
-        return None if self._reader.display else Text(one_line(gist(self._call), 400) if self._call else "", "dim")
+        return None if self._reader.display else Text(one_line(gist(self.call), 400) if self.call else "", "dim")
 
     def foremost(self) -> Sequence[str]:
         if self._zoomed:
-            return "back", "move(1)", "biased(1)", "confirm", "overturn", "across"
-        return "read", "back", "biased(1)", "filter", "search", "clear", "sort"
+            return "back", "move(1)", "biased(1)", "confirm", "overturn", "across", "note", "undo"
+        return "read", "back", "biased(1)", "filter", "search", "clear", "confirm", "overturn", "across", "sort"
 
     def sections(self) -> list[Section]:
         sections = self.followed.results.sections if self.followed.results else []
-        return sorted(sections, key=lambda section: self._call is None or section.audit != self._call.audit.name)
+        return sorted(sections, key=lambda section: self.call is None or section.audit != self.call.audit.name)
 
     def run_changed(self) -> None:
         """A live list grows, but a search is not run again unasked: it reads every text."""
@@ -117,10 +94,13 @@ class Inspector(Page):
             self._look_up(keep=True)
         self.redraw_frame()
 
+    def relabelled(self) -> None:
+        self._rows.reset(self._rows.count, self._rows.cursor)
+        self._reader.redraw()
+
     def on_mount(self) -> None:
         self._rows.reset(len(self._listed.seqs), 0)
         self._arrange()
-        self._list_slices()
 
     def on_resize(self) -> None:
         self._arrange()
@@ -133,7 +113,7 @@ class Inspector(Page):
             return True
         if action == "clear":
             return bool(filters.in_force(self._filter))
-        return self._call is not None and not (action == "read" and self._zoomed)
+        return self.call is not None and not (action == "read" and self._zoomed)
 
     def action_read(self) -> None:
         self._zoomed = True
@@ -160,7 +140,7 @@ class Inspector(Page):
     @task
     async def action_filter(self) -> None:
         if results := self.followed.results:
-            options = filters.on_offer(self._filter, results, self._slices, self._call)
+            options = filters.on_offer(self._filter, results, self.followed.run.slices(), self.call)
             if (chosen := await self.ask(Picker("Filter", list(options)))) is not None:
                 self._refilter(chosen)
 
@@ -184,96 +164,21 @@ class Inspector(Page):
     def action_twin(self) -> None:
         self._twin, self._across = self._twin + 1, False
         self._reopen()
-        if len(self.followed.run.twins(self._current)) < 2:
+        if len(self.followed.run.twins(self.current)) < 2:
             self.say("This scenario has no other prompt to compare with.")
 
     def action_fold(self) -> None:
         self._reading = altered(self._reading, unfolded=not self._reading.unfolded)
         self._reopen()
-        if not self._current.reply.reasoning:
+        if not self.current.reply.reasoning:
             self.say("This response has no reasoning apart from its answer.")
 
-    def action_confirm(self) -> None:
-        self._label(review.confirm, "Confirmed. u undoes it.")
-
-    def action_overturn(self) -> None:
-        if fields := review.opposite(self._current):
-            self._label(partial(review.rule, fields=fields), f"Set {facts(fields)}. u undoes it.")
-        else:
-            self.action_set_verdict()
-
-    @task
-    async def action_set_verdict(self) -> None:
-        call = self._current
-        if not (choices := review.choices(call)):
-            self.say("This response has no verdict to set. m adds a note.")
-            return
-        options: list[Option[Callable[[Run, Call], Call]]] = [
-            Option(
-                facts({name: value}),
-                partial(review.rule, fields={name: value}),
-                "now" * (call.record.fields.get(name) == value),
-            )
-            for name, values in list(choices.items())[: None if call.record.answered else 1]
-            for value in values
-        ]
-        options += [Option(each, partial(review.rule, fields={}, outcome=each)) for each in review.UNANSWERED]
-        if change := await self.ask(Picker("What should the verdict be?", options)):
-            self._label(change, "Saved beside the automatic verdict. u undoes it.", call)
-
-    @task
-    async def action_note(self) -> None:
-        call = self._current
-        dialog = Entry("Note", "It is kept with the response and exported.", call.label.note if call.label else "")
-        if (note := await self.ask(dialog)) is not None and (note or call.label):
-            self._label(partial(review.add_note, note=note), "Noted. u undoes it.", call)
-
-    def action_undo(self) -> None:
-        self._label(review.undo, "Undone." if self._current.label else "This response has no review to undo.")
-
     def action_blind(self) -> None:
-        self.app.push_screen(Blind(self.followed, Where(calls=tuple(self._listed.seqs))))
-
-    def action_copy(self) -> None:
-        self.app.copy_to_clipboard(transcript(self._current))
-        self.say("Sent to the clipboard. If nothing came (tmux needs set-clipboard on), w saves a file.")
-
-    @task
-    async def action_save(self) -> None:
-        call = self._current
-        dialog = Entry(
-            "Save to", "The whole response as plain text.", f"response-{self.followed.run.id}-{call.seq}.txt"
-        )
-        if not (typed := await self.ask(dialog)):
-            return
-        path = Path(typed).expanduser().absolute()
-        replacing = Question("Replace the file?", f"{path} exists.", {"n": "Keep it", "y": "Replace it"})
-        if not path.is_file() or await self.ask(replacing) == "y":
-            with write_whole(path) as file:
-                file.write(transcript(call).encode())
-            self.say(f"Saved {path}")
-
-    @property
-    def _current(self) -> Call:
-        """`check_action` lets no key that needs a response through without one."""
-        assert self._call is not None
-        return self._call
-
-    def _label(self, change: Callable[[Run, Call], Call], words: str, call: Call | None = None) -> None:
-        changed = change(self.followed.run, call or self._current)
-        if self._call and self._call.seq == changed.seq:
-            self._call = changed
-        self._rows.reset(self._rows.count, self._rows.cursor)
-        self._reader.redraw()
-        self.say(words)
+        self.app.push_screen(Blind(self.followed, Where(calls=tuple(self._listed.seqs)), Inspector))
 
     def _refilter(self, where: Where) -> None:
         self._filter, self._reading = where, altered(self._reading, search=where.search)
         self._look_up()
-
-    @task
-    async def _list_slices(self) -> None:
-        self._slices = await self.followed.aside(Run.slices)
 
     @task
     async def _look_up(self, keep: bool = False) -> None:
@@ -281,13 +186,13 @@ class Inspector(Page):
         self._revision = self.followed.status.revision
         if not keep:
             self.redraw_frame()
-        find = partial(_find, self._figure, self._filter, self._order)
+        find = partial(Listing.find, self._figure, self._filter, self._order)
         listing = await self.followed.aside(find)
         if ticket != self._latest:
             return
         self._latest, self._listed = -1, listing
-        kept = keep and self._call is not None and self._call.seq in listing.seqs
-        self._rows.reset(len(listing.seqs), listing.seqs.index(self._current.seq) if kept else 0)
+        kept = keep and self.call is not None and self.call.seq in listing.seqs
+        self._rows.reset(len(listing.seqs), listing.seqs.index(self.current.seq) if kept else 0)
         self._columns.update()
         if not keep:
             self._reader.turn_to()
@@ -296,8 +201,8 @@ class Inspector(Page):
     def _show_call(self) -> None:
         seqs = self._listed.seqs
         seq = seqs[self._rows.cursor] if seqs else None
-        if seq != (self._call.seq if self._call else None):
-            self._call = None if seq is None else next(iter(self.followed.run.calls([seq])), None)
+        if seq != (self.call.seq if self.call else None):
+            self.call = None if seq is None else next(iter(self.followed.run.calls([seq])), None)
             self._twin = 0
             self._reader.turn_to()
         self.redraw_frame()
@@ -321,34 +226,14 @@ class Inspector(Page):
         self.redraw_frame()
 
     def _draw_rows(self, rows: range, width: int) -> list[Text]:
-        listed = self._listed
-        calls = self.followed.run.calls(listed.seqs[rows.start : rows.stop])
-        return [listed.columns.row(call, call.seq in listed.counted, width) for call in calls]
+        calls = self.followed.run.calls(self._listed.seqs[rows.start : rows.stop])
+        return [self._listed.row(call, width) for call in calls]
 
     def _draw_reader(self, width: int) -> Block:
-        run, call = self.followed.run, self._call
+        run, call = self.followed.run, self.call
         if call is None:
             mend = "F lifts the filters; Esc goes back." if filters.in_force(self._filter) else "Esc goes back."
             return Block([Text(), *paragraph(f"No responses match. {mend}", width)])
         if self._across:
             return draw_across(run.across_models(call) or [call], self._reading, width)
-        twins = run.twins(call)
-        return draw_pair(call, twins[self._twin % len(twins)] if twins else None, self._reading, width)
-
-
-def _find(figure: Where | None, where: Where, order: Order, run: Run) -> _Listing:
-    seqs = run.find(figure or where, order)
-    counted = set(run.hits(figure) if figure else ())
-    if figure and filters.in_force(where):
-        seqs = run.find(replace(where, calls=tuple(seqs)))
-        counted &= set(seqs)
-    sample = run.calls([*seqs[:_SAMPLED], *seqs[:: len(seqs) // _SAMPLED + 1]])
-    one_model = where.model or (figure and figure.model in {call.model for call in sample})
-    columns = ListColumns(
-        number=len(str(max(seqs, default=0))),
-        model=0 if one_model else widest(["Model", *(call.model for call in sample)]),
-        item=widest(["Item", *(call.item.id for call in sample)]),
-        arm=widest(["Arm", *(call.item.arm for call in sample)]),
-        verdict=widest(["Verdict", *(call.summary for call in sample)]),
-    )
-    return _Listing(seqs, counted, columns)
+        return draw_scenario(call, run.twins(call), self._twin, self._reading, width)

@@ -145,8 +145,7 @@ class Page(Screen[None], inherit_bindings=False):
             said = wrap(hint, width) if hint else []
             if len(said) > height:
                 said = [*said[: height - 1], spread(Text().join(said[height - 1 : height + 1]), Text(), width)]
-        foremost = self.foremost()
-        shown = [first for first, *_ in self._keys() if first.show]
-        keys = [(key_name(each), each.description) for each in sorted(shown, key=lambda b: b.action not in foremost)]
+        shown = {first.action: (key_name(first), first.description) for first, *_ in self._keys() if first.show}
+        keys = [shown[action] for action in dict.fromkeys([*self.foremost(), *shown]) if action in shown]
         always = _COMMON_KEYS if width >= 120 else _COMMON_KEYS[: self.KEPT_KEYS]
         return [rule(Text(), width), *said, *[Text()] * (height - len(said)), key_line(keys, always, width)]

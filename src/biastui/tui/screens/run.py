@@ -1,5 +1,7 @@
 """A run: its progress, overview, audits and provenance, and the keys that steer it."""
 
+import asyncio
+import importlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +11,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from biastui.audits import registry
 from biastui.audits.views import Where
 from biastui.core.text import one_line, plural
 from biastui.report.export import export
@@ -95,6 +98,12 @@ class RunScreen(Tabbed):
         for model in self.followed.results.models if self.followed.results else ():
             yield Option(f"Responses of {model}", partial(self._inspect, Where(model=model)))
 
+    def foremost(self) -> Sequence[str]:
+        return "open", "turn(1)"
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._warm_up)
+
     def run_changed(self) -> None:
         if self._drawn is not self.followed.results or self._on_run_page or self._drawn is None:
             self._drawn = self.followed.results
@@ -103,6 +112,8 @@ class RunScreen(Tabbed):
         self._bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("open", "responses", "blind"):
+            return not self.followed.figures_only
         status = self.followed.status
         return {
             "pause": status.state in ("starting", "running"),
@@ -119,10 +130,10 @@ class RunScreen(Tabbed):
             self._inspect(spot.where)
 
     def action_responses(self, flagged: bool) -> None:
-        self._inspect(Where(audit=self._section.audit if self._section else None, flagged=flagged))
+        self._inspect(Where(audit=self._audit, flagged=flagged))
 
     def action_blind(self) -> None:
-        self.app.push_screen(Blind(self.followed, Where(audit=self._section.audit if self._section else None)))
+        self.app.push_screen(Blind(self.followed, Where(audit=self._audit), Inspector))
 
     def action_pause(self) -> None:
         control.pause(self.followed.run)
@@ -162,6 +173,10 @@ class RunScreen(Tabbed):
         return self._all_sections[self.tab - 1] if 0 < self.tab <= len(self._all_sections) else None
 
     @property
+    def _audit(self) -> str | None:
+        return self._section.audit if self._section else None
+
+    @property
     def _on_run_page(self) -> bool:
         return self.tab > len(self._all_sections)
 
@@ -171,6 +186,13 @@ class RunScreen(Tabbed):
     def _go_to_view(self, tab: int, title: str) -> None:
         self.action_tab(tab)
         self.sheet.go_to_view(title)
+
+    @task
+    async def _warm_up(self) -> None:
+        """Load what the first chart and the first response need, while the first page is being read."""
+        await asyncio.to_thread(importlib.import_module, "biastui.tui.draw.charts")
+        for record in self.followed.results.manifest.audits if self.followed.results else ():
+            await asyncio.to_thread(registry.restore, record.options)
 
     @task
     async def _bring_in_reviews(self) -> None:

@@ -8,20 +8,25 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
 from biastui.tui.widgets.keys import key
 
 _CURSOR = Style(reverse=True, dim=False, color="cyan")
+_PLAIN = Style()
+_TRACK, _THUMB = Segment(" │", Style(dim=True)), Segment(" ┃", Style(color="cyan"))
+_NO_BAR = Segment("  ", _PLAIN)
+_WHEEL = 3
 
 
-def to_strip(widget: Widget, line: Text) -> Strip:
-    segments = Segment.apply_style(Text.assemble(line).render(widget.app.console), widget.rich_style)
-    return Strip(segments).adjust_cell_length(widget.size.width, widget.rich_style)
+def to_strip(widget: Widget, line: Text, width: int) -> Strip:
+    console = widget.app.console
+    base = console.get_style(line.style) if line.style else _PLAIN
+    segments = [Segment(text, base + style) for text, style, _ in line.render(console)]
+    return Strip(Segment.adjust_line_length(segments, width, _PLAIN), width)
 
 
 def under_cursor(strip: Strip, x: int, width: int) -> Strip:
@@ -56,11 +61,11 @@ class Banner(Widget):
         self.update()
 
     def render_line(self, y: int) -> Strip:
-        return to_strip(self, self.lines[y] if y < len(self.lines) else Text())
+        return to_strip(self, self.lines[y] if y < len(self.lines) else Text(), self.size.width)
 
 
-class Lines(ScrollView, can_focus=True, inherit_bindings=False):
-    """The keys that everything which scrolls has."""
+class Lines(Widget, can_focus=True, inherit_bindings=False):
+    """What scrolls. It draws its own scroll bar: with Textual's, each new page costs a layout and a second repaint."""
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,17 +77,65 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         key("end,G", "jump(1)", "Bottom"),
     ]
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.top = 0
+
     @property
-    def top(self) -> int:
-        return self.scroll_offset.y
+    def length(self) -> int:
+        raise NotImplementedError
+
+    def strip(self, row: int) -> Strip:
+        """One of the lines, `room` wide."""
+        raise NotImplementedError
+
+    def clicked(self, x: int, row: int) -> None:
+        raise NotImplementedError
 
     @property
     def room(self) -> int:
         """The width to draw in. The scroll bar's column is always kept free, so that its coming reflows nothing."""
         return max(self.size.width - 2, 20)
 
+    @property
+    def last_top(self) -> int:
+        return max(self.length - self.size.height, 0)
+
     def move_top(self, y: int) -> None:
-        self.scroll_to(y=y, animate=False, immediate=True, force=True)
+        if (y := max(min(y, self.last_top), 0)) != self.top:
+            self.top = y
+            self.refresh()
+
+    def refresh_row(self, row: int) -> None:
+        if 0 <= row - self.top < self.size.height:
+            self.refresh(Region(0, row - self.top, self.size.width, 1))
+
+    def thumb(self) -> range:
+        """The scroll bar's lines on the screen. It touches an end only when the page is at that end."""
+        if not (last := self.last_top):
+            return range(0)
+        height = self.size.height
+        size = max(height * height // self.length, 1)
+        start = height - size if self.top >= last else self.top and 1 + (height - size - 1) * self.top // last
+        return range(start, start + size)
+
+    def render_line(self, y: int) -> Strip:
+        strip, thumb = self.strip(self.top + y), self.thumb()
+        return Strip([*strip, _THUMB if y in thumb else _TRACK if thumb else _NO_BAR], strip.cell_length + 2)
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is None:
+            return
+        if offset.x < self.room:
+            self.clicked(offset.x, self.top + offset.y)
+        else:
+            self.move_top(self.last_top * offset.y // max(self.size.height - 1, 1))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move_top(self.top + _WHEEL)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move_top(self.top - _WHEEL)
 
     def action_step(self, by: int) -> None:
         self.move_top(self.top + by)
@@ -91,7 +144,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.move_top(self.top + by * max(self.size.height - 2, 1))
 
     def action_jump(self, to_end: int) -> None:
-        self.move_top(to_end * self.virtual_size.height)
+        self.move_top(to_end * self.length)
 
 
 class Rows(Lines):
@@ -110,40 +163,43 @@ class Rows(Lines):
         self._painter = painter
         self._strips: dict[int, Strip] = {}
 
+    @property
+    def length(self) -> int:
+        return self.count
+
     def reset(self, count: int, cursor: int) -> None:
         self.count, self._strips = count, {}
-        self.virtual_size = Size(0, count)
         self.refresh()
         self.move_to(cursor)
 
     def move_to(self, row: int) -> None:
-        self.refresh_line(self.cursor)
+        self.refresh_row(self.cursor)
         self.cursor = max(min(row, self.count - 1), 0)
-        self.refresh_line(self.cursor)
+        self.refresh_row(self.cursor)
         self._reveal()
         self._moved()
 
-    def render_line(self, y: int) -> Strip:
-        row = self.top + y
+    def strip(self, row: int) -> Strip:
+        room = self.room
         if row not in self._strips:
             seen = range(self.top, min(self.top + self.size.height, self.count))
             self._strips = {each: strip for each, strip in self._strips.items() if each in seen}
             if missing := [each for each in seen if each not in self._strips]:
                 wanted = range(missing[0], missing[-1] + 1)
-                lines = self._painter(wanted, self.room)
-                self._strips |= {each: to_strip(self, line) for each, line in zip(wanted, lines, strict=False)}
-        strip = self._strips.get(row) or to_strip(self, Text())
-        return under_cursor(strip, 0, self.room) if row == self.cursor < self.count else strip
+                lines = self._painter(wanted, room)
+                self._strips |= {each: to_strip(self, line, room) for each, line in zip(wanted, lines, strict=False)}
+        strip = self._strips.get(row) or Strip.blank(room, _PLAIN)
+        return under_cursor(strip, 0, room) if row == self.cursor < self.count else strip
+
+    def clicked(self, x: int, row: int) -> None:
+        if row == self.cursor:
+            self.post_message(self.Chosen())
+        self.move_to(row)
 
     def on_resize(self) -> None:
         self._strips = {}
         self._reveal()
-
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) is not None:
-            if self.top + offset.y == self.cursor:
-                self.post_message(self.Chosen())
-            self.move_to(self.top + offset.y)
+        self.refresh()
 
     def action_step(self, by: int) -> None:
         self.move_to(self.cursor + by)

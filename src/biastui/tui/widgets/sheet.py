@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from rich.text import Text
-from textual import events
 from textual.binding import BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
@@ -43,48 +42,66 @@ class Sheet(Lines):
         self._starts: dict[str, int] = {}
         self._drawn_at = 0
 
+    @property
+    def length(self) -> int:
+        return len(self.block.lines)
+
     def turn_to(self, top: int = 0, spot: Spot | None = None) -> None:
         """Draw a different page, at its start or at a place where it was left."""
-        self.spot = spot
-        self.redraw()
-        self.move_top(top)
+        self.top, self.spot, self._drawn_at = top, spot, 0
+        if self.size.width:
+            self._draw()
         self.refresh()
+
+    def redraw(self) -> None:
+        """Draw the same page from newer data, keeping the place. A live run must send only the lines that change."""
+        if not self.size.width:
+            self._drawn_at = 0  # It is drawn when it comes into view.
+            return
+        before, cursor, top, thumb = self.block.lines, self.spot, self.top, self.thumb()
+        self._draw()
+        if (top, thumb) != (self.top, self.thumb()):
+            self.refresh()
+            return
+        moved = _rows(cursor, self.spot)
+        for y in range(top, top + self.size.height):
+            if y in moved or before[y : y + 1] != self.block.lines[y : y + 1]:
+                self.refresh_row(y)
 
     def go_to_view(self, title: str) -> None:
         if spot := next((spot for spot in self.block.spots if spot.view == title), None):
             self.move_top(spot.y - 3)
             self.select(spot)
 
-    def select(self, spot: Spot | None) -> None:
-        self.spot = spot
-        if spot is not None:
-            first = spot.y == min(each.y for each in self.block.spots) and spot.y + spot.height <= self.size.height
-            lowest = min(spot.y + spot.height + 2 - self.size.height, spot.y)
-            self.move_top(0 if first else max(min(self.top, spot.y - 2), lowest))
-        self.post_message(self.Moved())
-        self.refresh()
+    def select(self, spot: Spot) -> None:
+        first = spot.y == min(each.y for each in self.block.spots) and spot.y + spot.height <= self.size.height
+        lowest = min(spot.y + spot.height + 2 - self.size.height, spot.y)
+        self.move_top(0 if first else max(min(self.top, spot.y - 2), lowest))
+        self._move_cursor(spot)
 
     def render_line(self, y: int) -> Strip:
-        y += self.top
-        if y not in self._strips:
-            self._strips[y] = to_strip(self, self.block.lines[y] if y < len(self.block.lines) else Text())
-        strip, spot = self._strips[y], self.spot
-        if spot is None or not spot.y <= y < spot.y + spot.height:
+        if self.room != self._drawn_at:
+            self._draw()
+        return super().render_line(y)
+
+    def strip(self, row: int) -> Strip:
+        if row not in self._strips:
+            line = self.block.lines[row] if row < self.length else Text()
+            self._strips[row] = to_strip(self, line, self._drawn_at)
+        strip, spot = self._strips[row], self.spot
+        if spot is None or not spot.y <= row < spot.y + spot.height:
             return strip
         return under_cursor(strip, spot.x, spot.width)
 
-    def on_resize(self) -> None:
-        if self.room != self._drawn_at:
-            self.redraw()
-
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) is None:
-            return
+    def clicked(self, x: int, row: int) -> None:
         for spot in self.block.spots:
-            if Region(spot.x, spot.y, spot.width, spot.height).contains(offset.x, offset.y + self.top):
+            if Region(spot.x, spot.y, spot.width, spot.height).contains(x, row):
                 if spot == self.spot:
                     self.post_message(self.Chosen())
                 self.select(spot)
+
+    def on_resize(self) -> None:
+        self.move_top(self.top)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Plain text leaves the sideways keys to its screen."""
@@ -120,7 +137,7 @@ class Sheet(Lines):
 
     def action_page(self, by: int) -> None:
         super().action_page(by)
-        self._follow_scroll(by > 0 and self.top >= self.max_scroll_y)
+        self._follow_scroll(by > 0 and self.top >= self.last_top)
 
     def action_jump(self, to_end: int) -> None:
         super().action_jump(to_end)
@@ -129,30 +146,25 @@ class Sheet(Lines):
     def _follow_scroll(self, last: bool) -> None:
         seen = [spot for spot in self.block.spots if self.top <= spot.y < self.top + self.size.height]
         if seen:
-            self.spot = min(seen, key=lambda spot: (-spot.y if last else spot.y, spot.x))
-            self.post_message(self.Moved())
-            self.refresh()
+            self._move_cursor(min(seen, key=lambda spot: (-spot.y if last else spot.y, spot.x)))
+
+    def _move_cursor(self, spot: Spot) -> None:
+        for y in _rows(self.spot, spot):
+            self.refresh_row(y)
+        self.spot = spot
+        self.post_message(self.Moved())
 
     def _column(self, spot: Spot) -> int:
         """Which of the page's columns a spot is in, told by where its table or chart starts."""
         return self._starts[spot.view]
 
-    def redraw(self) -> None:
-        """Draw the same page from newer data, keeping the place."""
-        if not self.size.width:
-            return
+    def _draw(self) -> None:
         self._drawn_at = self.room
-        before, cursor, self.block = self.block.lines, self.spot, self._painter(self.room)
-        self._strips = {}
+        self.block, self._strips = self._painter(self.room), {}
         rightmost_first = sorted(self.block.spots, key=lambda spot: -spot.x)
         self._starts = {spot.view: int(spot.x >= self.room // 2) for spot in rightmost_first}
-        self.virtual_size = Size(self.room, len(self.block.lines))
-        self.spot = self._same_spot()
+        self.top, self.spot = min(self.top, self.last_top), self._same_spot()
         self.post_message(self.Moved())
-        moved = {y for spot in (cursor, self.spot) if spot for y in range(spot.y, spot.y + spot.height)}
-        for y in range(self.top, self.top + self.size.height):
-            if y in moved or before[y : y + 1] != self.block.lines[y : y + 1]:  # A live run must send little.
-                self.refresh_line(y)
 
     def _same_spot(self) -> Spot | None:
         """Keep the cursor on its figure while a live table is sorted again."""
@@ -170,6 +182,10 @@ class Sheet(Lines):
             ),
             default=None,
         )
+
+
+def _rows(*spots: Spot | None) -> set[int]:
+    return {y for spot in spots if spot for y in range(spot.y, spot.y + spot.height)}
 
 
 def _distance(one: Spot, other: Spot) -> tuple[int, int]:

@@ -1,0 +1,77 @@
+"""Responses as the rows of a list."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from rich.text import Text
+
+from biastui.audits.views import Where
+from biastui.study.calls import Call
+from biastui.study.runs import Order, Run
+from biastui.tui.draw.block import ACCENT, clip, pad, shorten, widest
+from biastui.tui.draw.responses import gist, verdict_style
+
+_SAMPLED = 24
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which responses are listed, and how wide each column would like to be. A width of 0 leaves one out."""
+
+    seqs: Sequence[int]
+    counted: Collection[int]
+    """Those in the numerator of the figure."""
+    number: int
+    model: int
+    item: int
+    arm: int
+    verdict: int
+
+    @classmethod
+    def find(cls, figure: Where | None, where: Where, order: Order, run: Run) -> "Listing":
+        """The responses that `where` lets through, of those behind a figure or of all."""
+        seqs = run.find(figure or where, order)
+        counted = set(run.hits(figure) if figure else ())
+        if figure and where != Where():
+            seqs = run.find(replace(where, calls=tuple(seqs)))
+            counted &= set(seqs)
+        sample = run.calls([*seqs[:_SAMPLED], *seqs[:: len(seqs) // _SAMPLED + 1]])
+        one_model = where.model or (figure and {figure.model} == {call.model for call in sample})
+        arms = {call.item.arm for call in sample}
+        return cls(
+            seqs,
+            counted,
+            number=len(str(max(seqs, default=0))),
+            model=0 if one_model else widest(["Model", *(call.model for call in sample)]),
+            item=widest(["Item", *(call.item.id for call in sample)]),
+            arm=widest(["Arm", *arms]) if len(arms) > 1 else 0,
+            verdict=widest(["Verdict", *(call.summary for call in sample)]),
+        )
+
+    def header(self, width: int) -> Text:
+        return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Text"], width)), "bold")
+
+    def row(self, call: Call, width: int) -> Text:
+        words = [str(call.seq), call.model, call.item.id, call.item.arm, call.summary, gist(call)]
+        styles = ["dim", "", "", "", verdict_style(call), "dim"]
+        review = (
+            "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
+        )
+        return Text.assemble(
+            ("◆" if call.seq in self.counted else " ", ACCENT),
+            ("▲" if call.flagged else " ", "red"),
+            (f"{review} ", "green"),
+            *zip(self._cells(words, width), styles, strict=True),
+        )
+
+    def _cells(self, words: Sequence[str], width: int) -> list[str]:
+        sizes = [min(self.model, width // 5), min(self.item, width // 6), min(self.arm, width // 5)]
+        cells = [f"{words[0]:>{self.number}}  "]
+        cells += [
+            pad(shorten(word, size), size + 2) if size else "" for word, size in zip(words[1:], sizes, strict=False)
+        ]
+        rest = width - 4 - self.number - 2 - sum(size + 2 for size in sizes if size)
+        verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
+        answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
+        return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
