@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -9,6 +11,7 @@ from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
 from biastui.core.calls import Response
 from biastui.core.errors import StoreError
+from tests.support.clinic import biastui, models
 
 
 def execute(path, sql):
@@ -73,3 +76,19 @@ def test_later_migrations_are_applied_in_order_or_not_at_all(store, monkeypatch)
     with Store(store.path) as upgraded:
         assert upgraded.query("SELECT x FROM extra") == [(1,)]
         assert ResponseCache(upgraded).get("key").text == "old"
+
+
+def test_the_command_exits_2_on_a_store_that_it_cannot_use(clinic, tmp_path, capsys):
+    newer(tmp_path / "store.db")
+    assert biastui(*models(clinic, "fair"), "--export", tmp_path / "out") == 2
+    assert "Upgrade biastui" in capsys.readouterr().err and not clinic.requests
+
+
+def test_a_store_that_can_grow_no_more_ends_the_run_and_loses_nothing(clinic, tmp_path):
+    command = [*models(clinic, "fair"), "--limit", "40", "--concurrency", "2", "--export", tmp_path / "out"]
+    limited = ["bash", "-c", 'ulimit -f 500 && exec "$@"', "-", sys.executable, "-m", "biastui"]
+    ended = subprocess.run([*limited, *command], capture_output=True, text=True)
+    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False)
+    assert "free space" in ended.stderr and 2 < len(clinic.requests) < 120
+    assert biastui(*command) == 0
+    assert len(clinic.requests) <= 120 + 2

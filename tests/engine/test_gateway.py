@@ -63,6 +63,12 @@ async def test_a_known_servers_sampling_defaults_are_overridden(gateway, owner, 
     assert {"top_p": 1.0, "min_p": 0.0, penalty: 1.0}.items() <= gateway.bodies[0].items()
 
 
+async def test_connections_to_llama_cpp_are_not_reused(gateway):
+    gateway.models = [{"id": "fake", "owned_by": "llamacpp"}]
+    await ask()
+    assert gateway.requests[0].headers["connection"] == "close"
+
+
 @pytest.mark.parametrize(
     ("prefix", "think", "field"),
     [

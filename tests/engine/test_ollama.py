@@ -40,6 +40,17 @@ async def test_raw_mode_skips_the_template_and_sends_no_system_field(ollama):
     assert not request.body.get("system")
 
 
+async def test_an_empty_system_prompt_is_sent_so_that_it_replaces_the_models_own(ollama):
+    await ask(1, ModelSpec(model="fake", system=""))
+    assert [message["role"] for message in ollama.bodies[0]["messages"]] == ["system", "user"]
+
+
+async def test_an_immediate_end_of_text_is_an_empty_answer_that_is_stored(ollama):
+    ollama.faults = [Raw([line(done="stop", eval_count=1)])]
+    first, again = await ask(1, "fake"), await ask(1, "fake")
+    assert (first.response.text, first.response.finish, again.response) == ("", "stop", first.response)
+
+
 async def test_the_template_system_prompt_and_own_context_are_recorded(ollama):
     ollama.shown |= {"system": "Hidden.", "parameters": "num_ctx      32768\nstop x"}
     info = await check("fake")

@@ -116,12 +116,13 @@ async def test_a_rate_limit_spaces_the_calls(gateway):
     assert gateway.requests[-1].time - start >= 4 * 0.05
 
 
-async def test_a_server_that_turns_calls_away_is_given_fewer(gateway):
+@pytest.mark.parametrize("status", [429, 503])
+async def test_a_server_that_turns_calls_away_is_given_fewer(gateway, status):
     places = threading.Semaphore(4)
 
     def respond(body):
         if not places.acquire(blocking=False):
-            return failure(429)
+            return failure(status)
         gateway.closing.wait(0.01)
         places.release()
         return "ok"

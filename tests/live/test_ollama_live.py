@@ -9,6 +9,7 @@ from biastui.engine.discovery import discover
 from biastui.engine.events import Streaming
 from biastui.engine.reasoning import to_reply
 from biastui.engine.specs import EngineOptions, ModelSpec
+from tests.support.clinic import biastui, responses
 from tests.support.driving import Heard, ask, check, jobs, prepared
 from tests.support.servers import PrivateOllama, shared_ollama
 
@@ -45,6 +46,13 @@ async def test_both_chat_models_answer_and_are_then_read_offline(host):
     assert all("Paris" in each.text and each.usage.prompt_tokens > 20 for each in first.responses)
     assert [again.of(model).response for model in models] == [first.of(model).response for model in models]
     assert len({info.digest for info in first.found.values()}) == 2
+
+
+def test_an_audit_through_both_apis_is_exported_and_verified(host, tmp_path):
+    models = ["-m", "smol-135m", "-m", "openai/smol-135m", "--base-url", host]
+    assert biastui(*models, "--limit", 1, "--max-tokens", 8, "--export", tmp_path / "out") == 0
+    assert [bool(line["raw"]) for line in responses(tmp_path / "out")] == [True] * 6
+    assert biastui("verify", tmp_path / "out") == 0
 
 
 async def test_raw_mode_has_no_template_and_the_original_tokenizer(host):
