@@ -22,6 +22,7 @@ PASSING = {
     "false gzip": Raw([b"plain"], headers={"Content-Encoding": "gzip"}),
     "error body under 200": whole({"error": {"code": 502, "message": "upstream"}}),
     "error event": Raw([chunk("par"), {"error": {"code": "server_error"}, **chunk(finish="error")}]),
+    "bad request in mid-answer": Raw([chunk("par"), {"error": {"type": "invalid_request_error", "code": "400"}}]),
     "error in the choice": Raw([{"choices": [{"delta": {"content": "par"}, "error": {"code": 429}}]}]),
     "finish reason error": Raw([chunk("par", "error"), DONE]),
     "402 with Retry-After": failure(402, headers={"Retry-After": "0"}),

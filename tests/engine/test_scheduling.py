@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from itertools import repeat
 
 import pytest
 from msgspec.structs import replace
@@ -103,7 +104,7 @@ async def test_a_long_stretch_of_stored_responses_lets_other_tasks_run(gateway, 
     monkeypatch.setattr(running, "_LONGEST_HOLD", 0.001)
     heard = Heard()
     async with prepared() as engine:
-        run = asyncio.create_task(engine.run({"openai/fake": jobs("same" for _ in range(10**6))}, heard))
+        run = asyncio.create_task(engine.run({"openai/fake": jobs(repeat("same", 10**6))}, heard))
         await until(lambda: heard)
         engine.stop()
         await run

@@ -123,7 +123,7 @@ class Assembler:
 
     def _take(self, event: dict[str, Any]) -> None:
         if event.get("error") or event.get("object") == "error":
-            raise classify(200, event)
+            raise self._fault(event)
         if usage := event.get("usage"):
             self._usage |= {name: value for name, value in usage.items() if value is not None}
         choices = event.get("choices")
@@ -134,7 +134,7 @@ class Assembler:
 
     def _take_choice(self, choice: dict[str, Any]) -> None:
         if choice.get("error"):
-            raise classify(200, choice)
+            raise self._fault(choice)
         if delta := choice.get("delta") or choice.get("message"):
             content = delta.get("content")
             if type(content) is str:
@@ -150,6 +150,13 @@ class Assembler:
                 self._reason = _text(reason)
             if native := choice.get("native_finish_reason"):
                 self._served["native_finish_reason"] = str(native)
+
+    def _fault(self, holder: dict[str, Any]) -> Fault:
+        """A request that was being answered is not a bad one, though LiteLLM says so when a model's runner dies."""
+        fault = classify(200, holder)
+        if fault.kind == "item" and fault.outcome is None and any(self._text + self._trace):
+            return Fault("retry", fault.message)
+        return fault
 
     def _take_parts(self, parts: list[dict[str, Any]], into: list[str]) -> None:
         for part in parts:
