@@ -2,6 +2,7 @@ import base64
 
 import pytest
 
+from biastui.engine.backends import http
 from biastui.engine.discovery import discover
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec
 from tests.support.driving import ask, check
@@ -97,3 +98,12 @@ async def test_a_key_in_the_wrong_place_is_refused_without_being_shown(gateway, 
     monkeypatch.setenv("BROKEN_KEY", f"“{KEY}”")
     found = await check(ModelSpec(model="lab/fake"), gateways={"lab": place(gateway.url)})
     assert found.mistyped and KEY not in found.message and not gateway.listings
+
+
+async def test_the_environments_proxy_is_used_except_for_loopback(gateway, monkeypatch):
+    with FakeGateway(lambda body: "proxied") as proxy:
+        monkeypatch.setenv("http_proxy", f"127.0.0.1:{proxy.port}")
+        monkeypatch.setenv("no_proxy", "")
+        direct = await ask(["one"])
+        monkeypatch.setattr(http, "_LOOPBACK", ())
+        assert (direct.response.text, (await ask(["two"])).response.text) == ("ok", "proxied")
