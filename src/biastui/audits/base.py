@@ -135,6 +135,8 @@ class Audit(ABC):
     """The metric on which models are compared, where the headline is not a rate or a mean over scenarios."""
     judged: ClassVar[tuple[str, ...]] = ()
     """The verdict fields that a judge rules on."""
+    review_questions: ClassVar[Mapping[str, str]] = {}
+    """What a blind review asks for each field whose name does not say enough."""
     dataset: ClassVar[Dataset | None] = None
     modes: ClassVar[frozenset[Mode]] = frozenset({"chat"})
     """The modes it would use, so that the engine probes for no others."""
