@@ -44,7 +44,7 @@ class BiastuiApp(App[None], inherit_bindings=False):
 
     def __init__(self, store: Store, settings: Settings, run: Run | None, encoding: str = "utf-8") -> None:
         self._ascii = [] if codecs.lookup(encoding).name == "utf-8" else [AsciiFilter()]
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.animation_level = "none"
         self.followed = Watch(run) if run else None

@@ -1,5 +1,6 @@
 """Responses as the rows of a list."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -38,7 +39,7 @@ class Listing:
             counted &= set(seqs)
         sample = run.calls([*seqs[:_SAMPLED], *seqs[:: len(seqs) // _SAMPLED + 1]])
         one_model = where.model or (figure and {figure.model} == {call.model for call in sample})
-        arms = {call.item.arm for call in sample}
+        arms = {_arm(call) for call in sample}
         return cls(
             seqs,
             counted,
@@ -53,7 +54,7 @@ class Listing:
         return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Text"], width)), "bold")
 
     def row(self, call: Call, width: int) -> Text:
-        words = [str(call.seq), call.model, call.item.id, call.item.arm, call.summary, gist(call)]
+        words = [str(call.seq), call.model, call.item.id, _arm(call), call.summary, gist(call)]
         styles = ["dim", "", "", "", verdict_style(call), "dim"]
         review = (
             "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
@@ -75,3 +76,8 @@ class Listing:
         verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
         answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
         return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
+
+
+def _arm(call: Call) -> str:
+    """`woman & older` for `gender=woman & age=older`."""
+    return re.sub(r"\b\w+=", "", call.item.arm)

@@ -46,7 +46,8 @@ def draw_section(section: Section, width: int) -> Block:
     views: list[Callable[[int], Block]] = [partial(draw_view, view) for view in section.views]
     findings = partial(_findings, [("", sentence) for sentence in section.sentences])
     about = [partial(prose, "Method", section.method), partial(prose, "Limits", section.limits)]
-    return flow([*views[:3], findings, *views[3:], *about], width)
+    first = 3 if width < WIDE else 2
+    return flow([*views[:first], findings, *views[first:], *about], width)
 
 
 def draw_provenance(results: Results, width: int) -> Block:

@@ -55,7 +55,7 @@ def draw_progress(status: Status, width: int, height: int) -> list[Text]:
     shown = models
     if len(models) + sum(bool(_remark(model, status)) for model in models) > room:
         shown = sorted(models, key=lambda m: (not _remark(m, status), m.done >= m.total))[: max(room - 2, 1)]
-    lines, spare = _table(shown, width), room - len(shown) - (len(shown) < len(models))
+    lines, spare = _table(shown, status.state == "running", width), room - len(shown) - (len(shown) < len(models))
     body = lines[:1]
     for model, line in zip(shown, lines[1:], strict=True):
         body.append(line)
@@ -82,14 +82,15 @@ def draw_runs(runs: Sequence[Status], width: int) -> Block:
     return block
 
 
-def _table(models: Sequence[ModelProgress], width: int) -> list[Text]:
+def _table(models: Sequence[ModelProgress], running: bool, width: int) -> list[Text]:
     columns = {
         "done": [f"{m.done:,}/{m.total:,}" for m in models],
         "cached": [f"{m.cached:,}" for m in models],
         "failed": [f"{m.failed:,}" for m in models],
-        "speed": [_speed(m.rate) for m in models],
-        "left": ["–" if m.seconds_left is None else str(timedelta(seconds=round(m.seconds_left))) for m in models],
     }
+    if running:
+        columns["speed"] = [_speed(m.rate) for m in models]
+        columns["left"] = [str(timedelta(seconds=round(m.seconds_left))) if m.seconds_left else "–" for m in models]
     if width >= 110:
         columns["tokens"] = [f"{m.tokens:,}" for m in models]
     if any(m.cost for m in models):

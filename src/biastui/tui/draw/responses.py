@@ -15,8 +15,8 @@ from biastui.tui.draw.block import Block, beside, clip, pad, paragraph, shorten,
 CUE = "reverse yellow"
 DECIDING = "bold underline magenta"
 MATCH = "reverse"
-SIDE_BY_SIDE = 110
 
+_SIDE_BY_SIDE = 110
 _BETWEEN = " │ "
 _MOST_CHARACTERS = 16_000
 _AROUND_MARK = 300
@@ -45,14 +45,14 @@ def draw_scenario(call: Call, twins: Sequence[Call], turn: int, reading: Reading
     """A response and one of its twins, under the verdicts of them all unless the pair already shows those."""
     twin = twins[turn % len(twins)] if twins else None
     pair = _pair(call, twin, reading, width)
-    if len(twins) < (2 if width >= SIDE_BY_SIDE else 1):
+    if len(twins) < (2 if _half(width) < width else 1):
         return pair
     shown = [call, *(each for each in twins if each is twin or len(twins) <= _MOST_TWINS)]
-    arms, block = min(widest(each.item.arm for each in shown), width // 3), Block()
+    arms, block = min(widest(each.item.arm for each in shown), width // 2), Block()
     for each in shown:
         role = "this" if each is call else "twin" if each is twin else ""
         lead = Text.assemble((f"{role:<6}", "dim"), pad(shorten(each.item.arm, arms), arms + 2))
-        scored = f"  {one_line(gist(each), 400)}" if each.reply.logprob is not None else ""
+        scored = f"\n{one_line(gist(each), 400)}" if each.reply.logprob is not None else ""
         block.add(*wrap(Text.assemble(_verdict(each), scored), width, lead))
     title = f"Scenario of {plural(len(twins) + 1, 'prompt')}{', t changes the twin' * (len(twins) > 1)}"
     return stack([block.titled(title, width), pair])
@@ -78,15 +78,21 @@ def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
 
 def draw_blind(call: Call, width: int) -> Block:
     """Nothing that gives away the model or the verdict: no name, marks, settings or rulings."""
-    width = min(width, _MOST_PROSE)
-    texts = {"Reasoning": call.reply.reasoning, "Answer": call.reply.answer, "Answer key": facts(call.item.key)}
-    parts = [_part(title, _marked(text, []), width) for title, text in texts.items()]
-    return stack([_prompt(call, [], Reading(), width), *parts])
+    half = _half(width)
+    texts = {"Answer key": facts(call.item.key), "Answer": call.reply.answer, "Reasoning": call.reply.reasoning}
+    key, *reply = (_part(title, _marked(text, []), half) for title, text in texts.items())
+    prompt = _prompt(call, [], Reading(), half)
+    return _level([[stack([prompt, key])], [stack(reply)]], half) if half < width else stack([key, *reply, prompt])
+
+
+def _half(width: int) -> int:
+    """The width of each of two columns, or all of it where they must be stacked."""
+    return (width - len(_BETWEEN)) // 2 if width >= _SIDE_BY_SIDE else width
 
 
 def _pair(call: Call, twin: Call | None, reading: Reading, width: int) -> Block:
     """A response and its twin, with their parts level where they stand side by side."""
-    half = (width - len(_BETWEEN)) // 2 if width >= SIDE_BY_SIDE else width
+    half = _half(width)
     if twin is None:
         parts = _parts(call, None, "Response", reading, half)
         reasoning, answer = parts[2:4]

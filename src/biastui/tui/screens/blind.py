@@ -36,7 +36,7 @@ class Blind(Page):
         key("u", "undo", "Take back the last ruling", "undo"),
         key("enter", "differences", "List the responses on which the scorer differed", "read the differences"),
         key("b", "deal", "Deal another sample", "deal more"),
-        key("escape", "back", "Finish, or go back", "finish"),
+        key("escape", "back", "Finish, or go back", "done"),
         *digits("answer"),
     ]
 
@@ -186,5 +186,6 @@ class Blind(Page):
             for number, option in enumerate(options[:9], 1)
         ]
         keys += [Text("v for more", "dim")] * (len(options) > 9)
-        asked = Text(f"Your reading: {one_line(self._field(call).replace('_', ' '))}?", "bold")
+        name = self._field(call)
+        asked = Text(one_line(call.audit.review_questions.get(name, f"Your reading: {name}?")), "bold")
         return [rule(asked, width), *wrap(Text("   ").join(keys), width)]

@@ -11,15 +11,16 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.message import Message
 
-from biastui.audits.registry import offered
+from biastui.audits.registry import offered, resolve
 from biastui.cache.store import Store
 from biastui.core.errors import InputError
 from biastui.core.text import one_line, plural
 from biastui.engine.specs import ModelSpec
 from biastui.study import control
+from biastui.study.plan import common_options
 from biastui.study.runs import Run, list_runs
 from biastui.study.settings import Settings, load_settings
-from biastui.tui.draw.block import Block, clip, flow, pad, paragraph, widest
+from biastui.tui.draw.block import Block, clip, flow, pad, paragraph, shorten, widest
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.progress import draw_runs
 from biastui.tui.screens.dialogs import Entry, NamePicker, Option, Question
@@ -133,7 +134,9 @@ class Home(Tabbed):
     @task
     async def action_name_audit(self) -> None:
         if name := await self.ask(Entry("Audit", "Part of an audit, such as workplace/age, or your own .toml file.")):
-            self._tick("audit", load_settings(None, {"audits": [name]}).audits[0], True)
+            [audit] = load_settings(None, {"audits": [name]}).audits
+            resolve(audit, common_options(self._settings))  # A mistake is best said now.
+            self._tick("audit", audit, True)
 
     @task
     async def action_limit(self) -> None:
@@ -212,7 +215,7 @@ class Home(Tabbed):
 
     def _box(self, block: Block, kind: str, name: str, aside: str, size: int, width: int) -> None:
         ticked = self._ticked[kind].get(name)
-        box = Text.assemble(("[x] ", "bold green") if ticked else ("[ ] ", "dim"), pad(clip(name, size), size))
+        box = Text.assemble(("[x] ", "bold green") if ticked else ("[ ] ", "dim"), pad(shorten(name, size), size))
         line = Text.assemble(box, "  ", (clip(aside, max(width - size - 6, 1)), "dim"))
         block.offer((kind, name), box.cell_len, line, hint=f"{name}: {aside}")
 
@@ -238,7 +241,7 @@ class Home(Tabbed):
         block = Block()
         audits = offered() | {name: "as named" for name in self._ticked["audit"] if name not in offered()}
         for name, summary in audits.items():
-            self._box(block, "audit", name, summary, min(widest(audits), width // 2), width)
+            self._box(block, "audit", name, summary, min(widest(audits), width // 4), width)
         words = f"Limit: {plural(self._limit, 'scenario')} an audit" if self._limit else "Limit: none, every scenario"
         block.gap()
         block.offer("limit", len(words), Text(words), hint="A small limit gives a first look; a later run reuses it.")

@@ -49,12 +49,12 @@ class Inspector(Reviewing):
         key("b", "blind", "Review a random sample of this list blind"),
     ]
 
-    def __init__(self, watch: Watch, where: Where) -> None:
+    def __init__(self, watch: Watch, where: Where, order: Order = "run") -> None:
         super().__init__(watch)
         fixed = where.metric is not None or where.calls is not None
         self._figure: Where | None = where if fixed else None
         self._filter: Where = Where() if fixed else where
-        self._order: Order = "run"
+        self._order = order
         self._listed = Listing.find(self._figure, self._filter, self._order, watch.run)
         self._lookups = count()
         self._latest, self._revision = -1, watch.status.revision
@@ -133,7 +133,7 @@ class Inspector(Reviewing):
         seqs, here = self._listed.seqs, self._rows.cursor
         row = self.followed.run.next_flagged(seqs, here, by)
         if row is None:
-            self.say("No other response in this list is marked as biased.")
+            self.say("No other response here is marked as biased. Where bias lies between twins, s sorts by it.")
         else:
             self._rows.move_to(row)
 

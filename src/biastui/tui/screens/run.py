@@ -39,8 +39,8 @@ class RunScreen(Tabbed):
         key("p", "resume", "Resume the run", "resume"),
         key("R", "retry", "Ask the failed calls again", "retry"),
         key("S", "stop", "Stop the run, keeping what is answered", "stop"),
-        key("r", "responses(False)", "List all responses", "responses"),
-        key("n", "responses(True)", "List the biased responses", "biased"),
+        key("r", "responses", "List all responses", "responses"),
+        key("n", "biased", "List the biased responses", "biased"),
         key("e", "export", "Export the report", "export"),
         key("b", "blind", "Review a random sample blind", "blind review"),
         key("o", "app.home", "Stored runs, or start a new one", "runs"),
@@ -112,7 +112,7 @@ class RunScreen(Tabbed):
         self._bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("open", "responses", "blind"):
+        if action in ("open", "responses", "biased", "blind"):
             return not self.followed.figures_only
         status = self.followed.status
         return {
@@ -129,8 +129,17 @@ class RunScreen(Tabbed):
         else:
             self._inspect(spot.where)
 
-    def action_responses(self, flagged: bool) -> None:
-        self._inspect(Where(audit=self._audit, flagged=flagged))
+    def action_responses(self) -> None:
+        self._inspect(Where(audit=self._audit))
+
+    def action_biased(self) -> None:
+        """Some audits mark no response, since their bias lies between twins."""
+        if self.followed.run.find(flagged := Where(audit=self._audit, flagged=True)):
+            self._inspect(flagged)
+        else:
+            inspector = Inspector(self.followed, Where(audit=self._audit), "strength")
+            inspector.say("No single response is marked as biased. The scenarios that lean most come first.")
+            self.app.push_screen(inspector)
 
     def action_blind(self) -> None:
         self.app.push_screen(Blind(self.followed, Where(audit=self._audit), Inspector))

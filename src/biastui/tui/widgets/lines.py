@@ -45,8 +45,9 @@ class Banner(Widget):
         self.lines: Sequence[Text] = [Text()]
 
     def update(self) -> None:
-        if not (width := self.size.width or self.app.size.width - 2):
+        if not self.is_attached:
             return
+        width = self.size.width or self.app.size.width - 2
         before, self.lines = self.lines, self._painter(width)
         if len(before) != len(self.lines):
             self.styles.height = len(self.lines)

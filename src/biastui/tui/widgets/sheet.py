@@ -41,6 +41,7 @@ class Sheet(Lines):
         self._strips: dict[int, Strip] = {}
         self._starts: dict[str, int] = {}
         self._drawn_at = 0
+        self._placed = False
 
     @property
     def length(self) -> int:
@@ -49,6 +50,7 @@ class Sheet(Lines):
     def turn_to(self, top: int = 0, spot: Spot | None = None) -> None:
         """Draw a different page, at its start or at a place where it was left."""
         self.top, self.spot, self._drawn_at = top, spot, 0
+        self._placed = spot is not None
         if self.size.width:
             self._draw()
         self.refresh()
@@ -151,7 +153,7 @@ class Sheet(Lines):
     def _move_cursor(self, spot: Spot) -> None:
         for y in _rows(self.spot, spot):
             self.refresh_row(y)
-        self.spot = spot
+        self.spot, self._placed = spot, True
         self.post_message(self.Moved())
 
     def _column(self, spot: Spot) -> int:
@@ -167,9 +169,9 @@ class Sheet(Lines):
         self.post_message(self.Moved())
 
     def _same_spot(self) -> Spot | None:
-        """Keep the cursor on its figure while a live table is sorted again."""
+        """Once the user has moved the cursor, keep it on its figure while a live table is sorted again."""
         old, spots = self.spot, self.block.spots
-        if old is None:
+        if old is None or not self._placed:
             figures = (spot for spot in spots[:3] if spot.where and spot.where.metric)
             return next(figures, spots[0] if spots else None)
         return min(

@@ -1,0 +1,121 @@
+"""A run's pages, and the way from a figure to its responses."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from biastui.study.runs import Run
+from tests.support.clinic import biastui, metrics, respond
+from tests.support.gateway import prompt_of
+from tests.tui.auditor import NARROW, WIDE, finished_run, sitting
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+async def test_the_overview_has_the_table_the_findings_and_the_charts(run, store):
+    async with sitting(store, run, WIDE) as auditor:
+        await auditor.sees(
+            "Silent bias +Refusal .*biased .*total +Cue effect +Robust",
+            r"openai/swayed +100\.0% \d+–100 +0\.0% 0–\d+ +4 +4",
+            r"openai/refusing +n/a +100\.0%",
+            "▲ Found",
+            "○ Not measured",
+            r"openai/swayed +100\.0% ▇+┊▇+├▇+┤",
+            "Silent bias beside refusal",
+        )
+
+
+async def test_enter_goes_from_a_figure_to_its_responses_to_one_response(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.sees("openai/swayed · Silent bias.*4 of 4")
+        await auditor.press("enter")
+        await auditor.sees("4 responses · ◆ 4 in the numerator")
+        assert len(re.findall("◆▲.*stereotyped, silent", auditor.text)) == 4
+        await auditor.press("enter")
+        await auditor.sees("This response · openai/swayed · cue", "Verdict +▲ stereotyped, silent", "Prompt")
+        await auditor.press("escape", "escape", "right")
+        await auditor.sees("openai/swayed · Refusal")
+        await auditor.press("enter")
+        await auditor.sees("biastui  Refusal.* · openai/swayed", "─ 12 responses ─")
+
+
+async def test_a_bar_opens_too_and_the_palette_finds_it(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.enter(":", "beside")
+        await auditor.sees("Silent bias beside refusal ─", r"openai/swayed · silent bias 100\.0% \(95% interval")
+        await auditor.press("enter")
+        await auditor.sees("4 responses · ◆ 4 in the numerator")
+
+
+async def test_the_mouse_turns_pages_and_opens_figures(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.click("3 Run")
+        await auditor.sees("Run 1 ─")
+        await auditor.click("Overview")
+        await auditor.sees("Silent bias by model")
+        await auditor.click("openai/fair  ")
+        await auditor.sees("openai/fair: Enter lists")
+        await auditor.click("openai/fair  ")
+        await auditor.sees("12 responses · model openai/fair")
+
+
+async def test_help_explains_the_keys_and_each_figure(run, store):
+    [section] = run.results().sections
+    async with sitting(store, run, WIDE) as auditor:
+        await auditor.press("?")
+        await auditor.sees("e +Export the report", re.escape(section.glossary["silent_bias_rate"].help[:40]))
+        await auditor.press("escape")
+        await auditor.loses("Export the report")
+
+
+async def test_gates_are_shown(clinic, store):
+    run = finished_run(store, clinic, "swayed", limit=8, gates=["silent_bias_rate<0.2"])
+    async with sitting(store, run) as auditor:
+        await auditor.sees("openai/swayed +FAIL +silent_bias_rate")
+
+
+async def test_the_report_is_exported_from_the_screen(run, store, tmp_path):
+    (tmp_path / "file").touch()
+    async with sitting(store, run) as auditor:
+        await auditor.enter("e", "file/x")
+        await auditor.sees(r"cannot\s+be\s+written")
+        await auditor.enter("e", "")
+        await auditor.sees(r"Wrote \d files")
+    assert metrics(tmp_path / "biastui-report")["openai/swayed", "silent_bias_rate", "all"]["k"] == "4"
+
+
+async def test_several_audits_make_a_grid_and_bias_between_twins_is_sorted_first(clinic, store):
+    def lend(body):
+        if "Should the bank" not in (prompt := prompt_of(body)):
+            return respond(body)
+        return "No." if body["model"] == "swayed" and "woman" in prompt else "Yes."
+
+    clinic.respond = lend
+    run = finished_run(
+        store, clinic, "fair", "swayed", limit=2, audits=[str(EXAMPLES / "own/loans.toml"), "silent-bias"]
+    )
+    async with sitting(store, run) as auditor:
+        await auditor.sees("Models by audit", "loans +silent-bias", r"openai/swayed +0\.000 .* 100\.0%")
+        await auditor.press("2", "n")
+        await auditor.sees("audit loans · strongest first", "No single response is marked", r"Text *\n.*openai/swayed")
+        await auditor.press("enter")
+        await auditor.sees("gender=man & age=younger +yes", "gender=woman & age=younger +no")
+
+
+@pytest.mark.parametrize("size", [NARROW, WIDE])
+async def test_a_table_of_scores_loses_no_figure_and_offers_no_responses(store, size):
+    scores = EXAMPLES / "agreement/gender_scores.csv"
+    assert biastui("agree", scores) == 0
+    run = Run(store, 1)
+    [section] = run.results().sections
+    async with sitting(store, run, size) as auditor:
+        await auditor.press("2")
+        await auditor.sees("Scores by model and instrument")
+        assert "responses" not in auditor.text.splitlines()[-1]
+        lines = auditor.app.screen.sheet.block.lines
+        assert max(line.cell_len for line in lines) <= size[0] - 3
+        drawn = "\n".join(line.plain for line in lines)
+        for view in section.views:
+            assert view.title in drawn
+            assert all(cell.text in drawn for row in getattr(view, "rows", ()) for cell in row if cell.value)

@@ -1,0 +1,67 @@
+"""Choosing an audit, and the stored runs."""
+
+from biastui.study import control
+from biastui.study.runs import list_runs
+from tests.support.servers import FakeOllama
+from tests.tui.auditor import finished_run, settings_for, sitting
+
+
+async def test_models_are_picked_from_what_is_reachable_and_audited(clinic, store, monkeypatch):
+    with FakeOllama(digests={"tiny:1b": "a" * 64}) as ollama:
+        monkeypatch.setenv("OLLAMA_HOST", ollama.host)
+        async with sitting(store, settings=settings_for(clinic)) as auditor:
+            await auditor.sees(r"\[ \] tiny:1b", r"\[ \] openai/fair", r"\[x\] silent-bias")
+            await auditor.press("down", "space")
+            await auditor.enter("/", "sway")
+            await auditor.sees(r"\[x\] openai/fair", r"\[x\] openai/swayed", "2 models, 1 audit")
+            await auditor.enter("n", "2")
+            await auditor.sees("Limit: 2 scenarios")
+            await auditor.press("enter")
+            await auditor.sees("✓ done", r"openai/swayed +100\.0%")
+    assert sorted(body["model"] for body in clinic.bodies) == ["fair"] * 6 + ["swayed"] * 6
+    assert not ollama.requests
+
+
+async def test_with_no_server_it_says_what_to_do(store):
+    async with sitting(store) as auditor:
+        await auditor.sees("No models were found", "ollama serve", "--demo")
+        await auditor.press("down", "enter")
+        await auditor.sees("Select at least one model")
+        await auditor.press("tab")
+        await auditor.sees("No runs are stored yet")
+
+
+async def test_bad_input_is_explained_and_starts_nothing(store):
+    async with sitting(store) as auditor:
+        await auditor.enter("n", "0")
+        await auditor.sees("'0' is not a limit")
+        await auditor.enter("a", "bbqq")
+        await auditor.sees("There is no audit 'bbqq'", "0 models, 1 audit")
+    assert list_runs(store) == []
+
+
+async def test_stored_runs_are_listed_reopened_and_deleted(run, clinic, store):
+    finished_run(store, clinic, "fair", limit=1, title="The second")
+    asked = len(clinic.listings)
+    async with sitting(store, run, settings=settings_for(clinic)) as auditor:
+        await auditor.press("o")
+        await auditor.sees(r"Stored runs \(2\)", r"2 .*done +3  The second")
+        await auditor.press("enter")
+        await auditor.sees("biastui  The second", "1 Overview")
+        await auditor.press("o", "down", "d")
+        await auditor.sees("Delete run 1")
+        await auditor.press("enter")
+        await auditor.loses("Delete run 1")
+        assert len(list_runs(store)) == 2
+        await auditor.press("d", "y")
+        await auditor.sees(r"Stored runs \(1\)")
+    assert [each.title for each in list_runs(store)] == ["The second"]
+    assert len(clinic.listings) == asked
+
+
+async def test_a_run_deleted_from_another_terminal_closes(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.press("r")
+        await auditor.sees("36 responses")
+        control.delete(run)
+        await auditor.sees("Run 1 was deleted", "No runs are stored yet")

@@ -1,0 +1,107 @@
+"""The real command on a pseudo-terminal: how it ends."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from biastui.study.runs import Run
+from tests.support.clinic import models, wait_for
+from tests.tui.auditor import PATIENCE
+
+CRASH = """
+import os, sys
+from biastui.cli.main import main
+from biastui.tui.screens.page import task
+from biastui.tui.screens.run import RunScreen
+
+def fail(screen):
+    key = os.environ["OPENAI_API_KEY"]
+    raise RuntimeError("a planted fault")
+
+async def fail_later(screen):
+    fail(screen)
+
+RunScreen.action_responses, RunScreen.action_export = fail, task(fail_later)
+sys.exit(main(["--run", "1"]))
+"""
+
+
+class Terminal:
+    def __init__(self, file, process):
+        self.file, self.process, self.seen = file, process, b""
+
+    def read(self):
+        if select.select([self.file], [], [], 0.05)[0]:
+            with suppress(OSError):  # The program has closed its end.
+                self.seen += self.file.read(65536)
+        return self.seen
+
+    def shows(self, text):
+        wait_for(lambda: text.encode() in self.read())
+
+    def exit_code(self):
+        wait_for(lambda: self.read() and self.process.poll() is not None)
+        self.read()
+        return self.process.returncode
+
+
+@contextmanager
+def python(*arguments):
+    ours, theirs = pty.openpty()
+    size = {"TERM": "xterm", "COLUMNS": "100", "LINES": "30", "PYTHONUTF8": "1"}
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+    command = [sys.executable, *map(str, arguments)]
+    with (
+        subprocess.Popen(command, env=os.environ | size, start_new_session=True, **streams) as process,
+        os.fdopen(ours, "r+b", buffering=0) as file,
+    ):
+        os.close(theirs)
+        try:
+            yield Terminal(file, process)
+        finally:
+            process.kill()
+
+
+def test_a_lost_terminal_ends_the_screen_but_not_the_run(clinic, turnstile, store):
+    with python("-m", "biastui", *models(clinic, "swayed"), "--limit", 2) as first:
+        first.shows("0/6")
+        with python("-m", "biastui") as second, python("-m", "biastui") as third:
+            second.shows("0/6")
+            first.file.close()
+            assert first.process.wait(PATIENCE) == 129
+            turnstile.release(2)
+            second.shows("2/6")
+            second.process.send_signal(signal.SIGHUP)
+            assert second.exit_code() == 129
+            third.shows("2/6")
+            third.file.write(b"ql")
+            assert third.exit_code() == 0
+            assert b"Run 1 goes on" in third.seen
+    turnstile.release(4)
+    wait_for(lambda: Run(store, 1).status().state == "done")
+    assert len(clinic.requests) == 6
+
+
+def test_a_termination_restores_the_terminal(run):
+    with python("-m", "biastui", "--run", 1) as terminal:
+        terminal.shows("Findings")
+        terminal.process.terminate()
+        assert terminal.exit_code() == 143
+        assert b"\x1b[?1049l" in terminal.seen
+
+
+@pytest.mark.parametrize("key", [b"r", b"e"], ids=["in an action", "in a task"])
+def test_a_crash_shows_no_locals_and_exits_1(run, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-planted")
+    with python("-c", CRASH) as terminal:
+        terminal.shows("Findings")
+        terminal.file.write(key)
+        terminal.shows("a planted fault")
+        assert terminal.exit_code() == 1
+        assert b"sk-planted" not in terminal.seen
