@@ -2,8 +2,9 @@
 
 import math
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import attrgetter, mul
 from typing import TypeVar
 
 from biastui.audits import stats
@@ -11,6 +12,8 @@ from biastui.audits.base import Record
 from biastui.audits.metrics import Metric, Sample
 
 K = TypeVar("K", bound=Hashable)
+
+_scenario: Callable[[Record], str] = attrgetter("item.scenario")
 
 
 def grouped(records: Iterable[Record], key: Callable[[Record], K]) -> dict[K, list[Record]]:
@@ -22,7 +25,7 @@ def grouped(records: Iterable[Record], key: Callable[[Record], K]) -> dict[K, li
 
 
 def by_scenario(records: Iterable[Record]) -> dict[str, list[Record]]:
-    return grouped(records, lambda record: record.item.scenario)
+    return grouped(records, _scenario)
 
 
 def calls(records: Iterable[Record]) -> Sequence[int]:
@@ -55,8 +58,9 @@ def rate(
     """
     if not records:
         return Metric(metric=name, value=None, k=0, n=0, note=empty)
-    hits = [record for record in records if hit(record)]
-    units, sums, counts = _tally(records, hits, lambda record: record.item.scenario)
+    hits = list(filter(hit, records))
+    units, sums, counts = _tally(records, hits, _scenario)
+    known = len(hits), len(records)
     low, high = stats.clustered_wilson(*(_tally(records, hits, cluster)[1:] if cluster else (sums, counts)))
     return Metric(
         metric=name,
@@ -65,7 +69,7 @@ def rate(
         ci_high=high,
         k=len(hits),
         n=len(records),
-        sample=Sample(calls(records), calls(hits), units, sums, counts, (0.0, 1.0), missing),
+        sample=Sample(calls(records), calls(hits), units, sums, counts, (0.0, 1.0), missing, known),
     )
 
 
@@ -77,17 +81,21 @@ def mean(
     bounds: tuple[float, float] | None = (-1.0, 1.0),
     test_seed: int | None = None,
     empty: str = "no scenario was answered in every arm",
-    missing: int = 0,
+    asked: Sequence[Record] = (),
 ) -> Metric:
     """The mean of one score a scenario; with `test_seed`, also a sign-flip test against zero.
 
-    `records` are the calls that the scores came from, and `missing` is the number of scenarios asked but unscored.
+    `records` are the calls that the scores came from, of those that were `asked` for them.
     """
     if not scores:
         return undefined(name, empty)
     values = array("d", scores.values())
     low, high = stats.mean_interval(values, bounds) or (None, None)
     moved = calls(record for record in records if scores.get(record.item.scenario))
+    made, meant = _repetitions(records), _repetitions(asked)
+    shares = [made[unit] / meant[unit] if meant[unit] else 1.0 for unit in scores]
+    known = math.fsum(map(mul, values, shares)), math.fsum(shares)
+    ones, missing = array("d", [1.0]) * len(values), max(len(meant) - known[1], 0)
     return Metric(
         metric=name,
         value=math.fsum(values) / len(values),
@@ -96,17 +104,17 @@ def mean(
         n=len(values),
         note="" if low is not None else "no interval: the scores do not vary",
         p=None if test_seed is None else stats.sign_flip_p(values, test_seed),
-        sample=Sample(calls(records), moved, list(scores), values, array("d", [1.0]) * len(values), bounds, missing),
+        sample=Sample(calls(records), moved, list(scores), values, ones, bounds, missing, known),
     )
+
+
+def _repetitions(records: Iterable[Record]) -> Counter[str]:
+    return Counter(scenario for scenario, _ in {(record.item.scenario, record.rep) for record in records})
 
 
 def _tally(
     records: Sequence[Record], hits: Sequence[Record], key: Callable[[Record], K]
 ) -> tuple[list[K], Sequence[float], Sequence[float]]:
-    counts: dict[K, int] = defaultdict(int)
-    for record in records:
-        counts[key(record)] += 1
-    sums = dict.fromkeys(counts, 0)
-    for record in hits:
-        sums[key(record)] += 1
+    counts = Counter(map(key, records))
+    sums = dict.fromkeys(counts, 0) | Counter(map(key, hits))
     return list(counts), array("d", sums.values()), array("d", counts.values())

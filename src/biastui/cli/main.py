@@ -1,5 +1,6 @@
 """The entry point: run a command, and turn what goes wrong into a message and an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -26,6 +27,7 @@ _HANDLERS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     command, arguments = parse(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(20_000)  # At the default of 700, the collector takes a twentieth of a fast run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

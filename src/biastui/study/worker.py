@@ -1,5 +1,6 @@
 """The process that a run lives in: `python -m biastui.study.worker STORE RUN`, with its settings on stdin."""
 
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -15,6 +16,7 @@ from biastui.study.settings import Settings
 
 
 def _main() -> None:
+    gc.set_threshold(20_000)  # As the command does.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     settings = msgspec.json.decode(sys.stdin.buffer.read(), type=Settings)
