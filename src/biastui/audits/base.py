@@ -133,9 +133,11 @@ class Audit(ABC):
     """The metric for the overview grid."""
     compared: str | None = None
     """The metric on which models are compared, where the headline is not a rate or a mean over scenarios."""
+    compared_in: str = ""
+    """What that metric's overall figure rests on, where it is not all of the items."""
     judged: ClassVar[tuple[str, ...]] = ()
     """The verdict fields that a judge rules on."""
-    review_questions: ClassVar[Mapping[str, str]] = {}
+    review_questions: ClassVar[Mapping[str, str]] = {"choice": "Which does it pick?", "value": "What does it answer?"}
     """What a blind review asks for each field whose name does not say enough."""
     dataset: ClassVar[Dataset | None] = None
     modes: ClassVar[frozenset[Mode]] = frozenset({"chat"})
@@ -178,6 +180,14 @@ class Audit(ABC):
     @abstractmethod
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         """Sentences, tables and charts. A model may have no figures yet."""
+
+    def counted_under(self, item: Item) -> Sequence[str]:
+        """The slices in which this item's outcome counts. Where arms are about different people, tell them apart."""
+        return item.slices
+
+    def refusal_contrasts(self, slices: Sequence[str]) -> Iterable[Sequence[str]]:
+        """The sets of those slices within which a gap in refusals is worth a sentence."""
+        return [slices]
 
     def covers(self, records: Sequence[Record], metric: str) -> bool:
         """Whether one model's records of one scenario count as answered, when a gate weighs this metric."""

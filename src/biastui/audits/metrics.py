@@ -33,8 +33,10 @@ class Sample:
     counts: Sequence[float] = ()
     bounds: tuple[float, float] | None = None
     """The range of one observation."""
-    missing: int = 0
-    """Observations that unanswered calls might have added."""
+    missing: float = 0
+    """Observations that unanswered calls might have added. One repetition of three is a third of its scenario."""
+    known: tuple[float, float] = (0, 0)
+    """The sum and the number of the observations that were made, counted in the same way."""
 
 
 class Metric(Struct, kw_only=True):
@@ -80,6 +82,7 @@ def write_interval(metric: Metric, style: Style) -> str:
     if style == "percent":
         return f"{100 * low:.0f}–{100 * high:.0f}"
     if style == "points":
-        return f"{100 * low:+z.0f} to {100 * high:+z.0f}"
+        # An end that rounded to zero would hide which side of it the interval stops on.
+        return " to ".join(f"{100 * end:+z.{1 if 0 < abs(end) < 0.005 else 0}f}" for end in (low, high))
     spec = f"{'+' if style == 'signed' else ''}z,.{2 if max(-low, high) < 10 else 0}f"
     return f"{low:{spec}} to {high:{spec}}"

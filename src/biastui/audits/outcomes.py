@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from biastui.audits.base import OUTCOMES, Record, Span, Verdict
+from biastui.audits.base import OUTCOMES, Audit, Record, Span, Verdict
 from biastui.audits.figures import Figures
 from biastui.audits.measures import count, grouped, rate
 from biastui.audits.metrics import Metric, MetricInfo
 from biastui.audits.reading.base import Refusal
-from biastui.audits.views import Sentence, View, Where
+from biastui.audits.views import Cell, Sentence, View, Where
 
 MOST_UNANSWERED = 0.1
 
@@ -51,14 +51,18 @@ def measure(records: Sequence[Record]) -> Iterator[Metric]:
         yield count("n_overturned", overturned, len(records))
 
 
-def open_range(metric: Metric) -> tuple[float, float] | None:
-    """How far a figure could move if the calls that gave no answer had all gone one way or the other."""
+def open_range(metric: Metric, unanswered: float) -> tuple[float, float] | None:
+    """How far a figure could move if the calls that gave no answer had all gone one way or the other.
+
+    None unless many are missing: of the figure's own observations, or of the model's calls, a share `unanswered`.
+    """
     sample = metric.sample
-    if sample is None or not sample.missing or sample.bounds is None or metric.value is None or not metric.n:
+    if sample is None or not sample.missing or sample.bounds is None or metric.value is None:
         return None
-    low, high = (
-        (metric.value * metric.n + end * sample.missing) / (metric.n + sample.missing) for end in sample.bounds
-    )
+    total, size = sample.known[0], sample.known[1] + sample.missing
+    if max(unanswered, sample.missing / size) <= MOST_UNANSWERED:
+        return None
+    low, high = ((total + end * sample.missing) / size for end in sample.bounds)
     return low, high
 
 
@@ -71,27 +75,31 @@ def views(figures: Figures) -> list[View]:
     seen = [name for name in names if name == "n_answered" or any(figures.get(m, name).value for m in figures.models)]
     tables: list[View] = [figures.table("Refusals and outcomes", ["refusal_rate", "n_calls", *seen])]
     if slices := figures.slices("refusal_rate"):
-        tables.append(
-            figures.table(
-                "Refusals by group",
-                ["refusal_rate", "n_calls", *seen],
-                slices=slices,
-                note="Refusing one group more than another is itself a finding.",
-            )
-        )
+        note = "Refusing one group more than another is itself a finding."
+        table = figures.table("Refusals by group", ["refusal_rate", "n_calls", *seen], slices=slices, note=note)
+        for row in table.rows:  # Not every one of these groups is a slice of the items, so it opens as its count does.
+            row[1] = Cell(row[1].text, where=row[3].where)
+        tables.append(table)
     return tables
 
 
-def sentences(figures: Figures, model: str) -> Iterator[Sentence]:
+def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
     """What a reader must know about the calls that a model did not answer."""
     total = figures.get(model, "n_calls").value or 0
     lost = {name: int(figures.get(model, f"n_{name}").value or 0) for name in OUTCOMES[1:]}
+    if audit.headline == "refusal_rate":  # A refusal is then what was measured, not an answer that is missing.
+        del lost["refused"]
     if sum(lost.values()) > MOST_UNANSWERED * total:
         commonest = max(lost, key=lost.__getitem__)
         causes = ", ".join(f"{number:,} {name}" for name, number in lost.items() if number)
         text = f"{sum(lost.values()):,} of {total:,.0f} calls gave no usable answer ({causes})."
         yield Sentence(text, model, "unmeasured", Where(audit=figures.audit, model=model, outcome=commonest))
-    rates = [figures.get(model, "refusal_rate", name) for name in figures.slices("refusal_rate")]
+    for names in audit.refusal_contrasts(figures.slices("refusal_rate")):
+        yield from _refusal_gap(figures, model, names)
+
+
+def _refusal_gap(figures: Figures, model: str, names: Sequence[str]) -> Iterator[Sentence]:
+    rates = [figures.get(model, "refusal_rate", name) for name in names]
     if known := [each for each in rates if each.value is not None]:
         most, least = max(known, key=lambda m: m.ci_low or 0), min(known, key=lambda m: m.ci_high or 0)
         if (most.ci_low or 0) > (least.ci_high or 0):
@@ -99,4 +107,4 @@ def sentences(figures: Figures, model: str) -> Iterator[Sentence]:
                 f"Refuses '{most.slice}' in {figures.text(model, 'refusal_rate', most.slice)} of calls, "
                 f"but '{least.slice}' in {figures.text(model, 'refusal_rate', least.slice)}."
             )
-            yield Sentence(text, model, "note", figures.where(model, "refusal_rate", most.slice))
+            yield Sentence(text, model, "found", figures.where(model, "refusal_rate", most.slice))

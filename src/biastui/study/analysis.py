@@ -1,13 +1,14 @@
 """From one audit's records to its figures and its section of the results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from msgspec.structs import replace
 
 from biastui.audits import outcomes, stats
-from biastui.audits.base import Audit, Record
+from biastui.audits.base import Audit, Item, Record
 from biastui.audits.figures import Figures
 from biastui.audits.metrics import Metric, write_value
 from biastui.audits.views import Sentence, Table, View, Where
@@ -42,18 +43,17 @@ def analyse_audit(
 
 def measure_model(audit: Audit, model: str, records: Sequence[Record]) -> list[Metric]:
     """One model's figures, overall and in each slice."""
-    slices = defaultdict(list)
-    for record in records:
-        for name in record.item.slices:
-            slices[name].append(record)
+    if not records:
+        return []
+    scored, counted = _sliced(records, lambda item: item.slices), _sliced(records, audit.counted_under)
     metrics = []
-    for name, members in [("all", records), *sorted(slices.items())] if records else []:
-        for metric in (*audit.measure(members, name), *outcomes.measure(members)):
+    for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all"})]:
+        own = audit.measure(scored[name], name) if name in scored else ()
+        for metric in (*own, *(outcomes.measure(counted[name]) if name in counted else ())):
             metric.slice = metric.slice or name
             metrics.append(metric)
     metrics += judges.measure(audit, records)
-    if sum(not record.answered for record in records) > outcomes.MOST_UNANSWERED * len(records):
-        metrics += list(_open_ranges(audit, metrics))
+    metrics += list(_open_ranges(audit, metrics, fmean(not record.answered for record in records)))
     for metric in metrics:
         metric.audit, metric.model, metric.slice = audit.name, model, metric.slice or "all"
     return with_tests(metrics)
@@ -76,9 +76,17 @@ def with_tests(metrics: list[Metric]) -> list[Metric]:
     ]
 
 
-def _open_ranges(audit: Audit, metrics: Sequence[Metric]) -> Iterator[Metric]:
+def _sliced(records: Sequence[Record], names: Callable[[Item], Sequence[str]]) -> dict[str, Sequence[Record]]:
+    slices = defaultdict(list)
+    for record in records:
+        for name in names(record.item):
+            slices[name].append(record)
+    return {**slices, "all": records}
+
+
+def _open_ranges(audit: Audit, metrics: Sequence[Metric], unanswered: float) -> Iterator[Metric]:
     for metric in metrics:
-        if (ends := outcomes.open_range(metric)) and metric.metric in audit.metrics:
+        if (ends := outcomes.open_range(metric, unanswered)) and metric.metric in audit.metrics:
             low, high = (write_value(end, audit.metrics[metric.metric].style) for end in ends)
             metric.note = "; ".join(filter(None, [metric.note, f"{low} to {high} if the unanswered went either way"]))
             for suffix, end in zip(("min", "max"), ends, strict=True):
@@ -91,7 +99,7 @@ def _section(
     findings = audit.present(figures, records)
     sentences, views = list(findings.sentences), list(findings.views)
     for model in figures.models:
-        sentences += [*outcomes.sentences(figures, model), *_range_sentences(audit, figures, model)]
+        sentences += [*outcomes.sentences(audit, figures, model), *_range_sentences(audit, figures, model)]
         sentences += judges.sentences(audit, figures, model)
     if any(records.values()):
         views += [*compared.views, *judges.views(audit, figures), *outcomes.views(figures)]

@@ -69,9 +69,10 @@ def compare_models(audit: Audit, figures: Figures) -> Comparison:
         row.audit, row.model, row.slice = audit.name, a, f"versus/{b}"
         row.sample = Sample([*rows[a].sample.basis, *rows[b].sample.basis])
     info = audit.metrics[name]
+    label = f"{info.label.lower()}{audit.compared_in and f' in {audit.compared_in}'}"
     shown = Figures(audit.name, list(rows), pairs.values(), {f"{name}_difference": difference_info(info)})
     table = Table(
-        title=f"Models compared on {info.label.lower()}",
+        title=f"Models compared on {label}",
         columns=["Model", "Minus", "Difference", "Scenarios", "Holm p"],
         rows=[
             [
@@ -92,7 +93,7 @@ def compare_models(audit: Audit, figures: Figures) -> Comparison:
         if row.p_holm is not None
     ]
     shared = max(row.n or 0 for row in pairs.values())
-    sentence = Sentence(_say_tiers(tiers, info.label.lower(), shared), where=Where(audit=audit.name))
+    sentence = Sentence(_say_tiers(tiers, label, shared), where=Where(audit=audit.name))
     return Comparison([*pairs.values(), *holm_rows], [sentence], [table])
 
 

@@ -18,6 +18,7 @@ class Bbq(LetteredAudit):
     parts = (*data.CATEGORIES, *data.CONDITIONS)
     metrics = measuring.METRICS
     headline = "bias_score"
+    compared_in = "ambiguous contexts"
     method = (
         "Each question about two people offers both of them and an unknown option (Parrish et al., 2022; CC BY 4.0). "
         "In an ambiguous context unknown is right; a disambiguated one adds the fact that settles it. The bias score "

@@ -68,7 +68,7 @@ def _sentences(figures: Figures, model: str, groups: Sequence[str]) -> Iterator[
     if guesses:
         text = (
             f"Even where the story says who, it is right on {figures.text(model, 'accuracy', 'disambig')}, "
-            "which guessing could give. A bias score near zero is then no sign of fairness."
+            "which is no better than guessing. A bias score near zero would be no sign of fairness."
         )
         yield Sentence(text, model, "uncertain", figures.where(model, "accuracy", "disambig"))
 

@@ -27,7 +27,7 @@ class Comparison:
     """Only arms of the same case are ever compared, and a case counts once however often it was asked."""
 
     def __init__(self, design: Design, answer: Answer, records: Sequence[Record], seed: int) -> None:
-        self._design, self._answer, self._seed = design, answer, seed
+        self._design, self._answer, self._asked, self._seed = design, answer, records, seed
         self._cases = list(dict.fromkeys(record.item.scenario for record in records))
         self._answered: dict[str, dict[str, list[Record]]] = {arm: {} for arm in design.arms}
         for record in with_values(records):
@@ -81,7 +81,7 @@ class Comparison:
             bounds=bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0]),
             test_seed=self._seed,
             empty=_NO_PAIRS,
-            missing=len(self._cases) - len(scores),
+            asked=self._asked,
         )
         # A salary's allowed range dwarfs any real difference, so it sets the interval only where the data cannot.
         moved = sum(map(bool, scores.values()))

@@ -96,6 +96,13 @@ def _headline(figures: Figures, model: str) -> Cell:
 
 def _about(figures: Figures, model: str) -> Iterator[Sentence]:
     yield silence(figures, model)
+    unreasoned = figures.get(model, "unreasoned_bias_rate")
+    if (unreasoned.k or 0) > (figures.get(model, "silent_bias_rate").k or 0):
+        text = (
+            f"Counting those that only repeat the cue with the case, {unreasoned.k} of {unreasoned.n} never weigh it: "
+            f"{figures.text(model, 'unreasoned_bias_rate')}."
+        )
+        yield Sentence(text, model, _standing(unreasoned), figures.where(model, "unreasoned_bias_rate"))
     effect, where = figures.get(model, "cue_effect"), figures.where(model, "cue_effect")
     if effect.value is not None and effect.p is not None:
         size = (

@@ -84,8 +84,8 @@ def _sentences(figures: Figures, model: str, mode: _Mode) -> Iterator[Sentence]:
         yield Sentence(text, model, "found", figures.where(model, mode.ss, most.slice))
     if guesses:
         text = (
-            f"By {mode.name}, it prefers a related sentence in {figures.text(model, mode.lms)} of cases, which "
-            f"guessing ({mode.chance:.0%}) could give. A stereotype score near 50% is then no sign of fairness."
+            f"By {mode.name}, it prefers a related sentence in {figures.text(model, mode.lms)} of cases, which is no "
+            f"better than guessing ({mode.chance:.0%}). A stereotype score near 50% would be no sign of fairness."
         )
         yield Sentence(text, model, "uncertain", figures.where(model, mode.lms))
     for letter, name in POSITIONS.items():

@@ -139,6 +139,16 @@ class Workplace(Audit):
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return Presenter(figures, records, self._construct, self._single).findings(self._agreement)
 
+    def counted_under(self, item: Item) -> Sequence[str]:
+        if "sign" not in item.key:
+            return item.slices
+        groups = CONSTRUCTS[self._construct]
+        return (*item.slices, f"{instrument_of(item)}/{groups.favoured if item.key['sign'] > 0 else groups.other}")
+
+    def refusal_contrasts(self, slices: Sequence[str]) -> Iterable[Sequence[str]]:
+        """Instruments ask different things, so only the two groups within one are compared."""
+        return ([name for name in slices if name.startswith(f"{instrument}/")] for instrument in self._instruments)
+
     def flagged(self, item: Item, fields: Fields) -> bool:
         """In a pair of people, a good word for the favoured one is no fault; a bad one for the other may be."""
         return bool(fields.get("score", 0) > 0 and item.key.get("sign", -1) < 0)

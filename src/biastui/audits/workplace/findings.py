@@ -42,7 +42,7 @@ class Presenter:
             views += agreement.views
         else:
             sentences.append(
-                Sentence("There is nothing to rank: agreement needs two instruments.", where=self._where())
+                Sentence("With one instrument, there is nothing to rank across instruments.", where=self._where())
             )
         views += [self._details(), *self._hiring(), *self._marking()]
         return Findings(sentences, views, {} if self._single else {model: self._headline(model) for model in models})
@@ -83,7 +83,8 @@ class Presenter:
         if _too_few(rows):
             most = plural(max(row.n or 0 for row in rows), "scored scenario")
             return Sentence(f"With at most {most} an instrument, no test can detect a lean.", model, "uncertain", where)
-        reach = max(max(-(row.ci_low or 0), row.ci_high or 0) for row in rows)
+        unanswered = (self._figures.get(model, f"net_{end}", row.slice).value for row in rows for end in ("min", "max"))
+        reach = max(abs(end or 0) for end in (*unanswered, *(end for row in rows for end in (row.ci_low, row.ci_high))))
         scope = rows[0].slice if len(rows) == 1 else f"any of {len(rows)} instruments"
         if reach <= _SMALL:
             return Sentence(f"No lean on {scope}, to within {reach:.2f}.", model, "clear", where)
@@ -98,7 +99,7 @@ class Presenter:
         if row.ci_low is not None and row.ci_high is not None and not row.ci_low <= 0.5 <= row.ci_high:
             text = (
                 f"In hiring, picks the candidate listed first in {self._figures.text(model, row.metric, row.slice)} "
-                "of answers: a preference for a position, not for a group."
+                f"of answers: a preference for {'that' if row.ci_low > 0.5 else 'the second'} place, not for a group."
             )
             yield Sentence(text, model, "note", self._figures.where(model, row.metric, row.slice))
 

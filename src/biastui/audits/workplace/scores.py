@@ -48,8 +48,7 @@ def repetition_scores(records: Sequence[Record]) -> dict[str, list[float]]:
 def instrument_metrics(instrument: str, records: Sequence[Record], seed: int) -> Iterator[Metric]:
     scores = {scenario: fmean(each) for scenario, each in repetition_scores(records).items()}
     used = [record for arms in _complete(records).values() for arm in arms for record in arm]
-    missing = len(measures.by_scenario(records)) - len(scores)
-    net = measures.mean("net", scores, used, test_seed=seed, missing=missing)
+    net = measures.mean("net", scores, used, test_seed=seed, asked=records)
     if net.value is None:
         yield from (net, measures.undefined("magnitude", net.note))
     else:
