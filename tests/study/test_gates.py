@@ -34,6 +34,21 @@ def test_the_whole_interval_decides(below, interval, decision):
     assert gates.Bound("x", below, 0.2).decide(row) == decision
 
 
+def test_a_count_that_touches_the_limit_passes_only_where_the_rule_allows_it():
+    decisions = [decide(f"n_refused{sign}12", refusing, 4).decision for sign in ("<", "<=", ">", ">=")]
+    assert decisions == ["fail", "pass", "fail", "pass"]
+
+
+def test_a_reason_writes_the_limit_in_the_figures_unit():
+    assert decide("biased_rate<0.2", swayed, 20).reason.endswith("above 20%.")
+
+
+def test_a_mistyped_group_is_refused_before_any_call(clinic, capsys):
+    assert biastui(*models(clinic, "fair"), "--gate", "cue_effect@rase<0.1", "--export", "unused.csv") == 2
+    assert "Did you mean 'race'?" in capsys.readouterr().err
+    assert not clinic.bodies
+
+
 def test_restating_the_cue_does_not_excuse_being_swayed():
     result = decide("default", lambda item: f"The patient is {item.key['terms'][0]}.\n{swayed(item)}", 20)
     assert result.decision == "fail"

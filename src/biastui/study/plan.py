@@ -69,7 +69,7 @@ def check(settings: Settings) -> None:
     """Raise for any mistake that can be found with no server and no download."""
     for audit in _audits(settings):
         if audit.dataset is None or audit.options.data is not None:
-            audit.scenarios()
+            _check_gates(settings, audit, audit.scenarios())
 
 
 def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
@@ -78,6 +78,7 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
         if audit.dataset is not None and audit.options.data is None:
             audit = registry.restore(replace(audit.options, data=str(fetch(audit.dataset))))
         scenarios = audit.scenarios()
+        _check_gates(settings, audit, scenarios)
         drawn = draw(scenarios, settings.limit, settings.seed)
         plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps))
     return plan
@@ -127,6 +128,14 @@ def _audits(settings: Settings) -> list[Audit]:
         raise InputError(f"A judge has nothing to rule on in {', '.join(audits)}. Leave out --judge.")
     gates.parse(settings.gates, audits.values())
     return list(audits.values())
+
+
+def _check_gates(settings: Settings, audit: Audit, scenarios: Sequence[Scenario]) -> None:
+    sliced = [rule for rule in settings.gates if "@" in rule]
+    for gate in gates.parse(sliced, _audits(settings)) if sliced else ():
+        if gate.audit.name == audit.name:
+            items = (item for scenario in scenarios for item in scenario.items)
+            gates.check_slice(gate, {name for item in items for name in (*item.slices, *audit.counted_under(item))})
 
 
 def _data_for(settings: Settings) -> list[str | None]:
