@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from biastui.study.runs import Run, list_runs
 from tests.support.clinic import biastui, metrics, models, report, respond, responses
 from tests.support.gateway import FakeGateway, answer, failure
 
@@ -172,5 +173,17 @@ def test_compare_says_what_moved_and_which_responses_flipped(clinic, tmp_path, c
     assert biastui("compare", 1, 2) == 0
     lines = capsys.readouterr().out.splitlines()
     assert next(line for line in lines if line.startswith("cue_effect")).endswith("moved")
-    assert next(line for line in lines if line.startswith("refusal_rate")).endswith("noise")
+    assert next(line for line in lines if line.startswith("refusal_rate")).endswith("not shown")
     assert any("24 flipped" in line for line in lines)
+
+
+def test_a_repeat_takes_over_the_number_and_the_watchers_of_the_run_before(clinic, store, tmp_path):
+    command = [*models(clinic, "swayed"), "--limit", 2, "--export", tmp_path / "out"]
+    biastui(*command)
+    watched = Run(store, 1)
+    biastui(*command)
+    biastui(*command)
+    assert [status.id for status in list_runs(store)] == [3]
+    assert (watched.status().id, watched.call(1).model) == (3, "openai/swayed")
+    assert biastui("--run", 1, "--export", tmp_path / "by number") == 0
+    assert metrics(tmp_path / "by number") == metrics(tmp_path / "out")

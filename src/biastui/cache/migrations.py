@@ -9,6 +9,7 @@ M001_INITIAL = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL, title TEXT NOT NULL, created REAL NOT NULL,
         updated REAL NOT NULL, state TEXT NOT NULL, command TEXT NOT NULL DEFAULT '',
         revision INTEGER NOT NULL DEFAULT 0, settings TEXT NOT NULL, progress TEXT)""",
+    "CREATE TABLE successors (run INTEGER PRIMARY KEY, successor INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE)",
     """CREATE TABLE documents (
         run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, name TEXT NOT NULL, body TEXT NOT NULL,
         PRIMARY KEY (run, name))""",

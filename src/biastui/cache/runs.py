@@ -64,9 +64,17 @@ class RunData:
     def bump_revision(self) -> None:
         self._store.query("UPDATE runs SET revision = revision + 1 WHERE id = ?", (self._run,))
 
-    def delete(self) -> None:
-        """Forget the run. Responses and labels stay: other runs may share them."""
-        self._store.query("DELETE FROM runs WHERE id = ?", (self._run,))
+    def delete(self, successor: int | None = None) -> None:
+        """Forget the run, perhaps in favour of another. Responses and labels stay: other runs may share them."""
+        with self._store.transaction() as db:
+            if successor is not None:
+                db.execute("UPDATE successors SET successor = ? WHERE successor = ?", (successor, self._run))
+                db.execute("INSERT OR REPLACE INTO successors VALUES (?, ?)", (self._run, successor))
+            db.execute("DELETE FROM runs WHERE id = ?", (self._run,))
+
+    def successor(self) -> int | None:
+        rows = self._store.query("SELECT successor FROM successors WHERE run = ?", (self._run,))
+        return int(rows[0][0]) if rows else None
 
     def clear(self) -> None:
         """Forget what was derived from the responses, before it is derived again."""

@@ -54,9 +54,12 @@ class Status(Struct, frozen=True, kw_only=True):
 class Run:
     def __init__(self, store: Store, number: int) -> None:
         self.store = store
+        self._become(number)
+
+    def _become(self, number: int) -> None:
         self.id = number
-        self.data = RunData(store, number)
-        self.table = Calls(store, number)
+        self.data = RunData(self.store, number)
+        self.table = Calls(self.store, number)
         self._audits: dict[str, Audit] = {}
 
     @classmethod
@@ -187,8 +190,8 @@ class Run:
                 self._audits[audit.name] = audit
         return self._audits[name]
 
-    def forget(self) -> None:
-        self.data.delete()
+    def forget(self, successor: int | None = None) -> None:
+        self.data.delete(successor)
         for suffix in ("lock", "log"):
             self.file(suffix).unlink(missing_ok=True)
 
@@ -208,8 +211,11 @@ class Run:
             return True
 
     def _row(self) -> RunRow:
-        if (row := self.data.row()) is None:
-            raise RunGoneError(f"There is no run {self.id} in {self.store.path}. `biastui list` shows the runs.")
+        """A run that a repeat has replaced stands for the repeat, so that its watchers and its number carry on."""
+        while (row := self.data.row()) is None:
+            if (successor := self.data.successor()) is None:
+                raise RunGoneError(f"There is no run {self.id} in {self.store.path}. `biastui list` shows the runs.")
+            self._become(successor)
         return row
 
     def _manifest(self) -> Manifest | None:
@@ -244,5 +250,6 @@ def drop_repeats(run: Run) -> None:
         Run(run.store, r.id) for r in all_runs(run.store) if r.fingerprint == fingerprint and r.id < run.id
     ):
         with suppress(RunGoneError):
-            if not earlier.status().live and audits(earlier) in ([], audits(run)) and run.table.covers(earlier.id):
-                earlier.forget()
+            ended = not earlier.status().live and earlier.id < run.id
+            if ended and audits(earlier) in ([], audits(run)) and run.table.covers(earlier.id):
+                earlier.forget(successor=run.id)

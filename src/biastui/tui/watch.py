@@ -24,7 +24,7 @@ class Watch:
     async def poll(self) -> bool:
         """Look again, and say whether anything has changed. Results are read only when their revision has."""
         status = await asyncio.to_thread(self.run.status)
-        if status.revision != self.status.revision:
+        if (status.id, status.revision) != (self.status.id, self.status.revision):
             self.results = await asyncio.to_thread(self.run.results)
         changed, self.status = status != self.status, status
         return changed
