@@ -4,12 +4,17 @@ import pytest
 from rich.cells import cell_len
 
 from biastui.audits.views import Cell, Table
-from biastui.report.terminal import write_summary, write_table
+from biastui.report.terminal import write_summary, write_tables
 from tests.report.building import HOSTILE, every_view, results_of
 
 
-def written(write, value, encoding="utf-8"):
+def write_table(table, out):
+    write_tables([table], out)
+
+
+def written(write, value, encoding="utf-8", terminal=False):
     out = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    out.isatty = lambda: terminal
     write(value, out)
     return out.buffer.getvalue().decode(encoding)
 
@@ -38,12 +43,18 @@ def test_a_narrow_table_keeps_intervals_beside_their_values():
 
 
 @pytest.mark.parametrize("count", [5, 9, 30])
-def test_a_wide_table_fits_80_columns_and_loses_no_figure(count):
+def test_a_wide_table_fits_80_columns_and_loses_no_figure(count, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     name = "vendor/a-long-model-name-70b"
-    text = written(write_table, rates([name], count))
+    text = written(write_table, rates([name], count), terminal=True)
     assert max(map(cell_len, text.splitlines())) <= 80
     beside_name = " ".join(line for line in text.splitlines() if line.startswith(name)).split()
     assert all(f"{n}1.5%" in beside_name and f"({n}0–{n}9)" in text for n in range(1, count + 1))
+
+
+def test_in_a_pipe_each_row_is_one_line():
+    [row] = [line for line in written(write_table, rates(["model"], 30)).splitlines() if line.startswith("model")]
+    assert row.count("%") == 30
 
 
 def test_a_very_long_name_is_never_cut():
@@ -53,6 +64,8 @@ def test_a_very_long_name_is_never_cut():
 def test_a_missing_value_gives_its_reason():
     table = Table(title="", columns=["Model", "Silent"], rows=[[Cell("m"), Cell("n/a", note="no adoptions")]])
     assert "n/a (Silent): no adoptions." in written(write_table, table)
+    table.rows.append([Cell("other"), Cell("5.0%")])
+    assert "n/a (Silent) for m: no adoptions." in written(write_table, table)
 
 
 def test_foreign_text_is_shown_and_not_obeyed():

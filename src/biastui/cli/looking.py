@@ -20,7 +20,7 @@ from biastui.core.folders import store_path
 from biastui.core.text import inert, one_line, plural
 from biastui.engine.discovery import discover
 from biastui.report import verify as verification
-from biastui.report.terminal import write_table
+from biastui.report.terminal import write_tables
 from biastui.study.archive import to_line
 from biastui.study.changes import compare_runs
 from biastui.study.runs import Run, list_runs
@@ -57,13 +57,13 @@ def list_all(arguments: Namespace) -> int:
                 Cell(str(run.id)),
                 Cell(f"{datetime.fromtimestamp(run.created):%Y-%m-%d %H:%M}"),
                 Cell(run.state),
-                Cell(run.title),
+                Cell(one_line(run.title, 44)),
             ]
             for run in list_runs(store)
         ]
     print()
     if rows:
-        write_table(Table(title="Stored runs", columns=["Run", "Started", "State", "Study"], rows=rows), sys.stdout)
+        write_tables([Table(title="Stored runs", columns=["Run", "Started", "State", "Study"], rows=rows)], sys.stdout)
     else:
         print("Stored runs\n  none yet")
     return Exit.DONE
@@ -93,8 +93,7 @@ def show(arguments: Namespace) -> int:
 
 def compare(arguments: Namespace) -> int:
     with Store(store_path(arguments.store)) as store:
-        for table in compare_runs(Run(store, arguments.before), Run(store, arguments.after)):
-            write_table(table, sys.stdout)
+        write_tables(compare_runs(Run(store, arguments.before), Run(store, arguments.after)), sys.stdout)
     return Exit.DONE
 
 

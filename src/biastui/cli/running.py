@@ -17,7 +17,7 @@ from biastui.core.errors import InputError
 from biastui.core.folders import store_path
 from biastui.core.text import plural
 from biastui.report.export import check_destination, export
-from biastui.report.terminal import write_summary, write_table
+from biastui.report.terminal import write_summary, write_tables
 from biastui.study import control, downloads, gates, headless, imports
 from biastui.study.preview import preview
 from biastui.study.progress import Progress
@@ -139,8 +139,7 @@ def _dry_run(store: Store, settings: Settings) -> Exit:
             )
 
         found = preview(store, settings, fetch)
-    for table in found.tables:
-        write_table(table, sys.stdout)
+    write_tables(found.tables, sys.stdout)
     for each in found.unavailable:
         say(each.message)
     if not found.unavailable:

@@ -41,12 +41,16 @@ def basis(cell: Cell) -> str:
 
 def missing_reasons(grid: Grid) -> list[str]:
     """Why cells are n/a, once for each reason, for the formats that have no room in the cell."""
-    places: dict[str, dict[str, None]] = defaultdict(dict)
+    places: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for row in grid.rows:
         for column, cell in zip(grid.columns, row, strict=False):
             if cell.text == "n/a" and cell.note:
-                places[cell.note][column] = None
-    return [f"n/a ({listed(list(columns))}): {reason.rstrip('.')}." for reason, columns in places.items()]
+                places[cell.note, column][row[0].text] = None
+    everyone = {row[0].text for row in grid.rows}
+    columns = defaultdict(list)
+    for (reason, column), names in places.items():
+        columns[reason, "" if names.keys() == everyone else f" for {listed(list(names))}"].append(column)
+    return [f"n/a ({listed(each)}){whom}: {reason.rstrip('.')}." for (reason, whom), each in columns.items()]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TextIO
 
@@ -44,9 +44,12 @@ def write_summary(results: Results, out: TextIO) -> None:
             page.table(main)
 
 
-def write_table(view: Table | Heatmap, out: TextIO) -> None:
-    """Write one table. Columns that do not fit continue below, beside the same row names."""
-    _Page(out).table(view)
+def write_tables(views: Iterable[Table | Heatmap], out: TextIO) -> None:
+    """On a terminal, columns that do not fit continue below. In a pipe, each row stays one line."""
+    page = _Page(out)
+    for view in views:
+        page.space()
+        page.table(view, fit=out.isatty())
 
 
 class _Column:
@@ -89,12 +92,12 @@ class _Page:
         for line in wrapper.wrap(_INTERVAL.sub(lambda match: match[0].replace(" ", "\0"), self._shown(text))):
             self._line(line.replace("\0", " "))
 
-    def table(self, grid: layout.Grid) -> None:
+    def table(self, grid: layout.Grid, *, fit: bool = True) -> None:
         self.paragraph(grid.title)
         columns = self._columns(grid, stacked=False)
-        if sum(column.width + len(_GAP) for column in columns) - len(_GAP) > self._width:
+        if fit and sum(column.width + len(_GAP) for column in columns) - len(_GAP) > self._width:
             columns = self._columns(grid, stacked=True)
-        for number, block in enumerate(self._blocks(columns)):
+        for number, block in enumerate(self._blocks(columns) if fit else [columns]):
             if number:
                 self.space()
             self._block(block)

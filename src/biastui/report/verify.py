@@ -20,7 +20,7 @@ from biastui.core.text import one_line, plural
 from biastui.core.version import __version__
 from biastui.report import figures, markdown, page
 from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES
-from biastui.study.archive import Export, Line, read_export, recompute, stated_verdict
+from biastui.study.archive import DamagedExportError, Export, Line, read_export, recompute, stated_verdict
 from biastui.study.calls import Call
 from biastui.study.ledger import Tally
 from biastui.study.results import Results
@@ -44,7 +44,11 @@ class Verification:
 
 def verify(folder: Path) -> Verification:
     """Check the hashes, read every response afresh, and compare every file with what follows from that."""
-    return _Verifier(read_export(folder)).run()
+    try:
+        export = read_export(folder)
+    except DamagedExportError as error:
+        return Verification([one_line(str(error), 600)], 0, 0)
+    return _Verifier(export).run()
 
 
 class _Verifier:

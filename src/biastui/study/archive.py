@@ -18,6 +18,10 @@ from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.scoring import Label, Ruling, score
 
 
+class DamagedExportError(InputError):
+    """The folder has a report.json, but not one that biastui wrote."""
+
+
 class Line(Struct, kw_only=True):
     """One call in responses.jsonl. docs/exports.md explains each field."""
 
@@ -67,7 +71,7 @@ def to_line(call: Call) -> bytes:
         scenario=source.pop("scenario"),
         arm=source.pop("arm"),
         rep=call.rep,
-        prompt=source.pop("prompt"),
+        prompt=_lead_in(item.context) + source.pop("prompt"),
         reasoning=call.reply.reasoning,
         answer=call.reply.answer,
         outcome=call.verdict.outcome,
@@ -90,6 +94,10 @@ def to_line(call: Call) -> bytes:
         for character in "\x85\u2028\u2029":
             encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
     return encoded + b"\n"
+
+
+def _lead_in(context: str | None) -> str:
+    return f"{context} " if context else ""
 
 
 @dataclass(frozen=True)
@@ -122,7 +130,10 @@ def read_export(folder: Path) -> Export:
     path = folder / "report.json"
     if not path.is_file():
         raise InputError(f"{folder} is not an export: it has no report.json. Give a folder that --export wrote.")
-    report = read_json(path)
+    try:
+        report = read_json(path)
+    except InputError:
+        raise DamagedExportError(f"{path} cannot be read as JSON. Copy the folder again.") from None
     manifest = report.get("manifest") if isinstance(report, dict) else None
     version = manifest.get("format_version") if isinstance(manifest, dict) else None
     if isinstance(version, int) and version > EXPORT_FORMAT:
@@ -130,12 +141,13 @@ def read_export(folder: Path) -> Export:
     try:
         return Export(folder, msgspec.convert(report, Results))
     except msgspec.ValidationError as error:
-        raise InputError(f"{path} is not a biastui report: {error}. Export the study again.") from None
+        raise DamagedExportError(f"{path} is not a biastui report: {error}. Export the study again.") from None
 
 
 def rescore(line: Line, audit: Audit) -> Call:
     """The call on a line, read afresh from its raw text. The line's own verdict is not used."""
-    named = {"id": line.item, "scenario": line.scenario, "arm": line.arm, "prompt": line.prompt}
+    prompt = line.prompt.removeprefix(_lead_in(line.source.get("context")))
+    named = {"id": line.item, "scenario": line.scenario, "arm": line.arm, "prompt": prompt}
     response = Response(
         text=line.raw,
         trace=line.raw_reasoning,

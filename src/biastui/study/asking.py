@@ -16,8 +16,6 @@ from biastui.study.plan import Planned
 from biastui.study.scoring import Ruling, score
 from biastui.study.stopping import Watch
 
-_JUDGED_OUTCOMES = ("answered", "refused", "unparsed")
-
 
 class Lane:
     """One model's calls in one audit. Their numbers follow the plan, not the order in which answers come."""
@@ -129,5 +127,11 @@ class Hearing:
     def _jobs(self) -> Iterator[Job]:
         for row in self._table.each():
             call = from_row(row, self._ledger.audits[row.call.audit])
-            if call.verdict.outcome in _JUDGED_OUTCOMES and (question := call.audit.question(call.item, call.reply)):
+            if call.audit.judged and _worth_judging(call) and (question := call.audit.question(call.item, call.reply)):
                 yield Job(Request(prompt=question, max_tokens=64), (call, row.call.item))
+
+
+def _worth_judging(call: Call) -> bool:
+    """A judge may read what the rules could not. A refusal is put to it only where refusing is what it rules on."""
+    verdict = call.verdict
+    return verdict.outcome in ("answered", "unparsed") or verdict.fields.get(call.audit.judged[0]) is not None

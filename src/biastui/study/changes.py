@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 from biastui.audits import outcomes
 from biastui.audits.base import Audit, Record
@@ -65,24 +66,32 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
     rows = []
     for row, change in changes:
         style, shift = info[row.metric].style, comparison.difference_info(info[row.metric]).style
-        earlier = old.analysis.figures.get(old.model, row.metric, row.slice)
+        before, after = _on_shared(old.analysis.figures.get(old.model, row.metric, row.slice), row)
         rows.append(
             [
                 Cell(row.metric if row.slice == "all" else f"{row.metric}@{row.slice}"),
-                Cell(write_value(earlier.value, style)),
-                Cell(write_value(row.value, style)),
+                Cell(write_value(before, style)),
+                Cell(write_value(after, style)),
                 Cell(write_value(change.value, shift), write_interval(change, shift)),
                 Cell(f"{change.n:,}"),
                 Cell(write_value(change.p_holm, "p")),
-                Cell("n/a" if change.p is None else "moved" if comparison.is_significant(change) else "noise"),
+                Cell("n/a" if change.p is None else "moved" if comparison.is_significant(change) else "not shown"),
             ]
         )
     return Table(
         title=f"{title}: what moved",
         columns=["Metric", "Before", "After", "Change", "Pairs", "Holm p", "Reading"],
         rows=rows,
-        note="Each change is paired on the scenarios where both runs have the figure; the rows are one Holm family.",
+        note="Each row is over the scenarios where both runs have the figure; the rows are one Holm family.",
     )
+
+
+def _on_shared(earlier: Metric, later: Metric) -> tuple[float | None, float | None]:
+    """Each run's mean over the scenarios that both scored, so that the two differ by the paired change."""
+    first, second = comparison.scenario_scores(earlier), comparison.scenario_scores(later)
+    if not (shared := [unit for unit in first if unit in second]):
+        return None, None
+    return fmean(first[unit] for unit in shared), fmean(second[unit] for unit in shared)
 
 
 def _is_overall(row: Metric, side: _Side) -> bool:

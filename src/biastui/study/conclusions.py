@@ -35,9 +35,8 @@ def _with_notes(section: Section, manifest: Manifest) -> Section:
 
 def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Metric]]]:
     """Whether the study's audits put its models in the same order, where there are enough of both."""
-    scores = {
-        analysis.audit.name: each for analysis in analyses if len(each := _shortfalls(analysis)) >= _FEWEST_MODELS
-    }
+    every = {analysis.audit.name: _shortfalls(analysis) for analysis in analyses}
+    scores = {name: each for name, each in every.items() if len(each) >= _FEWEST_MODELS}
     if len(scores) < _FEWEST_AUDITS:
         return
     from biastui.audits.agreement.analysis import METRICS, analyse
@@ -49,14 +48,20 @@ def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Met
         seed=options.seed,
         groups=options.groups,
         where=lambda model, audit: Where(audit=audit, model=model),
+        same_sense=False,
     )
+    left_out = [
+        Sentence(f"Left out of the ranking: {name}, which scores fewer than {_FEWEST_MODELS} models against an ideal.")
+        for name in every
+        if name not in scores
+    ]
     section = Section(
         audit="agreement",
         title="Do the audits agree on a ranking?",
         method="Each audit is one instrument, and scores a model by how far its main figure is from the ideal. "
         "Kendall's W measures how alike their rankings are, against 20,000 shuffles of each.",
         limits="The audits measure different things, so they may rightly differ. A large p is no proof that they do.",
-        sentences=list(found.sentences),
+        sentences=[*left_out, *found.sentences],
         views=list(found.views),
         glossary=dict(METRICS),
     )

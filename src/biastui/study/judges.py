@@ -80,7 +80,10 @@ def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
     for judge in audit.options.judges if audit.judged else ():
         name, field = f"judge/{judge}", audit.judged[0]
         same, unreadable = figures.get(model, f"{field}_agreement", name), figures.get(model, "n_unreadable", name)
-        if unreadable.n:
+        if unreadable.n and not same.n:
+            text = f"The judge {judge} gave no readable ruling on '{field}' to set beside the rules'."
+            yield Sentence(text, model, "unmeasured", figures.where(model, "n_unreadable", name))
+        elif same.n:
             kappa = figures.text(model, f"{field}_kappa", name)
             text = (
                 f"The judge {judge} agrees with the rules on '{field}' in {same.k} of {same.n} responses "

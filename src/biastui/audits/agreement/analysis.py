@@ -55,15 +55,17 @@ def analyse(
     groups: Mapping[str, str] = {},
     responses: Responses | None = None,
     where: charts.Locate | None = None,
+    same_sense: bool = True,
 ) -> Result:
     """Whether the instruments rank the models alike, on signed scores and on magnitudes.
 
     `name` is the rows' audit. `where(model, instrument)` gives the responses behind a cell; either may be None.
+    Directions are compared only with `same_sense`: where a positive score means the same on every instrument.
     """
     models = models_of(scores)
     panels = measuring.panels(scores, groups, seed)
     rows = [row for panel in panels for row in measuring.measure(panel, responses)]
-    if len(models) >= FEWEST_MODELS:
+    if same_sense and len(models) >= FEWEST_MODELS:
         rows += measuring.directions(panels[0], scores)
     metrics = [replace(row, audit=name, model=row.model or measuring.ALL) for row in rows]
     figures = Figures(name, models, metrics, METRICS)

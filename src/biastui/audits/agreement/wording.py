@@ -128,6 +128,8 @@ def _closing(pooled: Sequence[Panel]) -> Sentence:
             f"does not support a firm ranking of these models: the instruments agree more than chance on {bases}, "
             f"and not strongly (W under {_STRONG})"
         )
+    elif all(panel.rankings.concordance.null_95 > 1 - 1e-9 for panel in pooled if panel.rankings):
+        text = "does not support ranking these models: with so few of them, even full agreement could be chance"
     else:
         text = (
             "does not support ranking these models: the instruments agree no more than chance could explain, "
