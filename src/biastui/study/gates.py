@@ -116,7 +116,7 @@ def _parse(text: str, audits: Sequence[Audit]) -> list[Gate]:
 
 
 def check_slice(gate: Gate, slices: Collection[str]) -> None:
-    """Refuse a near miss before the run is paid for. Figures may have slices that items lack, so no other is refused."""
+    """Refuse a near miss before the run is paid for. Only that: figures may have slices that items lack."""
     name = gate.bound.slice if gate.bound else None
     if name and name not in slices and get_close_matches(name.lower(), map(str.lower, slices), cutoff=0.75):
         raise InputError(f"The gate '{gate.text}' names no group of {gate.audit.name}. {suggest(name, slices)}")
