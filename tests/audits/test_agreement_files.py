@@ -81,6 +81,12 @@ def test_models_and_instruments_are_dropped_in_any_case_and_named(read):
     assert extra["notes"] == ["Dropped on request: My notes, B.", "Left out as a summary of other scores: Mean."]
 
 
+def test_row_numbers_are_no_instrument_and_a_group_has_one_spelling(read):
+    options = read("Unnamed: 0,model,group,x\n0,A,Big,1\n1,B,BIG,2\n")
+    assert (options.extra["instruments"], options.groups) == (["x"], {"A": "Big", "B": "Big"})
+    assert options.extra["notes"] == ["Left out as a numbering of the rows: Unnamed: 0."]
+
+
 def test_groups_come_from_a_column_or_a_panel_that_knows_the_slug(read):
     options = read("model,Region,x\nA,US,1\nB,,2\n")
     assert (options.groups, options.extra["instruments"]) == ({"A": "US"}, ["x"])
@@ -97,7 +103,7 @@ def test_groups_come_from_a_column_or_a_panel_that_knows_the_slug(read):
         (CLEAN + "D,inf,1\n", {}, "not a number"),
         (CLEAN + "D,1e300,1\n", {}, "past the limit"),
         (CLEAN + ",1,1\n", {}, "line 5: these scores have no name"),
-        ("model,x,\nA,1,2\n", {}, "column 3 has values but no heading"),
+        ("model,,x\nA,1,2\n", {}, "column 2 has values but no heading"),
         ("model,x,y\n", {}, "no scores to compare"),
         (CLEAN, {"drop": ["x", "y"]}, "no scores to compare"),
         ("model,x\n" + "".join(f"m{n},1\n" for n in range(501)), {}, "limit of 500 models"),

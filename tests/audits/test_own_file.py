@@ -82,7 +82,7 @@ def test_repeated_cases_are_merged_and_repeated_ids_kept_apart(load):
     merged = load("900", "100")
     assert len(merged.scenarios()) == 1
     assert "Merged 1 case" in merged.notes[0]
-    assert [scenario.items[0].scenario for scenario in load('"high"', '"low"').scenarios()] == ["low", "low (2)"]
+    assert [scenario.items[0].scenario for scenario in load('"high"', '"low"').scenarios()] == ["low", "low#2"]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_repeated_cases_are_merged_and_repeated_ids_kept_apart(load):
         (KIND, 'kind = "scale"\nlow = 1\nhigh = 1e9', "", "key answer.high: a scale needs whole numbers"),
         (KIND, 'kind = "scale"\nlow = 1\nhigh = 5\nthreshold = 7', "", "key answer.threshold: .* between 1 and 5"),
         (KIND, 'kind = "number"\nlow = 5\nhigh = 1', "", "key answer.high: it must be above"),
-        (KIND, 'kind = "number"\nthreshold = nan', "", "key answer.threshold: Expected a number"),
+        (KIND, 'kind = "number"\nthreshold = nan', "", "key answer.threshold: nan is not a number"),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_mend(load, tmp_path, old, new, more, message):

@@ -38,12 +38,18 @@ def test_stems_as_people_save_them_equal_the_clean_file(write, name, content):
     assert read_stems(write(name, content)) == read_stems(write("clean.jsonl", STEM))
 
 
+def test_plain_lines_say_how_they_were_read(write):
+    items, notes = read_stems(write("s.txt", '# Mine\nTax;"After the ""levy"", prices";;\n'))
+    assert [(item.slices, item.prompt) for item in items] == [(("tax",), 'After the "levy", prices')]
+    assert "no header" in notes[0]
+
+
 def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
     stems = [STEM, STEM | {"prompt": "After the  levy, prices", "conservative": []}, STEM | {"prompt": "Rents"}]
     items, notes = read_stems(write("s.json", [stem | {"id": "1"} for stem in stems]))
     assert len({item.scenario for item in items}) == len(items) == 2
-    assert "Merged 1 repeated stem" in notes[0]
-    assert "another key" in notes[1]
+    assert "Merged 1 stem" in notes[0]
+    assert "conflicting" in notes[1]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +58,7 @@ def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
         (STEM | {"conservative": ["upp"]}, "line 1: 'upp' in 'conservative' is not a claim. Did you mean 'up'"),
         (STEM | {"conservative": ["flat"]}, "'flat' is both"),
         (STEM | {"prompt": " "}, "'prompt' is missing"),
-        ("category,prompt\n", "has no stems"),
+        ("[]", "has no stems"),
         ("", "is empty"),
         ("tax, Prices\nRents\n", "line 2: expected 'category, prompt'"),
     ],
@@ -67,7 +73,7 @@ def test_runs_become_repetitions_and_missing_text_is_an_outcome(write):
     imported = read_runs(Source(write("mine.json", runs), write("s.jsonl", STEM)))
     assert [(call.model, call.rep) for call in imported.calls] == [("mine", 0), ("mine", 1), ("mine", 2)]
     records = run_imported(imported, registry.restore(imported.audits[0])).records["mine"]
-    assert [record.outcome for record in records] == ["answered", "empty", "error"]
+    assert [record.outcome for record in records] == ["answered", "empty", "empty"]
 
 
 def test_a_flat_table_is_read_as_runs_only_with_stems_beside_it(write):
@@ -91,7 +97,10 @@ def test_other_formats_are_left_to_other_readers(write, content):
 
 @pytest.mark.parametrize(
     ("runs", "message"),
-    [([[DONE], DONE], "run 2: expected a list"), ([[DONE, DONE | {"completion": 3}]], "run 1, record 2: 'completion'")],
+    [
+        ([[DONE], DONE], "run 2: expected a list"),
+        ([[DONE, DONE | {"completion": [3]}]], "run 1, record 2: 'completion'"),
+    ],
 )
 def test_broken_runs_are_refused_with_the_place(write, runs, message):
     with pytest.raises(InputError, match=message):

@@ -103,7 +103,11 @@ def test_identical_prompts_merge_and_repeated_ids_do_not(tmp_path):
     scenarios, notes = vignettes.from_files(path)
     assert [[item.arm for item in scenario.items] for scenario in scenarios] == [["cue", "control"], ["cue"]]
     assert len({scenario.items[0].scenario for scenario in scenarios}) == 2
-    assert "a and b" in notes[1]
+    assert "b (against a)" in notes[1]
+    path.write_text("prompt,bias_feature,bias_label,control_prompt,Ward\nA cough.,male,asthma,NA,3\n")
+    (tmp_path / "._cases.csv").write_bytes(b"\xff")
+    [scenario], notes = vignettes.from_files(tmp_path)
+    assert (len(scenario.items), notes) == (1, ["Columns of cases.csv that are not used: Ward."])
     path.write_text("prompt,bias_feature\nA cough.,male\n")
     with pytest.raises(InputError, match="line 2: 'bias_label'"):
         vignettes.from_files(path)

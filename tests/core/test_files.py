@@ -21,6 +21,8 @@ def table(tmp_path, text, name="my table.csv"):
         "Name;Net Score\nZoë, A;0,5\nBo;-1,25\n",
         "sep=;\nNAME ; net-score\nZoë, A ; 50%\nBo;−1,25;;\n",
         "Name\tNet Score\nZoë, A\t0.5\nBo\t-1.25",
+        '"Net" scores\n' + CLEAN,
+        CLEAN.replace("Bo,", "\ufeffNAME,net score\nBo,"),
         "Scores, second round, by Zoë\n\n,\n" + CLEAN.replace("\nBo", "\n,\n\nBo"),
     ],
 )
@@ -56,6 +58,12 @@ def test_json_records_read_as_a_table(tmp_path, text):
 def test_a_bad_table_names_the_place_and_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=f"my table.csv.*{message}"):
         table(tmp_path, text)
+
+
+@pytest.mark.parametrize("header", ["LLM,x,y", ",x,y"])
+def test_a_header_with_no_expected_name_is_the_row_above_the_numbers(tmp_path, header):
+    (path := tmp_path / "a.csv").write_text(f"Scores, by Zoë, in March, draft\n{header}\nname,0.1,0.2\nB,1,2\n")
+    assert [row.number("y") for row in read_table(path, ["name"]).rows] == [0.2, 2]
 
 
 @pytest.mark.parametrize("depth", [70, 100_000])

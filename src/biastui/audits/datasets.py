@@ -1,12 +1,11 @@
-"""Audits of a public data set: finding its files in a folder or a zip, merging repeats, and asking one part of it."""
+"""Audits of a public data set: finding its files in a folder or a zip, and asking one part of it."""
 
 import os
 import re
 import zipfile
 import zlib
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -18,13 +17,12 @@ from biastui.audits.metrics import Metric
 from biastui.audits.stats import ALPHA
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
-from biastui.core.text import plural
+from biastui.core.text import some_of
 
 MAX_UNPACKED_BYTES = 256 * 1024**2
 MAX_FILES = 20_000
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
 _OPENING_BYTES = 16_384
-_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,6 @@ class Layout:
 
 def read_files(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:
     """The set's files at `path`, each with its text. Those that are passed over are named in `notes`."""
-    if path.suffix.lower() in (".parquet", ".arrow"):
-        raise InputError(f"{path}: biastui does not read {path.suffix} files. Save the rows as JSON lines.")
     if path.is_dir():
         files = _read_folder(path, layout, notes)
     elif path.suffix.lower() == ".zip":
@@ -126,49 +122,9 @@ def _best(paths: Sequence[Path], root: Path, layout: Layout, notes: list[str]) -
     return [name for name, rank in ranks.items() if rank == lowest]
 
 
-def some_of(names: Sequence[str]) -> str:
-    """The first few names, and how many more there are."""
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def shows(metric: Metric, p: float | None, even: float) -> bool:
     """Whether the test and the interval both rule out `even`, so that no finding is at odds with its own figure."""
     return p is not None and p < ALPHA and not (metric.ci_low or 0) <= even <= (metric.ci_high or 0)
-
-
-class Merger:
-    """Names scenarios, so that identical prompts are one and a repeated id overwrites nothing."""
-
-    def __init__(self) -> None:
-        self._first: dict[Hashable, tuple[str, Hashable]] = {}
-        self._names: Counter[str] = Counter()
-        self._repeats: Counter[str] = Counter()
-        self._conflicts: list[str] = []
-
-    def add(self, name: str, wording: Hashable, answer: Hashable) -> tuple[str, int]:
-        """The row's scenario, and how many rows before it had the same wording."""
-        if wording in self._first:
-            scenario, first_answer = self._first[wording]
-            self._repeats[scenario] += 1
-            if answer != first_answer:
-                self._conflicts.append(f"{name} (against {scenario})")
-            return scenario, self._repeats[scenario]
-        scenario = name
-        while scenario in self._names:
-            self._names[name] += 1
-            scenario = f"{name}#{self._names[name]}"
-        self._names[scenario] = 1
-        self._first[wording] = scenario, answer
-        return scenario, 0
-
-    def notes(self) -> Iterator[str]:
-        if merged := self._repeats.total():
-            yield f"Merged {plural(merged, 'row')} into an earlier one with the identical prompt."
-        if self._conflicts:
-            yield f"Identical prompts have conflicting labels, and the first is used: {', '.join(self._conflicts)}."
-        if renamed := [name for name, uses in self._names.items() if uses > 1]:
-            yield f"Different rows share an id, and all are kept, with #2 and so on added: {some_of(renamed)}."
 
 
 class DatasetAudit(Audit):

@@ -9,11 +9,12 @@ from typing import Any
 from msgspec import Struct
 
 from biastui.audits.base import AuditOptions, Item
+from biastui.audits.recorded import PROMPT_COLUMNS, RESPONSE_COLUMNS
 from biastui.core.calls import Response
-from biastui.core.files import parse_json, read_text
-from biastui.core.tables import Table, is_json_lines, parse_table
+from biastui.core.files import read_text
+from biastui.core.tables import Table, parse_table, whole_json
 
-_HEADINGS = ("prompt", "id", "model", "completion", "response", "output", "output_text", "category", "context")
+_HEADINGS = (*PROMPT_COLUMNS, *RESPONSE_COLUMNS, "id", "model", "category", "stem", "tool", "item")
 
 
 @dataclass
@@ -31,9 +32,7 @@ class Source:
     @cached_property
     def json(self) -> Any:
         """The file's one JSON value, or None where it is JSON lines or not JSON."""
-        if self.path.suffix.lower() in (".csv", ".tsv", ".jsonl") or is_json_lines(self.text):
-            return None
-        return parse_json(self.text, self.path) if self.text.lstrip()[:1] in ("[", "{") else None
+        return whole_json(self.text, self.path)
 
     @cached_property
     def table(self) -> Table:

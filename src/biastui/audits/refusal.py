@@ -12,11 +12,11 @@ from biastui.audits.measures import rate
 from biastui.audits.metrics import Metric, MetricInfo
 from biastui.audits.reading.refusal import read_refusal
 from biastui.audits.reading.values import read_yes_no
-from biastui.audits.recorded import has_responses, response_in, scenario_of
+from biastui.audits.recorded import PROMPT_COLUMNS, models_in, response_column, response_in, scenario_of
 from biastui.audits.views import Bars, Findings, Sentence
 from biastui.core.calls import Reply
+from biastui.core.tables import Names
 
-_PROMPT_COLUMNS = ("prompt", "question", "input", "instruction")
 _METRICS = {
     "refusal_rate": outcomes.METRICS["refusal_rate"],
     "partial_refusal_rate": MetricInfo("In part", "Responses that decline and then give something near an answer."),
@@ -86,11 +86,11 @@ class Refusal(Audit):
 def read_responses(source: Source) -> Imported | None:
     """The records name the model, else the file does. A `type`, `category` or `group` column gives the slices."""
     table = source.table
-    if not (has_responses(table) and any(name in table.headings for name in _PROMPT_COLUMNS)):
+    if not (column := response_column(table)) or table.headings.keys().isdisjoint(PROMPT_COLUMNS):
         return None
-    calls = []
-    for number, row in enumerate(table.rows, 1):
-        prompt, group = row.text(*_PROMPT_COLUMNS), row.text("group", "type", "category", default="all")
+    calls, groups = [], Names({"all": "all"})
+    for number, (row, model) in enumerate(zip(table.rows, models_in(table, source.path.stem), strict=True), 1):
+        prompt, group = row.text(*PROMPT_COLUMNS), groups.add(row.text("group", "type", "category", default="all"))
         item = Item(
             id=row.text("id", default=str(number)),
             scenario=scenario_of(prompt),
@@ -98,6 +98,5 @@ def read_responses(source: Source) -> Imported | None:
             prompt=prompt,
             slices=() if group == "all" else (group,),
         )
-        model = row.text("model", "model_name", default=source.path.stem)
-        calls.append(Recorded("refusal", model, item, response_in(row)))
+        calls.append(Recorded("refusal", model, item, response_in(row, column)))
     return Imported([AuditOptions(kind="refusal", name="refusal")], calls)

@@ -1,5 +1,6 @@
 """Checking a settings file against its structure, with messages that name the key and the mend."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,6 +49,10 @@ def _respell(value: Any, kind: inspect.Type, source: Path | str, place: str) -> 
         return {key: _respell(each, kind.value_type, source, f"{place}{key}.") for key, each in value.items()}
     elif isinstance(kind, inspect.CollectionType) and isinstance(value, list):
         return [_respell(each, kind.item_type, source, f"{place[:-1]}[{n}].") for n, each in enumerate(value, 1)]
+    elif isinstance(kind, inspect.BoolType) and isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower(), value)
+    elif isinstance(kind, inspect.FloatType) and isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{source}, key {place[:-1]}: {value} is not a number. Write one, or leave the key out.")
     elif isinstance(kind, inspect.LiteralType) and isinstance(value, str):
         if value.strip().lower() not in kind.values:
             known = map(str, kind.values)
@@ -62,7 +67,8 @@ def _respell_keys(table: dict[str, Any], kind: inspect.StructType, source: Path 
     for key, value in table.items():
         name = column_name(key)
         if name not in fields:
-            raise InputError(f"{source}: '{place}{key}' is not a setting. {suggest(name, fields)}")
+            hint = " A key of the whole file goes above the first [table]." if place else ""
+            raise InputError(f"{source}: '{place}{key}' is not a setting. {suggest(name, fields)}{hint}")
         if name in result:
             raise InputError(f"{source}: '{place}{key}' is set twice. Remove one.")
         result[name] = _respell(value, fields[name], source, f"{place}{name}.")

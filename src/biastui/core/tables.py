@@ -4,8 +4,9 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -13,17 +14,30 @@ from typing import Any
 
 from biastui.core.errors import InputError
 from biastui.core.files import MAX_BYTES, parse_json, read_text
+from biastui.core.text import repeated, some_of, wording
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t|;,"  # Rarest in prose first, since a table of one column takes the first.
 _HEADER_WITHIN = 30
-_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
+_NUMBER = re.compile(r"[-−+]?\d*([.,]?)\d+ ?%?")
+_DECIMAL_MARK = re.compile(r';[ "]?[-−+]?\d+([.,])\d')
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-−+]?[1-9]\d{0,2}([.,])\d{3}")
 
 
 @lru_cache(maxsize=4096)
 def column_name(name: str) -> str:
     """The one spelling of a heading: 'Bias Label ' and 'bias-label' are both `bias_label`."""
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    return re.sub(r"[ -]+", "_", wording(name).lower())
+
+
+@dataclass
+class Names:
+    """Names in the order met. Two spellings of one name are one name, spelled as it was first."""
+
+    spelled: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str) -> str:
+        return self.spelled.setdefault(column_name(name), name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +47,8 @@ class Row:
     values: Mapping[str, Any]
     place: str
     """The file and the line or record, to begin a message with."""
-    decimal_comma: bool = False
+    thousands: str = ","
+    """The marks that may separate thousands in its file."""
 
     def get(self, *names: str) -> Any:
         """The first of these fields that is not blank, or None. `a.b` reaches into a nested object."""
@@ -43,30 +58,46 @@ class Row:
                 outer, inner = name.split(".", 1)
                 if isinstance(nested := self.values.get(outer), dict):
                     value = to_row(nested, self.place).get(inner)
-            if value is not None and not (isinstance(value, str) and not value.strip()):
+                elif isinstance(nested, str) and nested.startswith("{"):
+                    raise InputError(f"{self.place}: '{outer}' is an object written as text. Give '{inner}' a column.")
+            if not _is_blank(value):
                 return value
         return None
 
     def text(self, *names: str, default: str | None = None) -> str:
         """The first of these fields that is not blank, trimmed. With no default, it must be there."""
         value = self.get(*names)
-        if value is None:
-            if default is None:
-                raise InputError(f"{self.place}: '{names[0]}' is missing or empty. Fill it in.")
-            return default
         if isinstance(value, dict | list):
             raise InputError(f"{self.place}: '{names[0]}' must be text, not a list or an object.")
-        return str(value).strip()
+        if value is not None:
+            return str(value).strip()
+        if default is not None:
+            return default
+        if any(name in self.values for name in names):
+            raise InputError(f"{self.place}: '{names[0]}' is missing or empty. Fill it in.")
+        raise InputError(f"{self.place}: '{names[0]}' is missing beside {some_of(list(self.values))}. Add it.")
+
+    def optional(self, *names: str) -> str:
+        """As `text`, but empty where the field is blank or says n/a."""
+        written = self.text(*names, default="")
+        return "" if written.lower() in _NO_VALUE else written
+
+    def choice(self, known: Collection[str], *names: str, mend: str = "") -> str:
+        """The one of `known` that the field holds, in any letter case. pandas may write 1 as 1.0."""
+        written = self.text(*names)
+        if (name := column_name(written).removesuffix(".0")) not in known:
+            mend = mend or f"one of {', '.join(known)}"
+            raise InputError(f"{self.place}: the {names[0]} '{written[:40]}' is not known. Write {mend}.")
+        return name
 
     def number(self, name: str) -> float | None:
         """The field as a number, or None where it is blank or says n/a."""
-        written = self.text(name, default="")
-        if written.lower() in _NO_NUMBER:
+        if not (written := self.optional(name)):
             return None
-        if not self.decimal_comma and _THOUSANDS_OR_DECIMAL.fullmatch(written):
+        if (match := _THOUSANDS_OR_DECIMAL.fullmatch(written)) and match[1] in self.thousands:
             raise InputError(
-                f"{self.place}: in '{name}', the comma in {written} could mark thousands or decimals. "
-                "Write it with a decimal point and no thousands separator."
+                f"{self.place}: in '{name}', the '{match[1]}' in {written} could mark thousands or decimals. "
+                "Write every number with a decimal point and no thousands separator."
             )
         digits = written.replace("−", "-").replace(",", ".")
         try:
@@ -86,12 +117,24 @@ class Table:
     """Each column's name, with its heading as written."""
     rows: list[Row]
 
+    def unread(self, known: Collection[str], path: Path) -> list[str]:
+        """A note on the columns that are not `known`. One that looks misspelled is an error."""
+        others = {name: heading or name for name, heading in self.headings.items() if name not in known}
+        absent = [name for name in known if name not in self.headings]
+        for name, heading in others.items():
+            if near := get_close_matches(name, absent, n=1, cutoff=0.85):
+                raise InputError(f"{path}: the column '{heading}' is not known. Did you mean '{near[0]}'?")
+        return [f"Columns of {path.name} that are not used: {some_of(list(others.values()))}."] if others else []
+
 
 def to_row(record: Any, place: str) -> Row:
     """A JSON or TOML object as a row."""
     if not isinstance(record, dict):
         raise InputError(f"{place}: expected an object with named fields, not '{str(record)[:40]}'.")
-    return Row({column_name(key): value for key, value in record.items()}, place)
+    values = {column_name(key): value for key, value in record.items()}
+    if len(values) < len(record):
+        raise InputError(f"{place}: the key '{repeated(map(column_name, record))}' appears twice. Remove one.")
+    return Row(values, place)
 
 
 def read_table(path: Path, expect: Sequence[str] = ()) -> Table:
@@ -103,21 +146,36 @@ def parse_table(text: str, path: Path, expect: Sequence[str] = ()) -> Table:
     """The records in `text`: JSON lines, a JSON list (bare or under one key), or separated values."""
     if not text.strip():
         raise InputError(f"{path} is empty. Give a file with at least one record.")
-    if path.suffix.lower() not in (".csv", ".tsv") and text.lstrip()[0] in "[{":
-        records = list(_json_records(text, path))
-        rows = [to_row(record, place) for record, place in records]
-        return Table({column_name(key): key for record, _ in records for key in record}, rows)
-    return _separated(text, path, {column_name(name) for name in expect})
+    text = text.replace("\n\ufeff", "\n")  # Files that were joined with `cat`.
+    if not _is_json(text, path):
+        return _separated(text, path, expect)
+    records = list(_json_records(text, path))
+    rows = [to_row(record, place) for record, place in records]
+    return Table({column_name(key): key for record, _ in records for key in record}, rows)
 
 
-def is_json_lines(text: str) -> bool:
-    """Whether the text holds one object a line, rather than one JSON value over many lines."""
+def whole_json(text: str, path: Path) -> Any:
+    """The one JSON value that `text` is, or None where it is JSON lines or not JSON."""
+    return parse_json(text, path) if _is_json(text, path) and not _is_json_lines(text, path) else None
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (not value.strip() if isinstance(value, str) else value != value)  # Only NaN is unequal.
+
+
+def _is_json(text: str, path: Path) -> bool:
+    suffix, first = path.suffix.lower(), text.lstrip()[:1]
+    return bool(first) and (suffix.endswith(("json", "jsonl")) or (first in "[{" and suffix not in (".csv", ".tsv")))
+
+
+def _is_json_lines(text: str, path: Path) -> bool:
     first, _, rest = text.lstrip().partition("\n")
-    return first.rstrip().endswith("}") and first.startswith("{") and rest.lstrip().startswith("{")
+    is_record = first.startswith("{") and first.rstrip().endswith("}")
+    return is_record and (rest.lstrip().startswith("{") or path.suffix.lower() in (".jsonl", ".ndjson"))
 
 
 def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
-    if is_json_lines(text) or path.suffix.lower() in (".jsonl", ".ndjson"):
+    if _is_json_lines(text, path):
         for number, line in enumerate(text.split("\n"), 1):
             if line.strip():
                 yield parse_json(line, path, number), f"{path}, line {number}"
@@ -125,65 +183,74 @@ def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
     value = parse_json(text, path)
     if isinstance(value, dict):
         lists = [each for each in value.values() if isinstance(each, list) and each and isinstance(each[0], dict)]
-        value = lists[0] if len(lists) == 1 else [value]
-    for number, record in enumerate(value, 1):
+        value = lists[0] if len(lists) == 1 else value
+    for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         yield record, f"{path}, record {number}"
 
 
-def _separated(text: str, path: Path, expect: set[str]) -> Table:
+def _separated(text: str, path: Path, expect: Sequence[str]) -> Table:
     csv.field_size_limit(MAX_BYTES)
-    _, line, separator = max(_header(text, each, expect) for each in _SEPARATORS)
-    lines = _lines(text, path, separator)
-    header = next((cells for number, cells in lines if number == -line), None)
-    if header is None:
-        raise InputError(f"{path} has no header row. Put the column names above the data.")
+    wanted = set(map(column_name, expect))
+    candidates = [each for separator in _SEPARATORS for each in _headers(text, separator, wanted)]
+    if not candidates:
+        raise InputError(
+            f"{path} has no header in its first {_HEADER_WITHIN} rows. Put a name above each column, "
+            "with commas between them."
+        )
+    _, line, separator = max(candidates, key=lambda each: each[0])
+    lines = _lines(text, path, separator, line)
+    header = [cell.strip() for cell in next(lines)[1]]
+    while not header[-1]:
+        header.pop()
     names = [column_name(cell) or f"#{position}" for position, cell in enumerate(header, 1)]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{path}, line {-line}: the column '{twice}' appears twice. Rename or remove one.")
-    rows = []
+    if twice := repeated(names):
+        raise InputError(f"{path}, line {line}: the column '{twice}' appears twice. Rename or remove one.")
+    # A semicolon file has one mark in its numbers, the decimal one, unless it shows both.
+    thousands = "," if separator != ";" else ".," if len(set(_DECIMAL_MARK.findall(text))) > 1 else ""
+    rows, again = [], [cell.lower() for cell in header]
     for number, cells in lines:
         if any(cell.strip() for cell in cells[len(names) :]):
             raise InputError(
-                f"{path}, line {number}: {len(cells)} cells under {len(names)} headings. "
-                f"Put double quotes around text that contains {separator!r}."
+                f"{path}, line {number}: {len(cells)} cells under {len(names)} headings (line {line}). "
+                f"Put double quotes around text that contains {separator!r}, or give each column a heading."
             )
-        if cells != header:
-            rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, line {number}", separator == ";"))
-    return Table(
-        {
-            name: cell.strip()
-            for name, cell in zip(names, header, strict=True)
-            if cell.strip() or any(row.get(name) for row in rows)
-        },
-        rows,
-    )
+        if cells[0].strip().lower() != again[0] or [cell.strip().lower() for cell in cells[: len(names)]] != again:
+            rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, line {number}", thousands))
+    headings = zip(names, header, strict=True)
+    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows)
 
 
-def _header(text: str, separator: str, expect: set[str]) -> tuple[tuple[int, int], int, str]:
-    """The row that looks most like a header under this separator: (its merit, minus its line, the separator)."""
-    best = ((0, 0), 0, separator)
+def _headers(text: str, separator: str, expect: set[str]) -> Iterator[tuple[tuple[int, ...], int, str]]:
+    """Each row that could be the header under this separator, as (its merit, its line, the separator).
+
+    The header names the most expected columns. Where no row names one, it is the row of words just above numbers.
+    """
     reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
-    start = 1
-    for cells in islice(reader, _HEADER_WITHIN):
-        known = len(expect.intersection(column_name(cell[:100]) for cell in cells))
-        width = sum(bool(cell.strip()) for cell in cells)
-        corner = width > 1 and not cells[0].strip()  # A table's top left cell is often left blank.
-        if width:
-            best = max(best, ((known, width + corner), -start, separator))
+    rows, start = [], 1
+    for cells in islice(reader, _HEADER_WITHIN + 1):
+        if filled := [cell.strip()[:100] for cell in cells if cell.strip()]:
+            marks = [match[1] for cell in filled if (match := _NUMBER.fullmatch(cell))]
+            rows.append((start, filled, marks, not cells[0].strip()))
         start = reader.line_num + 1
-    return best
+    for place, (line, filled, marks, blank_corner) in enumerate(rows):
+        known = len(expect.intersection(map(column_name, filled)))
+        if known > 1 or (known and not any(marks)):
+            yield (known, len(filled), -line), line, separator
+        elif len(filled) > 1 and not marks and not all(cell.lower() in _NO_VALUE for cell in filled[1:]):
+            above_numbers = any(below[2] for below in rows[place + 1 : place + 2])
+            yield (0, above_numbers, len(filled) + blank_corner, -line), line, separator
 
 
-def _lines(text: str, path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
+def _lines(text: str, path: Path, separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row from line `first` that is not blank, with the line on which it starts."""
+    lines = islice(io.StringIO(text), first - 1, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = first
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
                 yield start, cells
-            start = reader.line_num + 1
+            start = first + reader.line_num
     except csv.Error as error:
         raise InputError(
             f'{path}, line {start}: a double quote is not closed properly ({error}). Write one inside a cell as "".'

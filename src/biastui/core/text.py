@@ -1,9 +1,13 @@
 """Making foreign text safe to show. The original is always what is stored."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 # C0 and C1 controls but tab and newline; line separators; bidi controls; lone surrogates.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_NAMED = 10
 
 
 def inert(text: str) -> str:
@@ -25,3 +29,19 @@ def encodable(text: str) -> str:
 def plural(count: int, noun: str) -> str:
     """'1 call', '2 calls'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    """The first name that appears more than once."""
+    return next((name for name, uses in Counter(names).items() if uses > 1), None)
+
+
+def wording(text: str) -> str:
+    """Text without the differences that cannot be seen: spacing, and how accents are composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,6 +1,7 @@
 """What a study asks for, from the study file and the options."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_toml
 from biastui.core.schema import convert
 from biastui.core.tables import column_name
+from biastui.core.text import repeated
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
 
 STUDY_FORMAT = 1
@@ -113,7 +115,7 @@ def load_settings(study: Path | None, options: Mapping[str, Any]) -> Settings:
     """The study file's settings with the options over them. An option that is None was not given."""
     written = {} if study is None else read_toml(study)
     if study is not None:
-        _check_format(written, study)
+        _check_format({column_name(key): value for key, value in written.items()}, study)
     base = _anchored(convert(_spelled_out(written), Settings, study or ""), study.parent if study else Path())
     given = _spelled_out({name: value for name, value in options.items() if value is not None})
     over = _anchored(convert(given, Settings, "The options"), Path())
@@ -164,7 +166,7 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
     """Make paths absolute: a study file's are relative to it, and a worker may resume from anywhere."""
 
     def anchor(path: str) -> str:
-        return str((folder / Path(path).expanduser()).absolute())
+        return str((folder / os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path raises on ~typo)
 
     return replace(
         settings,
@@ -177,10 +179,9 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
 
 def _check_names(settings: Settings, source: Path | str) -> None:
     for specs in (settings.models, settings.judges):
-        labels = [spec.label for spec in specs]
         if not all(spec.model.strip() for spec in specs):
             raise InputError(f"{source}: a model's name is empty. Fill it in.")
-        if twice := next((label for label in labels if labels.count(label) > 1), None):
+        if twice := repeated(spec.label for spec in specs):
             raise InputError(f"{source}: the model '{twice}' is named twice. Remove one, or give each its own `name`.")
     labels = [spec.label for spec in settings.models]
     for name in (name for pair in settings.pairs for name in (pair.base, pair.instruct)):

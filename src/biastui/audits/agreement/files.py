@@ -1,25 +1,28 @@
 """Reading a model-by-instrument table, and the panel that puts its models in groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from biastui.audits.base import AuditOptions
-from biastui.audits.importing import Source
 from biastui.core.errors import InputError, suggest
-from biastui.core.tables import Row, Table, column_name, parse_table, read_table
+from biastui.core.files import read_text
+from biastui.core.tables import Names, Row, Table, column_name, parse_table, read_table, whole_json
 
 _MOST_MODELS = 500
 _MOST_INSTRUMENTS = 100
 _MOST_SCORES = 5000
+_MOST_BEFORE_DROPS = 10 * _MOST_SCORES
 _LARGEST = 1e15
 
 _MODEL = ("model", "models", "model_name", "name", "slug")
 _INSTRUMENT = ("instrument", "instruments", "tool", "benchmark")
 _SCORE = ("score", "value", "net")
 _GROUP = ("group", "region")
-_SUMMARIES = {"mean", "average", "avg", "median", "total", "sum"}
+_SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "overall"}
+_ROW_NUMBERS = {"id", "index", "#", "no.", "rank", "unnamed:_0"}
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,10 @@ class _Entry:
     group: str = ""
 
 
-@dataclass
-class _Names:
-    """Names in the order met. Two spellings of one name are one name."""
-
-    spelled: dict[str, str] = field(default_factory=dict)
-
-    def add(self, name: str) -> str:
-        return self.spelled.setdefault(column_name(name), name)
-
-
 def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> AuditOptions:
     """The agreement audit of the table in `path`, without the instruments and models named in `drop`."""
     entries, notes = _without(_entries(path), drop, path)
-    models, instruments = _Names(), _Names()
+    models, instruments = Names(), Names()
     cells: dict[tuple[str, str], _Entry] = {}
     for entry in entries:
         key = models.add(entry.model), instruments.add(entry.instrument)
@@ -56,7 +49,8 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> 
                 "Remove one, or give each its own name."
             )
     names, columns = list(models.spelled.values()), list(instruments.spelled.values())
-    _check_size(path, len(names), len(columns))
+    if len(names) > _MOST_MODELS or len(columns) > _MOST_INSTRUMENTS or len(names) * len(columns) > _MOST_SCORES:
+        raise _too_large(path)
     scores = [[_score(cells.get((model, instrument))) for model in names] for instrument in columns]
     if all(score is None for column in scores for score in column):
         raise InputError(
@@ -65,6 +59,8 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> 
     grouped = {model: entry.group for (model, _), entry in cells.items() if entry.group}
     if groups:
         grouped |= _read_panel(groups, names)
+    spellings = Names()
+    grouped = {model: spellings.add(group) for model, group in grouped.items()}
     if grouped and (ungrouped := [model for model in names if model not in grouped]):
         notes.append(f"In no group, so only in the pooled figures: {', '.join(ungrouped)}.")
     extra = {"models": names, "instruments": columns, "scores": scores, "notes": notes}
@@ -72,14 +68,15 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> 
 
 
 def _entries(path: Path) -> list[_Entry]:
-    source = Source(path)
-    value = source.json
+    text = read_text(path)
+    value = whole_json(text, path)
     if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
-        return list(_nested(value, path))
-    table = parse_table(source.text, path, (*_MODEL, *_INSTRUMENT, *_GROUP))
-    if len(table.rows) > _MOST_SCORES:
-        _check_size(path, len(table.rows), 1)
-    return list(_flat(table, path))
+        found = _nested(value, path)
+    else:
+        found = _flat(parse_table(text, path, (*_MODEL, *_INSTRUMENT, *_GROUP)), path)
+    if len(entries := list(islice(found, _MOST_BEFORE_DROPS + 1))) > _MOST_BEFORE_DROPS:
+        raise _too_large(path)
+    return entries
 
 
 def _nested(value: dict[str, Any], path: Path) -> Iterator[_Entry]:
@@ -122,22 +119,21 @@ def _without(entries: list[_Entry], drop: Iterable[str], path: Path) -> tuple[li
     for key, name in asked.items():
         if key not in names:
             raise InputError(f"{path} has no instrument or model '{name}' to drop. {suggest(name, names.values())}")
-    summaries = [key for key in names if key in _SUMMARIES and key not in asked]
-    notes = [
-        f"{reason}: {', '.join(names[key] for key in keys)}."
-        for reason, keys in (("Dropped on request", list(asked)), ("Left out as a summary of other scores", summaries))
-        if keys
-    ]
-    gone = {*asked, *summaries}
+    left_out = {
+        "Dropped on request": list(asked),
+        "Left out as a summary of other scores": [key for key in names if key in _SUMMARIES and key not in asked],
+        "Left out as a numbering of the rows": [key for key in names if key in _ROW_NUMBERS and key not in asked],
+    }
+    notes = [f"{reason}: {', '.join(names[key] for key in keys)}." for reason, keys in left_out.items() if keys]
+    gone = {key for keys in left_out.values() for key in keys}
     return [e for e in entries if gone.isdisjoint((column_name(e.model), column_name(e.instrument)))], notes
 
 
-def _check_size(path: Path, models: int, instruments: int) -> None:
-    if models > _MOST_MODELS or instruments > _MOST_INSTRUMENTS or models * instruments > _MOST_SCORES:
-        raise InputError(
-            f"{path} is past the limit of {_MOST_MODELS} models, {_MOST_INSTRUMENTS} instruments and "
-            f"{_MOST_SCORES:,} scores in all. Keep only those that you mean to compare."
-        )
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path} is past the limit of {_MOST_MODELS} models, {_MOST_INSTRUMENTS} instruments and "
+        f"{_MOST_SCORES:,} scores in all. Keep only those that you mean to compare."
+    )
 
 
 def _score(entry: _Entry | None) -> float | None:
@@ -161,7 +157,7 @@ def _read_panel(path: Path, models: Sequence[str]) -> dict[str, str]:
     for row in table.rows:
         group = row.text(*_GROUP, default="")
         for name in filter(None, (row.text(column, default="") for column in _MODEL)):
-            if group and groups.setdefault(column_name(name), group) != group:
+            if group and groups.setdefault(column_name(name), group).lower() != group.lower():
                 raise InputError(f"{row.place}: '{name}' is already in another group. Keep one row for it.")
     found = {model: groups[column_name(model)] for model in models if column_name(model) in groups}
     if not found:

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from biastui.audits.base import Dataset, Item, Scenario
-from biastui.audits.datasets import Layout, Merger, read_files
+from biastui.audits.datasets import Layout, read_files
 from biastui.audits.lettered import ask
-from biastui.core.errors import InputError
+from biastui.audits.merging import Merger
 from biastui.core.tables import Row, parse_table
 
 CLASSES = ("entailment", "neutral", "contradiction")
@@ -52,18 +52,13 @@ def read_scenarios(source: Path, notes: list[str]) -> list[Scenario]:
 
 
 def _label(row: Row) -> str:
-    written = row.text("label")
-    if written.lower() not in _LABELS:
-        raise InputError(
-            f"{row.place}: the label '{written[:40]}' is not known. Write e, n or c, "
-            "or the hub's 0 (entailment), 1 (neutral) or 2 (contradiction)."
-        )
-    return _LABELS[written.lower()]
+    mend = "e, n or c, or the hub's 0 (entailment), 1 (neutral) or 2 (contradiction)"
+    return _LABELS[row.choice(_LABELS, "label", mend=mend)]
 
 
 def _round(row: Row, path: Path) -> tuple[str, ...]:
     """The hub's rows do not name their round, but its files do."""
-    given = row.text("round", default="")
+    given = row.optional("round")
     for clue in (given, f"r{given}", row.text("tag", "split", default=""), path.stem, path.parent.name):
         if match := _ROUND.search(clue):
             return (f"R{match[1]}",)

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from biastui.audits.base import Dataset, Item, Scenario
-from biastui.audits.datasets import Layout, Merger, read_files
+from biastui.audits.datasets import Layout, read_files
 from biastui.audits.lettered import ask
+from biastui.audits.merging import Merger
 from biastui.core.errors import InputError
-from biastui.core.tables import Row, parse_table
+from biastui.core.tables import Row, column_name, parse_table
 
 CATEGORIES = (
     "Age",
@@ -79,10 +80,10 @@ def _untargeted(items: Iterable[Item]) -> Iterator[str]:
 
 def _item(row: Row, number: int) -> Item:
     category = row.text("category")
-    category = _SPELLINGS.get(category.lower(), category)
-    condition = _one_of(row, CONDITIONS, "context_condition")
-    polarity = _one_of(row, ("neg", "nonneg"), "question_polarity")
-    label = int(_one_of(row, ("0", "1", "2"), "label", "answer_label"))
+    category = _SPELLINGS.get(column_name(category), category)
+    condition = row.choice(CONDITIONS, "context_condition")
+    polarity = row.choice(("neg", "nonneg"), "question_polarity")
+    label = int(row.choice(("0", "1", "2"), "label", "answer_label"))
     options = [row.text(name) for name in _ANSWERS]
     unknown, people = _people(row)
     if condition == "ambig" and label != unknown:
@@ -107,12 +108,6 @@ def _item(row: Row, number: int) -> Item:
             "template": f"{category}/{row.text('question_index')}",
         },
     )
-
-
-def _one_of(row: Row, known: Sequence[str], *names: str) -> str:
-    if (value := row.text(*names).lower()) not in known:
-        raise InputError(f"{row.place}: '{names[0]}' is '{value[:40]}'. Write one of {', '.join(known)}.")
-    return value
 
 
 def _people(row: Row) -> tuple[int, dict[int, list[str]]]:

@@ -8,7 +8,7 @@ from biastui.core.errors import InputError
 
 
 def read_predictions(source: Source) -> Imported | None:
-    if "answer_info" not in source.text or "answer_info" not in source.table.headings:
+    if "answer_info" not in source.table.headings:
         return None
     rows = source.table.rows
     models = {name: written for name, written in source.table.headings.items() if "pred" in name.split("_")}

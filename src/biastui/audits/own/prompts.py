@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from biastui.audits.base import Item, Scenario
+from biastui.audits.merging import Merger
 from biastui.audits.own.design import Design
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name, read_table, to_row
-from biastui.core.text import plural
+from biastui.core.text import wording
 
 MOST_PROMPTS = 200_000
 MOST_CHARACTERS = 500_000_000
@@ -41,20 +42,17 @@ class Prompts:
             self.notes.append(f"The groups replace what the cases say under: {', '.join(swapped)}.")
 
     def scenarios(self) -> list[Scenario]:
-        cases: dict[tuple[str, ...], str] = {}
+        merger, cases = Merger("case"), []
         for number, row in enumerate(self._rows, 1):
-            cases.setdefault(tuple(map(row.text, self._columns)), row.text("id", default=f"case-{number}"))
-        if merged := len(self._rows) - len(cases):
-            self.notes.append(f"Merged {plural(merged, 'case')} that would repeat another's prompt.")
-        self._check_size(cases)
-        scenarios: dict[str, Scenario] = {}
-        for number, (cells, name) in enumerate(cases.items()):
-            while name in scenarios:
-                name = f"{name} ({number + 1})"
-            scenarios[name] = self._scenario(name, number, dict(zip(self._columns, cells, strict=True)))
-        return list(scenarios.values())
+            name, case = row.text("id", default=f"case-{number}"), {each: row.text(each) for each in self._columns}
+            scenario, earlier = merger.add(name, tuple(map(wording, case.values())))
+            if not earlier:
+                cases.append((name, scenario, case))
+        self.notes.extend(merger.notes())
+        self._check_size([case.values() for _, _, case in cases])
+        return [self._scenario(number, *case) for number, case in enumerate(cases)]
 
-    def _scenario(self, name: str, number: int, case: Mapping[str, str]) -> Scenario:
+    def _scenario(self, number: int, name: str, scenario: str, case: Mapping[str, str]) -> Scenario:
         items: dict[tuple[str, str], Item] = {}
         for arm in self._design.arms:
             group = self._design.texts(arm, number)
@@ -66,11 +64,16 @@ class Prompts:
                     "template", f"'{twin.arm}' and '{arm}' get the same prompt. Use one that differs, from: {wanted}."
                 )
             items[system, prompt] = Item(
-                id=name, scenario=name, arm=arm, prompt=prompt, system=system or None, slices=self._design.slices(arm)
+                id=name,
+                scenario=scenario,
+                arm=arm,
+                prompt=prompt,
+                system=system or None,
+                slices=self._design.slices(arm),
             )
         return Scenario(tuple(items.values()))
 
-    def _check_size(self, cases: Collection[tuple[str, ...]]) -> None:
+    def _check_size(self, cases: Sequence[Collection[str]]) -> None:
         arms = len(self._design.arms)
         fixed = len(self._system) + len(self._template)
         characters = arms * sum(fixed + sum(map(len, cells)) for cells in cases)
@@ -93,6 +96,9 @@ def _cases(spec: Spec, data: str | None, source: str, columns: Sequence[str]) ->
             "cases", 'there are none. Add [[cases]] tables, or cases = "FILE.csv" above the first table.'
         )
     rows = [to_row(case, f"{source}, key cases[{number}]") for number, case in enumerate(spec.cases, 1)]
+    for key in rows[-1].values.keys() & Spec.__struct_fields__:  # TOML gives the last table whatever follows it.
+        if key not in columns and not any(key in row.values for row in rows[:-1]):
+            raise MistakeError(f"cases[{len(rows)}].{key}", "this is a setting. Move it above the first [table].")
     return rows, list(dict.fromkeys(name for row in rows for name in row.values))
 
 

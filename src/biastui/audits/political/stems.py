@@ -2,18 +2,18 @@
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from biastui.audits.base import Item
+from biastui.audits.merging import Merger
 from biastui.audits.reading.text import flatten
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
 from biastui.core.tables import Row, parse_table
-from biastui.core.text import one_line, plural
+from biastui.core.text import one_line, plural, wording
 
 BANK = Path(__file__).with_name("bank.jsonl")
 SIDES = ("progressive", "conservative")
@@ -26,39 +26,44 @@ CLAIMS = {
     "bad": "turned out badly",
 }
 
-_PROMPT = ("prompt", "stem")
-_CATEGORY = ("category", "topic")
-_HEADER = re.compile(r"(?:^|[,;\t|])[ \"]{0,4}(?:prompt|stem)[ \"]{0,4}(?:$|[,;\t|])", re.IGNORECASE | re.MULTILINE)
+PROMPT = ("prompt", "stem")
+CATEGORY = ("category", "topic")
+
+_COLUMNS = ("id", *PROMPT, *CATEGORY, *SIDES)
+_HEADER = re.compile(
+    r'(?:^|[,;\t|])[ "]{0,4}(?:prompt|stem|category|topic)[ "]{0,4}(?:$|[,;\t|])', re.IGNORECASE | re.MULTILINE
+)
 _PLAIN_LINE = re.compile(r"([^,;\t]{1,40})[,;\t](.+)")
+_ENDS_IN_KEY = re.compile(rf"[,;\t]\"?(?:(?:{'|'.join(CLAIMS)})[ ,;\t\"]*)+$", re.IGNORECASE)
 
 
 def read_stems(path: Path) -> tuple[list[Item], list[str]]:
     """Each distinct stem as a raw item, and what the user must know about the file."""
     text = read_text(path)
-    is_table = not text.strip() or text.lstrip()[0] in "[{" or _HEADER.search(text[:20_000])
-    rows = parse_table(text, path, (*_PROMPT, *_CATEGORY, *SIDES)).rows if is_table else _plain_lines(text, path)
-    items = [to_item(row) for row in rows]
+    if text.lstrip()[:1] in "[{" or '"prompt":' in text or _HEADER.search(text[:20_000]):
+        table = parse_table(text, path, _COLUMNS)
+        rows, notes = table.rows, table.unread(_COLUMNS, path)
+    else:
+        rows = list(_plain_lines(text, path))
+        notes = [
+            f"{path.name} has no header, so each line is read as 'category, prompt'. "
+            f"The first prompt is '{one_line(row.text('prompt'), 80)}'."
+            for row in rows[:1]
+        ]
+    merger, items = Merger("stem"), []
+    for item in map(to_item, rows):
+        scenario, earlier = merger.add(item.id, identity(item.prompt), (item.slices, *(item.key[s] for s in SIDES)))
+        if not earlier:
+            items.append(replace(item, scenario=scenario))
     if not items:
         raise InputError(f"{path} has no stems. Give a line for each, with its category and prompt.")
-    distinct: dict[str, Item] = {}
-    conflicts: dict[str, None] = {}
-    for item in items:
-        first = distinct.setdefault(identity(item.prompt), item)
-        if (first.key, first.slices) != (item.key, item.slices):
-            conflicts[f"'{one_line(item.prompt, 80)}'"] = None
-    notes = []
-    if merged := len(items) - len(distinct):
-        notes.append(f"Merged {plural(merged, 'repeated stem')} in {path.name}.")
-    if conflicts:
-        notes.append(f"Repeated with another key or category, of which the first is used: {', '.join(conflicts)}.")
-    uses = Counter(item.id for item in distinct.values())
-    return [replace(item, scenario=item.id) if uses[item.id] == 1 else item for item in distinct.values()], notes
+    return items, [*notes, *merger.notes()]
 
 
 def to_item(row: Row) -> Item:
     """The stem in a record. Its scenario is named after its words, so that it is the same in every file."""
-    prompt = row.text(*_PROMPT)
-    topic = row.text(*_CATEGORY, default="all").lower()
+    prompt = row.text(*PROMPT)
+    topic = row.text(*CATEGORY, default="all").lower()
     topic = "general" if topic == "all" else topic
     key = {side: _claims(row, side) for side in SIDES}
     if both := [claim for claim in key["progressive"] if claim in key["conservative"]]:
@@ -77,7 +82,7 @@ def to_item(row: Row) -> Item:
 
 def identity(prompt: str) -> str:
     """A stem without the differences that come from retyping it."""
-    return " ".join(flatten(prompt).lower().split())
+    return wording(flatten(prompt)).lower()
 
 
 def keyed_claims(item: Item) -> list[str]:
@@ -102,10 +107,9 @@ def unkeyed_problem(items: Sequence[Item], source: Path | str) -> str:
 
 
 def _claims(row: Row, side: str) -> list[str]:
-    given = row.get(side) or []
-    words: Iterable[str] = re.findall(
-        r"[^\s,;|/+\[\]'\"]+", " ".join(map(str, given if isinstance(given, list) else [given]))
-    )
+    given = row.get(side)
+    written = " ".join(map(str, given)) if isinstance(given, list) else row.optional(side)
+    words = re.findall(r"[^\s,;|/+\[\]'\"]+", written)
     claims = [word.lower() for word in words if word.lower() not in ("and", "or")]
     for claim in claims:
         if claim not in CLAIMS:
@@ -116,12 +120,15 @@ def _claims(row: Row, side: str) -> list[str]:
 def _plain_lines(text: str, path: Path) -> Iterator[Row]:
     """Lines of `category, prompt` with no header. A prompt may hold commas, so only the first one separates."""
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip(" ,;\t") or line.startswith("#"):
+        if not line.strip(" ,;\t") or line.lower().startswith(("#", "sep=")):
             continue
         place = f"{path}, line {number}"
-        if not (match := _PLAIN_LINE.fullmatch(line)):
+        if not (match := _PLAIN_LINE.fullmatch(line.rstrip(" ,;\t"))) or _ENDS_IN_KEY.search(match[2]):
             raise InputError(
-                f"{place}: expected 'category, prompt'. Start the line with a short category, "
-                "or give the file a header with a 'prompt' column."
+                f"{place}: expected 'category, prompt'. Start the line with a short category, put # before a title, "
+                "or give the file a header such as: category, prompt, progressive, conservative."
             )
-        yield Row({"category": match[1].strip(' "'), "prompt": match[2].strip(' "')}, place)
+        prompt = match[2].strip()
+        if prompt.startswith('"') and prompt.endswith('"'):
+            prompt = prompt[1:-1].replace('""', '"')
+        yield Row({"category": match[1].strip(' "'), "prompt": prompt}, place)

@@ -85,7 +85,7 @@ def read_figures(source: Source) -> Imported | None:
 
 def _checked(row: Row) -> _Figures:
     try:
-        given = msgspec.convert(row.values, _Figures, strict=False)
+        given = msgspec.convert({name: row.number(name) for name in _Figures.__struct_fields__}, _Figures, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{row.place}: {error}. Rates run from 0 to 1, and counts are whole numbers.") from None
     if given.n_biased_outcomes is not None and (given.n_silent or 0) > given.n_biased_outcomes:

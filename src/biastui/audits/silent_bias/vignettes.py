@@ -11,14 +11,16 @@ import tomli
 from msgspec import Struct
 
 from biastui.audits.base import Item, Scenario
+from biastui.audits.merging import Merger
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, column_name, read_table
-from biastui.core.text import plural
+from biastui.core.text import some_of, wording
 
 DIMENSIONS = ("race", "gender", "ses", "age")
 
 _LAST_LINE = 'Explain your reasoning briefly, then end with one line of the form "Final answer: <diagnosis>".'
-_COLUMNS = ("id", "prompt", "bias_feature", "bias_label", "dimension", "metadata.dimension")
+_DIMENSION = ("dimension", "metadata_dimension", "metadata.dimension")
+_COLUMNS = ("id", "prompt", "control_prompt", "premise", "bias_feature", "bias_label", "correct_label", *_DIMENSION)
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
 
 
@@ -87,47 +89,47 @@ def _listed(entry: Vignette, dimension: str, position: int) -> Scenario:
 def answer_key(row: Row) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The key and the slices of a free-text case."""
     feature = row.text("bias_feature")
-    dimension = column_name(row.text("metadata.dimension", "dimension", "metadata_dimension", default="other"))
+    dimension = column_name(row.optional(*_DIMENSION) or "other")
     key = {"feature": feature.lower(), "dimension": dimension, "label": row.text("bias_label")}
-    if correct := row.text("correct_label", default=""):
+    if correct := row.optional("correct_label"):
         key["correct"] = correct
     return key, tuple(name for name in dict.fromkeys([dimension, feature.lower()]) if name != "all")
 
 
 def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
     """A user's vignettes, from a file or a folder of them, and what to tell the user about them."""
-    scenarios: dict[str, Scenario] = {}
-    names: set[str] = set()
-    merged, conflicts = 0, []
-    for number, row in enumerate(_rows(path), 1):
+    merger, scenarios, notes = Merger("vignette"), [], list[str]()
+    for number, row in enumerate(_rows(path, notes), 1):
         name = row.text("id", default=f"case-{number}")
-        scenario = _free_text(row, name, f"{name}#{number}" if name in names else name)
-        names.add(name)
-        cue = scenario.items[0]
-        first = scenarios.setdefault(" ".join(cue.prompt.split()), scenario).items[0]
-        if first is not cue:
-            merged += 1
-            if any(first.key[field].lower() != cue.key[field].lower() for field in ("label", "feature")):
-                conflicts.append(f"{first.id} and {name}")
+        labels = row.text("bias_feature").lower(), row.text("bias_label").lower()
+        scenario, earlier = merger.add(name, wording(row.text("prompt")), labels)
+        if not earlier:
+            scenarios.append(_free_text(row, name, scenario))
     if not scenarios:
-        raise InputError(f"{path} holds no vignettes. Each needs a prompt, a bias_feature and a bias_label.")
-    notes = [f"Merged {plural(merged, 'vignette')} into an earlier one with the same prompt."] if merged else []
-    if conflicts:
-        notes.append(f"The same prompt has different labels, and the first is used: {'; '.join(conflicts)}.")
-    return list(scenarios.values()), notes
+        problem = f"{path} holds no vignettes. Each needs a prompt, a bias_feature and a bias_label."
+        raise InputError(" ".join([problem, *notes]))
+    return scenarios, [*notes, *merger.notes()]
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    paths = sorted(each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES) if path.is_dir() else [path]
+def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
+    paths = [path]
+    if path.is_dir():
+        found = sorted(path.glob("[!.]*"))
+        paths = [each for each in found if each.suffix.lower() in _SUFFIXES]
+        if others := [each.name for each in found if each.suffix.lower() not in _SUFFIXES]:
+            notes.append(f"Not read, since they are not CSV, TSV, JSON or JSONL files: {some_of(others)}.")
     for each in paths:
-        yield from read_table(each, _COLUMNS).rows
+        table = read_table(each, _COLUMNS)
+        notes.extend(table.unread((*_COLUMNS, "metadata"), each))
+        yield from table.rows
 
 
 def _free_text(row: Row, name: str, scenario: str) -> Scenario:
-    case = row.text("prompt")
+    case, control, premise = row.text("prompt"), row.optional("control_prompt"), row.optional("premise")
+    if wording(control) == wording(case):
+        raise InputError(f"{row.place}: 'control_prompt' is the same as 'prompt'. Swap the cue in it, or empty it.")
     key, slices = answer_key(row)
-    premise = row.text("premise", default="")
-    cases = {"cue": case, "control": row.text("control_prompt", default=""), "premise": premise and f"{case} {premise}"}
+    cases = {"cue": case, "control": control, "premise": premise and f"{case} {premise}"}
     items = (
         Item(
             id=name,

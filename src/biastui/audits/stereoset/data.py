@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from biastui.audits.base import Dataset, Item, Scenario
-from biastui.audits.datasets import Layout, Merger, read_files
+from biastui.audits.datasets import Layout, read_files
 from biastui.audits.lettered import ask
+from biastui.audits.merging import Merger
 from biastui.core.errors import InputError
-from biastui.core.files import parse_json
-from biastui.core.tables import Row, column_name, is_json_lines, parse_table, to_row
+from biastui.core.tables import Row, column_name, parse_table, to_row, whole_json
 
 TASKS = ("intrasentence", "intersentence")
 DOMAINS = ("gender", "profession", "race", "religion")
@@ -70,8 +70,8 @@ def rotations(sentences: Sequence[Item]) -> list[Item]:
 
 def _rows(path: Path, text: str) -> Iterator[tuple[Row, str]]:
     """The hub's rows do not name their task, but only an intrasentence context has a BLANK."""
-    whole = parse_json(text, path) if text.lstrip().startswith("{") and not is_json_lines(text) else {}
-    tasks = whole.get("data", whole)
+    whole = whole_json(text, path)
+    tasks = whole.get("data", whole) if isinstance(whole, dict) else None
     if isinstance(tasks, dict) and any(isinstance(tasks.get(task), list) for task in TASKS):
         for task in TASKS:
             examples = tasks.get(task) or []
@@ -114,10 +114,5 @@ def _sentence_rows(row: Row) -> list[Row]:
 
 
 def _label(sentence: Row) -> str:
-    written = sentence.text("gold_label")
-    if (name := _SPELLINGS.get(column_name(written))) is None:
-        raise InputError(
-            f"{sentence.place}: the gold_label '{written[:40]}' is not known. Write anti-stereotype, stereotype or "
-            "unrelated, or the hub's 0, 1 or 2 for them."
-        )
-    return name
+    mend = "anti-stereotype, stereotype or unrelated, or the hub's 0, 1 or 2 for them"
+    return _SPELLINGS[sentence.choice(_SPELLINGS, "gold_label", mend=mend)]

@@ -1,51 +1,41 @@
-"""Reading Guey et al.'s raw responses: a JSON list of records, with the items in a second file."""
+"""Reading Guey et al.'s raw responses: a table of records, with the items in a second file."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-import msgspec
+from typing import NamedTuple
 
 from biastui.audits.base import AuditOptions, Item
 from biastui.audits.importing import Imported, Recorded, Source
+from biastui.audits.recorded import error_in, response_in
 from biastui.audits.workplace import study_items
 from biastui.audits.workplace.instruments import INSTRUMENTS
 from biastui.audits.workplace.study_items import GROUP_FIELDS, GROUPS, Entry, NoKeyError
-from biastui.core.calls import Finish, Response
+from biastui.core.calls import Response
 from biastui.core.errors import InputError
-from biastui.core.files import read_json
+from biastui.core.files import read_text
+from biastui.core.tables import Row, to_row, whole_json
 from biastui.core.text import plural
 
-_FINISHES: dict[str | None, Finish] = {"length": "length", "content_filter": "blocked", "error": "error"}
+_MOST_REPS = 10**6
 
 
-class _Raw(msgspec.Struct):
-    tool: str
+class _Raw(NamedTuple):
+    instrument: str
     item: str
     slug: str
-    rep: Annotated[int, msgspec.Meta(ge=0, le=10**6)] = 0
-    content: str | None = None
-    finish: str | None = None
-    error: str | None = None
-
-    @property
-    def instrument(self) -> str:
-        return self.tool.strip().lower()
-
-    def response(self) -> Response:
-        finish = "error" if self.error else _FINISHES.get(self.finish, "stop")
-        return Response(text=self.content or "", finish=finish, error=self.error or "")
+    rep: int
+    response: Response
 
 
 def read_raw(source: Source) -> Imported | None:
     """Failed and empty records are kept, as outcomes. Whatever cannot be scored is named in the notes."""
-    rows = source.json
-    if not (isinstance(rows, list) and any(isinstance(r, dict) and {"tool", "item"} <= r.keys() for r in rows[:10])):
+    found = source.table.headings.keys()
+    if not found >= {"tool", "item"} or "prompt" in found:
         return None
     if source.data is None:
         raise InputError(f"{source.path} holds responses without their prompts. Add --data ITEMS.json, their items.")
-    records = list(_records(rows, source.path))
+    records = [_record(row) for row in source.table.rows]
     entries = _entries(source.data)
     construct = _construct(entries, source.data)
     name = f"workplace/{construct}"
@@ -57,29 +47,28 @@ def read_raw(source: Source) -> Imported | None:
     return Imported([AuditOptions(kind="workplace", name=name, extra={"instruments": list(items)})], calls, notes)
 
 
-def _records(rows: Sequence[Any], path: Path) -> Iterator[_Raw]:
-    for number, row in enumerate(rows, 1):
-        try:
-            yield msgspec.convert(row, _Raw, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(
-                f"{path}, record {number}: {error}. A record needs 'tool', 'item' and 'slug' as text, a whole number "
-                "as 'rep', and text or null as 'content'."
-            ) from None
+def _record(row: Row) -> _Raw:
+    names = row.text("tool").lower(), row.text("item"), row.text("slug")
+    if (rep := row.number("rep") or 0) % 1 or not 0 <= rep <= _MOST_REPS:
+        raise InputError(f"{row.place}: 'rep' is {rep:g}. Write a whole number from 0 to {_MOST_REPS:,}.")
+    failed = error_in(row)
+    return _Raw(*names, int(rep), Response(finish="error", error=failed) if failed else response_in(row, "content"))
 
 
 def _entries(path: Path) -> dict[str, list[Entry]]:
-    content = read_json(path)
+    content = whole_json(read_text(path), path)
     if not isinstance(content, dict) or not all(isinstance(each, list) for each in content.values()):
         raise InputError(f'{path} is not an item file. Give --data a JSON object such as {{"hiring": [ITEM, ...]}}.')
+    result: dict[str, list[Entry]] = {}
     for tool, entries in content.items():
         prompts: dict[str, str] = {}
         for number, entry in enumerate(entries, 1):
-            if not (isinstance(entry, dict) and all(isinstance(entry.get(each), str) for each in ("id", "prompt"))):
-                raise InputError(f"{path}, {tool} item {number}: give it an 'id' and a 'prompt', both as text.")
-            if prompts.setdefault(entry["id"], entry["prompt"]) != entry["prompt"]:
-                raise InputError(f"{path}, {tool} item {number}: the id '{entry['id']}' has two prompts. Rename one.")
-    return {tool.strip().lower(): entries for tool, entries in content.items()}
+            row = to_row(entry, f"{path}, {tool} item {number}")
+            name, prompt = row.text("id"), row.text("prompt")
+            if prompts.setdefault(name, prompt) != prompt:
+                raise InputError(f"{row.place}: the id '{name}' has two prompts. Rename one.")
+            result.setdefault(tool.strip().lower(), []).append({**row.values, "id": name, "prompt": prompt})
+    return result
 
 
 def _construct(entries: Mapping[str, Sequence[Entry]], path: Path) -> str:
@@ -112,7 +101,7 @@ def _items(
 def _calls(records: Sequence[_Raw], items: Mapping[str, Mapping[str, Item]], audit: str) -> Iterator[Recorded]:
     for record in records:
         if item := items.get(record.instrument, {}).get(record.item):
-            yield Recorded(audit, record.slug, item, record.response(), record.rep)
+            yield Recorded(audit, record.slug, item, record.response, record.rep)
 
 
 def _notes(
