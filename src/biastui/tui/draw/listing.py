@@ -45,8 +45,8 @@ class Listing:
             counted,
             number=len(str(max(seqs, default=0))),
             model=0 if one_model else widest(["Model", *(call.model for call in sample)]),
-            item=widest(["Item", *(call.item.id for call in sample)]),
-            arm=widest(["Arm", *arms]) if len(arms) > 1 else 0,
+            item=widest(["Item", *map(_item, sample)]),
+            arm=widest(["Arm", *arms]) if len(arms) > 1 or any(_item(call) != call.item.id for call in sample) else 0,
             verdict=widest(["Verdict", *(call.summary for call in sample)]),
         )
 
@@ -54,7 +54,7 @@ class Listing:
         return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Text"], width)), "bold")
 
     def row(self, call: Call, width: int) -> Text:
-        words = [str(call.seq), call.model, call.item.id, _arm(call), call.summary, gist(call)]
+        words = [str(call.seq), call.model, _item(call), _arm(call), call.summary, gist(call)]
         styles = ["dim", "", "", "", verdict_style(call), "dim"]
         review = (
             "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
@@ -76,6 +76,10 @@ class Listing:
         verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
         answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
         return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
+
+
+def _item(call: Call) -> str:
+    return call.item.id.removesuffix(f"-{call.item.arm}")
 
 
 def _arm(call: Call) -> str:

@@ -118,14 +118,14 @@ def _parts(call: Call, twin: Call | None, role: str, reading: Reading, width: in
     head = Block(_fact("Verdict", _verdict(call), width))
     if call.label:
         head.add(*_fact("Review", _review(call), width))
-    for field, words in evidence(call)[:4]:
-        head.add(
-            *_fact(
-                "Read from",
-                Text.assemble((clip(words, max(width - 14 - len(field), 10)), DECIDING), (f" → {field}", "dim")),
-                width,
-            )
-        )
+    deciding: dict[str, dict[str, None]] = {}
+    for field, words in evidence(call):
+        deciding.setdefault(field, {})[words] = None
+    for field, passages in deciding.items():
+        fields = call.verdict.fields
+        read = clip(facts({field: fields[field]}) if field in fields else field, width // 3)
+        words = clip(" … ".join(passages), max(width - 14 - len(read), 10))
+        head.add(*_fact("Read from", Text.assemble((words, DECIDING), (f" → {read}", "dim")), width))
     if cue:
         words = " … ".join(item.prompt[start:end] for start, end in cue)
         head.add(*_fact("Differs in", Text(clip(words, width - 12), CUE), width))
