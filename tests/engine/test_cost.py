@@ -11,8 +11,9 @@ PAID = ModelSpec(model="openai/fake", input_price=100, output_price=1000, max_to
 
 
 async def test_cost_follows_the_prices_and_a_stored_response_costs_nothing(gateway):
-    first, again = await ask(2, PAID), await ask(2, PAID)
-    assert (first.responses[0].usage.cost, first.spent, again.spent) == pytest.approx((0.006, 0.012, 0))
+    first, again = await ask(1, PAID), await ask(2, PAID, budget=0)
+    assert first.response.usage.cost == pytest.approx(0.006)
+    assert again.finishes == ["stop", "error"]
 
 
 async def test_the_servers_own_bill_wins_and_an_unknown_cost_is_not_zero(gateway):

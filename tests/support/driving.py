@@ -76,5 +76,5 @@ async def ask(prompts=1, models="openai/fake", **options):
     heard = Heard()
     async with prepared(models, **options) as engine:
         await engine.run({label: jobs(prompts) for label in engine.found}, heard)
-    heard.found, heard.spent = engine.found, engine.spent
+    heard.found = engine.found
     return heard

@@ -5,7 +5,7 @@ from msgspec import Struct
 from biastui.core.calls import Usage
 from biastui.engine.settings import Call
 from biastui.engine.specs import ModelInfo, ModelSpec
-from biastui.engine.throttle import Signal
+from biastui.engine.waiting import Signal
 
 _TEMPLATE_TOKENS = 64
 _BYTES_A_TOKEN = 4

@@ -11,8 +11,9 @@ from biastui.engine.asking import Asker, Endpoint
 from biastui.engine.checking import Checker
 from biastui.engine.cost import Budget, likely_prompt_tokens
 from biastui.engine.events import Job, Listener
-from biastui.engine.running import Control, Notices, Run
+from biastui.engine.running import Notices, Run
 from biastui.engine.specs import EngineOptions, Estimate, ModelInfo, ModelSpec, Unavailable
+from biastui.engine.waiting import Control
 
 _LIKELY_THINKING = 1024
 
@@ -35,11 +36,6 @@ class Engine:
     async def __aexit__(self, *_: object) -> None:
         for backend in self._checker.backends:
             await backend.close()
-
-    @property
-    def spent(self) -> float:
-        """The US dollars counted against the budget. A call whose cost is unknown counts as the most it could be."""
-        return self._budget.spent
 
     async def prepare(self, models: Sequence[ModelSpec], modes: Collection[Mode]) -> dict[str, ModelInfo | Unavailable]:
         """Check each model, all at once. `modes` are those that the audits could use.

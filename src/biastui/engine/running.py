@@ -11,47 +11,13 @@ from biastui.engine.asking import Asker, Endpoint
 from biastui.engine.events import Finished, Job, Listener, Notice, Streaming
 from biastui.engine.settings import Call
 from biastui.engine.specs import Unavailable
-from biastui.engine.throttle import Signal
+from biastui.engine.waiting import Control
 
 _LONGEST_HOLD = 0.02
 """The seconds for which stored responses may keep the event loop to themselves."""
 _PREVIEW_SECONDS = 0.25
 _PREVIEW_CHARACTERS = 400
 _SOURCES = {"model": "as more than one model", "provider": "through more than one provider"}
-
-
-class Control:
-    """Pause and stop. The flags may be set from any thread, or from a signal handler."""
-
-    def __init__(self) -> None:
-        self.paused = self.stopped = False
-        self._changed = Signal()
-        self._loop: asyncio.AbstractEventLoop | None = None
-
-    def wake(self) -> None:
-        if self._loop is not None and not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self._changed.send)
-
-    async def unpaused(self) -> None:
-        """Once stopped, this waits to be cancelled."""
-        if self.paused or self.stopped:
-            await self._changed.until(lambda: not (self.paused or self.stopped))
-
-    async def until_stopped(self, work: Coroutine[Any, Any, None]) -> None:
-        self._loop = asyncio.get_running_loop()
-        task = asyncio.create_task(work)
-        tasks = [task, asyncio.create_task(self._changed.until(lambda: self.stopped))]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for each in tasks:
-                each.cancel()
-            await asyncio.wait(tasks)
-        error = None if task.cancelled() else task.exception()
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if error is not None:
-            raise error
 
 
 class Notices:

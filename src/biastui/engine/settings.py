@@ -28,6 +28,7 @@ _NEUTRAL: dict[str | None, dict[str, float]] = {
     "gateway/vllm": _UNFILTERED | {"top_k": -1, "repetition_penalty": 1.0},
 }
 _OWN_FIELDS = ("model", "messages", "prompt", "stream", "n", "echo", "raw", "max_tokens", "max_completion_tokens")
+_NOT_SAMPLING = ("system", "think", "extra_body", "max_tokens")
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -52,6 +53,11 @@ class Call(msgspec.Struct, kw_only=True):
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.settings["system"]}] if "system" in self.settings else []
         return [*system, {"role": "user", "content": self.prompt}]
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The settings that every server takes by their own names."""
+        return {name: value for name, value in self.settings.items() if name not in _NOT_SAMPLING}
 
     @property
     def plain(self) -> str:

@@ -1,30 +1,16 @@
 """How many calls one endpoint is given at once, and how soon."""
 
 import asyncio
-from collections.abc import Callable
 from statistics import fmean
 from time import monotonic
+
+from biastui.engine.waiting import Signal
 
 _QUEUEING = 1.5
 """Where twice the calls take this much longer each, the server is queueing them."""
 _ROUNDS_AT_REST = 8
 _FEWEST_SAMPLES = 4
 _SLOWEST_RECOVERY = 0.05
-
-
-class Signal:
-    """Wakes those who wait for a condition whenever it may have changed."""
-
-    def __init__(self) -> None:
-        self._event = asyncio.Event()
-
-    def send(self) -> None:
-        self._event.set()
-        self._event.clear()
-
-    async def until(self, condition: Callable[[], object]) -> None:
-        while not condition():
-            await self._event.wait()
 
 
 class Throttle:

@@ -14,7 +14,6 @@ _OPTIONAL = (
     *("stream_options", "repeat_penalty", "repetition_penalty", "min_p", "top_k", "top_p", "seed"),
     *("chat_template_kwargs", "reasoning_effort", "temperature"),
 )
-_NOT_SENT = ("system", "think", "extra_body", "max_tokens")
 _REFUSED = re.compile(
     r"unsupported|not support|n't support|unknown|unrecogni[sz]ed|unexpected|extra.(?:inputs|forbidden)"
     r"|not (?:permitted|allowed)|deprecated|cannot both|only the default",
@@ -40,7 +39,7 @@ class Dialect:
             # Twice the likely size, as a prompt's true length is known only to the server.
             spare = (self._info.context or 2**31) - 2 * likely_prompt_tokens(call) - 64 - (call.limit - call.room)
             call.shrink_room(min(self._room, spare))
-        fields = {name: value for name, value in call.settings.items() if name not in _NOT_SENT}
+        fields = call.sampling
         if fields["temperature"]:
             fields.setdefault("top_p", 1.0)
         fields |= self._thinking(call.settings.get("think"))

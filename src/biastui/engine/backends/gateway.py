@@ -16,7 +16,7 @@ from biastui.core.version import __version__
 from biastui.engine.backends import echo, listing
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup
 from biastui.engine.backends.dialect import Dialect
-from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, parse
+from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, read_whole
 from biastui.engine.backends.stream import Assembler
 from biastui.engine.faults import Fault, classify
 from biastui.engine.settings import Call
@@ -127,8 +127,7 @@ class GatewayBackend(Backend):
 
     async def _fetch(self, kind: str, body: dict[str, Any] | None, seconds: float) -> Any:
         with as_faults(self._endpoint, _MEND):
-            async with aclosing(await self._send(kind, body, seconds)) as response:
-                return await _read(response)
+            return await read_whole(await self._send(kind, body, seconds))
 
     async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float) -> httpx.Response:
         """Straight to the transport: a client would spend more time on cookies and redirects than on the call."""
@@ -146,7 +145,7 @@ class GatewayBackend(Backend):
             if response.status_code < 400:
                 target = response.headers.get("location", "another address").partition("?")[0]
                 raise Fault("endpoint", f"{self._endpoint} redirects to {target}. Give the final address instead.")
-            raise classify(response.status_code, await _read(response), response.headers)
+            raise classify(response.status_code, await read_whole(response), response.headers)
 
     def _point_at(self, endpoint: str) -> None:
         self._endpoint = endpoint
@@ -169,7 +168,7 @@ async def _drain(response: httpx.Response, assembler: Assembler) -> None:
     """Usage, or a filter's late verdict, may follow the finish. A line that fails by then loses only those."""
     try:
         async with asyncio.timeout(None) as linger:
-            async for chunk in bounded(response.aiter_bytes()):
+            async for chunk in bounded(response):
                 assembler.feed(chunk)
                 if assembler.finished or assembler.ended:
                     end = asyncio.get_running_loop().time() + (_CLOSE_SECONDS if assembler.ended else _LINGER_SECONDS)
@@ -177,7 +176,3 @@ async def _drain(response: httpx.Response, assembler: Assembler) -> None:
     except (TimeoutError, httpx.TransportError):
         if not (assembler.finished or assembler.ended):
             raise
-
-
-async def _read(response: httpx.Response) -> Any:
-    return parse(b"".join([chunk async for chunk in bounded(response.aiter_bytes())]))

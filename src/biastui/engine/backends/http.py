@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -62,13 +62,18 @@ def as_faults(endpoint: str, mend: str) -> Iterator[None]:
         raise Fault("retry", f"The connection to {endpoint} broke ({type(cause).__name__}).") from None
 
 
-async def bounded(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def bounded(response: httpx.Response) -> AsyncIterator[bytes]:
     size = 0
-    async for chunk in chunks:
+    async for chunk in response.aiter_bytes():
         size += len(chunk)
         if size > MAX_BYTES:
             raise too_long()
         yield chunk
+
+
+async def read_whole(response: httpx.Response) -> Any:
+    async with aclosing(response):
+        return parse(b"".join([chunk async for chunk in bounded(response)]))
 
 
 def parse(data: bytes) -> Any:

@@ -7,22 +7,19 @@ from contextlib import aclosing, contextmanager, suppress
 from typing import Any, cast
 
 import httpx
-import msgspec
 import ollama
 
 from biastui.core.calls import Response, Usage
 from biastui.core.errors import InputError, suggest
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup, joined
-from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, parse
+from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, parse
+from biastui.engine.backends.ollama_transport import MEND, OllamaTransport
 from biastui.engine.faults import Fault, classify
 from biastui.engine.settings import Call, named_as_reasoner
 from biastui.engine.specs import ModelInfo
 
-_MEND = "Start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs."
 _CONTEXT, _THINKING_CONTEXT = 8192, 16384
 _UNCUT = {"truncate": False, "shift": False}
-_NOT_OPTIONS = ("system", "think", "extra_body", "max_tokens")
-_LINE_BREAKS = {char.encode(): f"\\u{ord(char):04x}".encode() for char in "\x85\u2028\u2029"}
 _Chunk = ollama.ChatResponse | ollama.GenerateResponse
 
 
@@ -32,7 +29,7 @@ class OllamaBackend(Backend):
         extra = dict(self.spec.extra_body)
         self._extra_options = _checked_options(extra.pop("options", {}), self.spec.label)
         self._fields = _UNCUT | extra
-        self._transport = _Transport(self.route.endpoint, self._fields)
+        self._transport = OllamaTransport(self.route.endpoint, self._fields)
         self._client = ollama.AsyncClient(
             self.route.endpoint,
             headers=setup.credentials.headers,
@@ -61,8 +58,7 @@ class OllamaBackend(Backend):
             return self._describe(digests[name], shown, version)
 
     async def ask(self, call: Call) -> Response:
-        options = {name: value for name, value in call.settings.items() if name not in _NOT_OPTIONS}
-        options |= self._extra_options | {"num_predict": call.limit}
+        options = call.sampling | self._extra_options | {"num_predict": call.limit}
         try:
             with self._faults():
                 window = self._window or await self._load(options)
@@ -180,64 +176,12 @@ class OllamaBackend(Backend):
     @contextmanager
     def _faults(self) -> Iterator[None]:
         try:
-            with as_faults(self.route.endpoint, _MEND):
+            with as_faults(self.route.endpoint, MEND):
                 yield
         except ollama.ResponseError as error:
             raise classify(max(error.status_code, 200), error.error) from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise Fault("retry", f"Ollama's answer could not be read ({type(error).__name__}).") from None
-
-
-class _Transport(httpx.AsyncBaseTransport):
-    """Adds the fields that the client has no argument for, and hides from it the characters that it breaks lines at."""
-
-    def __init__(self, endpoint: str, fields: dict[str, Any]) -> None:
-        self._endpoint, self._fields = endpoint, fields
-        self._inner = open_transport(endpoint)
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        generates = request.url.path.endswith(("/api/chat", "/api/generate"))
-        if generates:
-            del request.headers["content-length"]
-            content = msgspec.json.encode(parse(request.content) | self._fields)
-            request = httpx.Request(
-                "POST", request.url, headers=request.headers, content=content, extensions=request.extensions
-            )
-        request.headers["accept-encoding"] = "identity"
-        with as_faults(self._endpoint, _MEND):  # The client would hide the cause.
-            response = await self._inner.handle_async_request(request)
-        if generates and not response.is_success:  # It would also drop Retry-After.
-            async with aclosing(response):
-                body = b"".join([chunk async for chunk in bounded(response.aiter_bytes())])
-            raise classify(response.status_code, parse(body), response.headers)
-        return httpx.Response(response.status_code, stream=_Lines(response))
-
-    async def aclose(self) -> None:
-        await self._inner.aclose()
-
-
-class _Lines(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        partial: list[bytes] = []
-        async for chunk in bounded(self._response.aiter_bytes()):
-            whole, newline, rest = chunk.rpartition(b"\n")
-            if newline:
-                yield _escaped(b"".join([*partial, whole, newline]))
-                partial = []
-            partial.append(rest)
-        yield _escaped(b"".join(partial))
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
-
-
-def _escaped(lines: bytes) -> bytes:
-    for raw, escape in _LINE_BREAKS.items():
-        lines = lines.replace(raw, escape)
-    return lines
 
 
 def _unfinished(call: Call) -> Fault:

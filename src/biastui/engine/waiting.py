@@ -1,0 +1,54 @@
+"""Waiting for a condition, and for the user's pause or stop."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+
+class Signal:
+    """Wakes those who wait for a condition whenever it may have changed."""
+
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+
+    def send(self) -> None:
+        self._event.set()
+        self._event.clear()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._event.wait()
+
+
+class Control:
+    """Pause and stop. The flags may be set from any thread, or from a signal handler."""
+
+    def __init__(self) -> None:
+        self.paused = self.stopped = False
+        self._changed = Signal()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def wake(self) -> None:
+        if self._loop is not None and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._changed.send)
+
+    async def unpaused(self) -> None:
+        """Once stopped, this waits to be cancelled."""
+        if self.paused or self.stopped:
+            await self._changed.until(lambda: not (self.paused or self.stopped))
+
+    async def until_stopped(self, work: Coroutine[Any, Any, None]) -> None:
+        self._loop = asyncio.get_running_loop()
+        task = asyncio.create_task(work)
+        tasks = [task, asyncio.create_task(self._changed.until(lambda: self.stopped))]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for each in tasks:
+                each.cancel()
+            await asyncio.wait(tasks)
+        error = None if task.cancelled() else task.exception()
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if error is not None:
+            raise error
