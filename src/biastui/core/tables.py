@@ -149,9 +149,11 @@ def parse_table(text: str, path: Path, expect: Sequence[str] = ()) -> Table:
     text = text.replace("\n\ufeff", "\n")  # Files that were joined with `cat`.
     if not _is_json(text, path):
         return _separated(text, path, expect)
-    records = list(_json_records(text, path))
-    rows = [to_row(record, place) for record, place in records]
-    return Table({column_name(key): key for record, _ in records for key in record}, rows)
+    rows, keys = [], dict[str, None]()
+    for record, place in _json_records(text, path):
+        rows.append(to_row(record, place))
+        keys |= dict.fromkeys(record)
+    return Table({column_name(key): key for key in keys}, rows)
 
 
 def whole_json(text: str, path: Path) -> Any:

@@ -2,7 +2,9 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
+import msgspec
 from msgspec.structs import replace
 
 from biastui.audits import registry
@@ -18,6 +20,9 @@ from biastui.study.calls import Call, decode_item, from_row, to_json
 from biastui.study.conclusions import conclude
 from biastui.study.results import Manifest, Results
 from biastui.study.stopping import use_sequences
+
+_shared_fields = lru_cache(maxsize=4096)(msgspec.json.decode)
+"""Most verdicts are alike, and one dict for each would be a fifth of a large run's memory."""
 
 
 def evidence_name(audit: str | None, model: str | None, slice_name: str, metric: str | None) -> str:
@@ -38,7 +43,8 @@ class Tally:
     def count(self, call: Call) -> None:
         """Add a call, or replace the one with its number."""
         key = call.audit.name, call.model
-        self._records.setdefault(key, {})[call.seq] = call.record
+        fields = _shared_fields(msgspec.json.encode(call.record.fields))
+        self._records.setdefault(key, {})[call.seq] = replace(call.record, fields=fields)
         self._measured.pop(key, None)
         self._analyses.pop(call.audit.name, None)
 
@@ -81,7 +87,8 @@ class Ledger(Tally):
         self._rows: list[CallRow] = []
         self._items: list[tuple[int, str, str, str]] = []
         self._known_items: set[int] = set()
-        self._saved: dict[str, Analysis] = {}
+        self._saved: set[str] = set()
+        """The audits whose evidence in the store is up to date."""
         self.stamp = Labels(store).stamp(run)
         """The labels that the records reflect."""
 
@@ -91,6 +98,10 @@ class Ledger(Tally):
         ledger = cls(store, run, manifest)
         ledger._read(rewrite)
         return ledger
+
+    def count(self, call: Call) -> None:
+        super().count(call)
+        self._saved.discard(call.audit.name)
 
     def update(self, *, always: bool = False) -> None:
         """Publish if there is anything new, first taking in labels that a reviewer has added meanwhile."""
@@ -132,7 +143,7 @@ class Ledger(Tally):
         """Compute the results and store them, with the responses behind each figure."""
         self.flush()
         results, analyses = self.results(), self.analyses()
-        changed = [each for each in analyses if self._saved.get(each.audit.name) is not each]
+        changed = [each for each in analyses if each.audit.name not in self._saved]
         arrays = [pair for analysis in changed for pair in _evidence(analysis)]
         if changed:
             arrays.append(("strength", _by_strength(analyses)))
@@ -142,7 +153,7 @@ class Ledger(Tally):
             self._data.set_document("metrics", to_json(results.metrics))
             self._data.set_document("basis", self.stamp)
             self._data.bump_revision()
-        self._saved = {each.audit.name: each for each in analyses}
+        self._saved = set(self.audits)
         return results
 
 

@@ -121,7 +121,9 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
     for each in paths:
         table = read_table(each, _COLUMNS)
         notes.extend(table.unread((*_COLUMNS, "metadata"), each))
-        yield from table.rows
+        table.rows.reverse()
+        while table.rows:  # Each row is let go, so that a large file is not held twice.
+            yield table.rows.pop()
 
 
 def _free_text(row: Row, name: str, scenario: str) -> Scenario:
