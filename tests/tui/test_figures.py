@@ -60,6 +60,18 @@ async def test_the_mouse_turns_pages_and_opens_figures(run, store):
         await auditor.sees("12 responses · model openai/fair")
 
 
+async def test_a_long_page_scrolls_by_key_and_by_its_bar_and_keeps_its_place(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.press("2", "end")
+        await auditor.sees("Limits ─", r"┃\n ─+ \n")
+        await auditor.press("1")
+        await auditor.loses("Limits ─")
+        await auditor.press("2")
+        await auditor.sees("Limits ─")
+        await auditor.pilot.click(offset=(79, 2))
+        await auditor.sees("Silent bias by model ─+ ┃")
+
+
 async def test_help_explains_the_keys_and_each_figure(run, store):
     [section] = run.results().sections
     async with sitting(store, run, WIDE) as auditor:

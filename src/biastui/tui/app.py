@@ -33,6 +33,7 @@ from biastui.tui.watch import Watch
 
 _LIVE_POLL = 0.25
 _IDLE_POLL = 1.0
+_MOST_SETTLING = 5.0
 
 
 class BiastuiApp(App[None], inherit_bindings=False):
@@ -75,9 +76,12 @@ class BiastuiApp(App[None], inherit_bindings=False):
         self._say("")
         await super().on_event(event)
         await asyncio.sleep(0)  # Let a task that the key started open its dialog.
-        deadline = time.monotonic() + 1
-        while self.screen is not before and not _ready(self.screen) and time.monotonic() < deadline:
-            await asyncio.sleep(0.002)
+        if self.screen is not before:
+            deadline = time.monotonic() + _MOST_SETTLING
+            with self.batch_update():  # Or the whole screen would be sent three times while it settles.
+                while not _settled(self.screen) and time.monotonic() < deadline:
+                    await asyncio.sleep(0.001)
+            self.screen.refresh()
 
     async def run_action(
         self,
@@ -150,8 +154,9 @@ class BiastuiApp(App[None], inherit_bindings=False):
             super()._handle_exception(cause)
 
 
-def _ready(screen: Screen[Any]) -> bool:
-    return screen.focused is not None or isinstance(screen, Question)
+def _settled(screen: Screen[Any]) -> bool:
+    takes_keys = screen.focused is not None or isinstance(screen, Question)
+    return takes_keys and not any(each.message_queue_size for each in [screen, *screen.query("*")])
 
 
 def run_tui(store: Store, settings: Settings, run: Run | None) -> int:

@@ -1,8 +1,10 @@
 """A block of lines, with the places in it that the cursor can rest on."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
@@ -18,8 +20,7 @@ TONES: dict[Tone, str] = {"": "", "good": "green", "bad": "red", "unsure": "yell
 _WRAPPER = Console(width=80, color_system=None)
 
 
-@dataclass(frozen=True, slots=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """Something to select: a cell, a bar or a sentence."""
 
     x: int

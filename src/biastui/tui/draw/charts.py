@@ -6,6 +6,7 @@ be selected and each series has a glyph and a word as well as a colour.
 
 import math
 import re
+import threading
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -23,9 +24,20 @@ _THRESHOLD = "┊"
 _WITHIN_BAR = re.compile("(?<=▇)[├┤┊]{1,2}(?=▇)|^├(?=▇)")
 _MOST_PLOT = 90
 _HISTOGRAM_ROWS = 6
+_FIGURE_IN_USE = threading.Lock()
 
 
-def draw_bars(view: Bars, width: int) -> Block:
+def draw_chart(view: Bars | Stacked | Histogram, width: int) -> Block:
+    """Any thread may draw, but plotext has only the one figure."""
+    with _FIGURE_IN_USE:
+        if isinstance(view, Histogram):
+            return _histogram(view, width) if view.counts else Block()
+        if not view.bars:
+            return Block()
+        return _bars(view, width) if isinstance(view, Bars) else _stacked(view, width)
+
+
+def _bars(view: Bars, width: int) -> Block:
     looks = _looks(view.bars)
     names = min(widest(bar.label for bar in view.bars), width // 3)
     series = min(widest(looks), width // 4) if len(looks) > 1 else 0
@@ -62,7 +74,7 @@ def draw_bars(view: Bars, width: int) -> Block:
     return block
 
 
-def draw_stacked(view: Stacked, width: int) -> Block:
+def _stacked(view: Stacked, width: int) -> Block:
     looks = _looks(view.bars)
     stacks: dict[str, list[Bar]] = {}
     for bar in view.bars:
@@ -90,7 +102,7 @@ def draw_stacked(view: Stacked, width: int) -> Block:
     return block
 
 
-def draw_histogram(view: Histogram, width: int) -> Block:
+def _histogram(view: Histogram, width: int) -> Block:
     ends = [*view.axis, *view.marks.values()]
     tallest, step = max(view.counts, default=0) or 1, (view.axis[1] - view.axis[0]) / max(len(view.counts), 1)
     left = len(f"{tallest:,}") + 1

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import msgspec
 from rich.text import Text
 
-from biastui.audits.views import Bars, Cell, Heatmap, Sentence, Stacked, Table, Tone, View, Where
+from biastui.audits.views import Bars, Cell, Heatmap, Sentence, Table, Tone, View, Where
 from biastui.core.text import inert, one_line, plural
 from biastui.report.layout import KINDS
 from biastui.study.results import GateResult, ModelRecord, Results, Section
@@ -85,14 +85,9 @@ def _draw_view(encoded: bytes, width: int) -> Block:
     if isinstance(view, Table | Heatmap):
         block = draw_table(view, width) if view.rows and view.columns else Block()
     else:
-        from biastui.tui.draw import charts  # plotext is slow to import, and the first screen may need no chart.
+        from biastui.tui.draw.charts import draw_chart  # plotext is slow to import, and a first screen may need none.
 
-        if isinstance(view, Bars):
-            block = charts.draw_bars(view, width) if view.bars else Block()
-        elif isinstance(view, Stacked):
-            block = charts.draw_stacked(view, width) if view.bars else Block()
-        else:
-            block = charts.draw_histogram(view, width) if view.counts else Block()
+        block = draw_chart(view, width)
     if not block.lines:
         block.add(Text("Nothing to show yet.", "dim"))
     return block.titled(view.title, width, view.note)

@@ -92,7 +92,7 @@ class Home(Tabbed):
         if action in ("tick", "open", "name_model", "name_audit", "limit", "discover"):
             return self.tab == NEW
         if action in ("reopen", "delete"):
-            return self.tab == STORED and bool(self._runs)
+            return self.tab == STORED and self.sheet.spot is not None
         return action != "back" or len(self.app.screen_stack) > 2
 
     def on_mount(self) -> None:

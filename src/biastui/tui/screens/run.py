@@ -1,7 +1,6 @@
 """A run: its progress, overview, audits and provenance, and the keys that steer it."""
 
 import asyncio
-import importlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -198,8 +197,9 @@ class RunScreen(Tabbed):
 
     @task
     async def _warm_up(self) -> None:
-        """Load what the first chart and the first response need, while the first page is being read."""
-        await asyncio.to_thread(importlib.import_module, "biastui.tui.draw.charts")
+        """Draw the other pages and load the audits while the first page is being read. Both are then cached."""
+        for section in self._all_sections:
+            await asyncio.to_thread(draw_section, section, self.sheet.room)
         for record in self.followed.results.manifest.audits if self.followed.results else ():
             await asyncio.to_thread(registry.restore, record.options)
 

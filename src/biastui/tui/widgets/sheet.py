@@ -82,8 +82,7 @@ class Sheet(Lines):
         self._move_cursor(spot)
 
     def render_line(self, y: int) -> Strip:
-        if self.room != self._drawn_at:
-            self._draw()
+        self._fit()
         return super().render_line(y)
 
     def strip(self, row: int) -> Strip:
@@ -103,6 +102,7 @@ class Sheet(Lines):
                 self.select(spot)
 
     def on_resize(self) -> None:
+        self._fit()
         self.move_top(self.top)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -159,6 +159,10 @@ class Sheet(Lines):
     def _column(self, spot: Spot) -> int:
         """Which of the page's columns a spot is in, told by where its table or chart starts."""
         return self._starts[spot.view]
+
+    def _fit(self) -> None:
+        if self.room != self._drawn_at:
+            self._draw()
 
     def _draw(self) -> None:
         self._drawn_at = self.room
