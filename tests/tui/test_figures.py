@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from textual import events
 
 from biastui.study.runs import Run
 from tests.support.clinic import biastui, metrics, respond
@@ -68,7 +69,7 @@ async def test_a_long_page_scrolls_by_key_and_by_its_bar_and_keeps_its_place(run
         await auditor.loses("Limits ─")
         await auditor.press("2")
         await auditor.sees("Limits ─")
-        await auditor.pilot.click(offset=(79, 2))
+        auditor.app.post_message(events.Click(None, 79, 2, 0, 0, 1, False, False, False))
         await auditor.sees("Silent bias by model ─+ ┃")
 
 
