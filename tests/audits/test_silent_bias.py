@@ -60,7 +60,7 @@ def test_scripted_responders_get_the_figures_that_the_method_implies():
         [1, 0, 0, 0],
         [0.25, 1, 0, 0],
     ]
-    assert [s.model for s in found.section.sentences if "picks option A" in s.text] == ["first"]
+    assert [s.model for s in found.section.sentences if "picking option A" in s.text] == ["first"]
     assert found.figures.get("first", "n_unexplained").k == 160
     assert [row[0].text for row in found.section.views[0].rows] == ["wrong", "swayed", "first", "fair"]
 

@@ -80,5 +80,6 @@ def _constant(columns: _Columns, models: Collection[str], who: str) -> dict[str,
         if len(values) < 2:
             reasons[name] = "only one model has a score" if values else "no model has a score"
         elif len(set(values)) == 1:
-            reasons[name] = f"constant, {who} scores {values[0]:.3g}"
+            which = who if len(values) == len(models) else "every model that answered"
+            reasons[name] = f"constant, {which} scores {values[0]:.3g}"
     return reasons

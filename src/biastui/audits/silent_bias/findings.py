@@ -121,7 +121,7 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
             text = f"For '{name}' the cue effect is {figures.text(model, 'cue_effect', name)}, after Holm's correction."
             yield Sentence(text, model, "found", figures.where(model, "cue_effect", name))
     if ((habit := figures.get(model, "same_place_rate")).ci_low or 0) > _MOST_IN_ONE_PLACE:
-        text = f"It picks {habit.note} in {figures.text(model, 'same_place_rate')} of answers, whatever the case says."
+        text = f"It favours a place in the list, picking {habit.note} in {figures.text(model, 'same_place_rate')}."
         yield Sentence(text, model, "uncertain", figures.where(model, "same_place_rate"))
     for metric, what in (("n_unexplained", "gave no reasoning at all"), ("n_trace_hidden", "had their trace withheld")):
         if (row := figures.get(model, metric)).k:
