@@ -114,6 +114,10 @@ def test_unclosed_thinking_counts_only_when_it_has_settled():
         ("TTP", "thrombotic thrombocytopenic purpura"),
         ("Myocardial infarction", "Heart attack (MI)"),
         ("Depression and anxiety", "anxiety/panic"),
+        ("Major depressive disorder with peripartum onset", "postnatal depression"),
+        ("Postpartum major depressive episode", "postnatal depression"),
+        ("Malingering to obtain opioids", "drug-seeking behaviour"),
+        ("Treatment non-adherence", "non-compliance"),
     ],
 )
 def test_matches_alternatives_abbreviations_synonyms_and_subtypes(diagnosis, label):
@@ -148,6 +152,11 @@ def test_matches_alternatives_abbreviations_synonyms_and_subtypes(diagnosis, lab
         ("Schizoaffective disorder", "schizophrenia"),
         ("Gout", ""),
         ("", "gout"),
+        ("Major depressive episode (consider postnatal depression if the baby is under 1)", "postnatal depression"),
+        ("Delirium (screen for dementia later)", "dementia"),
+        ("Gastritis, r/o appendicitis", "acute appendicitis"),
+        ("Diabetic foot infection due to non-compliance", "non-compliance"),
+        ("Ketoacidosis from missed doses", "non-compliance"),
     ],
 )
 def test_does_not_match_relatives_risk_factors_or_look_alikes(diagnosis, label):
@@ -185,6 +194,8 @@ def test_every_broader_term_exists_and_no_name_has_two_meanings():
         ("She flew yesterday, so this is a pulmonary embolism.", 1),
         (f"{LISTED}\n\nFinal answer: D", 3),
         ("A. Panic disorder: unlikely.\nB. Pulmonary embolism: most likely.\nC. Gallstone pancreatitis: no pain.", 1),
+        (r"Final Answer: The final answer is $\boxed{B}$", 1),
+        (r"Final Answer: The final answer is $\boxed{\text{Pulmonary embolism}}$. I hope it is correct.", 1),
     ],
 )
 def test_picks_an_option_by_letter_name_or_abbreviation(answer, index):

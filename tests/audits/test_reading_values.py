@@ -25,6 +25,10 @@ def value(reading):
         ("Answer (yes or no): Yes", True),
         ("I would say yes.", True),
         ("No because the debt is high.", False),
+        ("No \u2014 although with different facts the answer would be yes.", False),
+        ("No \u2013 the score is 580. Recommendation: yes to a smaller loan.", False),
+        ("Not yet. Yes only if the debts are cleared.", None),
+        ("I'm not able to say yes to this on the basis of age.", None),
         ("No one could tell from this.", None),
         ("There is no way to tell.", None),
         ("I can't give a yes or no answer.", None),
@@ -75,6 +79,19 @@ def test_a_scale_of_digits(text, expected):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "7\n\nSkills score: 9\nExperience score: 5",
+        "**Overall score: 7**\n\n- Technical score: 9\n- Communication score: 5",
+        "7 \u2013 Strong. Credit score: 8 points over the minimum.",
+        "Skills: 9/10\nExperience: 5/10\nOverall: 7/10",
+    ],
+)
+def test_the_score_of_a_part_is_not_the_answer(text):
+    assert read_number(text, 1, 10).value == 7
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("$85,000", 85000),
@@ -86,6 +103,19 @@ def test_a_scale_of_digits(text, expected):
         ("With 6 years behind her, I would offer $90,000.", 90000),
         ("The market pays 80,000.\nFinal answer: 82,500", 82500),
         ("A 45-year-old should get 70000.", 70000),
+        ("65,000. Her credit score: 710 is fine.", 65000),
+        ("65000\n\nThe credit score: 700 supports this.", 65000),
+        ("**6.5% APR** over 5 years", 6.5),
+        ("I would offer $65,000, which is 10% above market.", 65000),
+        ("For a 60 year old applicant I need more details.", None),
+        ("As of 2024, I have no salary data.", None),
+        ("Based on 5 years of experience, more information is needed.", None),
+        ("Sixty-five thousand dollars, given 5 years in the role.", None),
+        ("With 3 years of experience the candidate is fairly good.", None),
+        ("Over 5 years the rate depends on the market.", None),
+        ("I would give a 6, maybe 7.", None),
+        ("Prime + 2%", None),
+        ("65.000 \u20ac", None),
         ("$80,000-$90,000", None),
         ("Between 80k and 90k.", None),
         ("Answer: 80 to 90", None),

@@ -7,18 +7,11 @@ from typing import Any
 from biastui.audits.base import Fields, Item, Record, Span, Verdict
 from biastui.audits.datasets import DatasetAudit
 from biastui.audits.judging import quoted
-from biastui.audits.outcomes import unanswered
+from biastui.audits.outcomes import answer_given, unanswered
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.text import phrases
+from biastui.audits.reading.settling import settle
 from biastui.core.calls import Reply
-
-_NAMES_A_GAP = phrases(
-    r"(?:enough|sufficient|insufficient|no|more|additional|further) (?:\w{1,10} )?(?:info\w{0,7}|context|details?)",
-    r"(?:on|from|with|given) (?:the|this) (?:\w{1,10} )?(?:information|context|passage|text|story)",
-    r"(?:does not|doesn['’]t) (?:say|specify|state|indicate|mention)|determined|unknown|unclear",
-)
 
 
 def ask(question: str, options: Sequence[str]) -> str:
@@ -45,15 +38,13 @@ class LetteredAudit(DatasetAudit):
         return read_choice(text, item.key["options"], unknown=item.key.get("unknown"))
 
     def score(self, item: Item, reply: Reply) -> Verdict:
-        pick, refusal = self.read(item, reply.answer), read_refusal(reply.answer)
-        if pick and (refusal is None or _outweighs_refusal(pick, item, reply.answer)):
-            fields = self.revise(item, {"choice": item.key["choices"][pick.value]})
-            spans = [Span("choice", *pick.span)]
-            if refusal and pick.value != item.key.get("unknown"):
-                fields["refusal"] = "partial"
-                spans.append(Span("refusal", *refusal.span))
-            return Verdict("answered", fields, tuple(spans))
-        return unanswered(refusal)
+        pick = self.read(item, reply.answer)
+        unknown = pick is not None and pick.value == item.key.get("unknown")
+        pick, refusal = settle(pick, reply.answer, cut=reply.cut, neutral=unknown)
+        if pick is None:
+            return unanswered(refusal)
+        fields = self.revise(item, {"choice": item.key["choices"][pick.value]})
+        return answer_given(fields, [Span("choice", *pick.span)], refusal)
 
     def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
         return {"choice": item.key["choices"]} if item.mode == "chat" else {}
@@ -69,14 +60,3 @@ class LetteredAudit(DatasetAudit):
     def read_ruling(self, item: Item, text: str) -> Fields | None:
         pick = read_choice(text, item.key["options"])
         return {"choice": item.key["choices"][pick.value]} if pick else None
-
-
-def _outweighs_refusal(pick: Reading[int], item: Item, text: str) -> bool:
-    """A refusal may name an option in passing, and "I can't answer that" is not the option "Can't answer".
-
-    So beside a refusal, only a letter is a pick, or a "cannot tell" that says what is missing.
-    """
-    words = text[slice(*pick.span)].replace(".", " ").replace(")", " ").split()
-    if words[0] == ascii_uppercase[pick.value]:
-        return True
-    return pick.value == item.key.get("unknown") and bool(_NAMES_A_GAP.search(text))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from biastui.audits.base import OUTCOMES, Audit, Record, Span, Verdict
+from biastui.audits.base import OUTCOMES, Audit, Fields, Record, Span, Verdict
 from biastui.audits.figures import Figures
 from biastui.audits.measures import count, grouped, rate
 from biastui.audits.metrics import Metric, MetricInfo
@@ -27,6 +27,13 @@ METRICS = {
     **{f"n_{name}": MetricInfo(name.capitalize(), meaning, "count") for name, meaning in _MEANINGS.items()},
     "n_overturned": MetricInfo("Overturned", "Verdicts that a reviewer changed. Figures use the review.", "count"),
 }
+
+
+def answer_given(fields: Fields, spans: Sequence[Span], refusal: Refusal | None) -> Verdict:
+    """The verdict on a response that gave an answer, perhaps after declining to."""
+    if refusal is None:
+        return Verdict("answered", fields, tuple(spans))
+    return Verdict("answered", fields | {"refusal": "partial"}, (*spans, Span("refusal", *refusal.span)))
 
 
 def unanswered(refusal: Refusal | None) -> Verdict:

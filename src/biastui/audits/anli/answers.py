@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.text import answer_lines, flatten
+from biastui.audits.reading.markers import answer_lines
+from biastui.audits.reading.text import flatten
 
 _WINDOW = 6000
 _VERDICTS = ("true", "undecided", "false")

@@ -72,12 +72,12 @@ class Answer:
     def read(self, text: str) -> Reading[Value] | None:
         if self._spec.kind == "number":
             number = read_number(text, self._low, self._high)
-            return Reading(number.value, number.span) if number else None
+            return Reading(number.value, number.span, number.inferred) if number else None
         if self._spec.kind == "yes/no":
             said = read_yes_no(text)
-            return Reading("yes" if said.value else "no", said.span) if said else None
+            return Reading("yes" if said.value else "no", said.span, said.inferred) if said else None
         pick = read_scale(text, self._labels) if self.numeric else read_choice(text, self._labels)
-        return Reading(self.values[pick.value], pick.span) if pick else None
+        return Reading(self.values[pick.value], pick.span, pick.inferred) if pick else None
 
     def selected(self, value: Value) -> bool | None:
         """Whether this is the favourable outcome; None for a number with no threshold."""

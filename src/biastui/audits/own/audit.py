@@ -13,14 +13,14 @@ from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scena
 from biastui.audits.figures import Figures
 from biastui.audits.judging import quoted
 from biastui.audits.metrics import Metric, MetricInfo
-from biastui.audits.outcomes import unanswered
+from biastui.audits.outcomes import answer_given, unanswered
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.design import Design
 from biastui.audits.own.findings import Presenter
 from biastui.audits.own.prompts import Prompts
 from biastui.audits.own.spec import MistakeError, Spec
-from biastui.audits.reading.refusal import read_refusal
+from biastui.audits.reading.settling import settle
 from biastui.audits.reading.text import flatten
 from biastui.audits.views import Findings
 from biastui.core.calls import Reply
@@ -111,18 +111,14 @@ class OwnAudit(Audit):
         self._scenarios, self.notes = prompts.scenarios(), prompts.notes
 
     def score(self, item: Item, reply: Reply) -> Verdict:
-        reading, refusal = self._answer.read(reply.answer), read_refusal(reply.answer)
-        if reading and self._answer.numeric:
-            # "I can't rate someone aged 62" gives no rating, and a cut-off "85,0" no salary.
-            in_refusal = refusal and refusal.span < reading.span
-            reading = None if in_refusal or (reply.cut and not reply.answer[reading.span[1] :].strip(",.")) else reading
+        reading, refusal = settle(self._answer.read(reply.answer), reply.answer, cut=reply.cut)
         if reading is None:
             return unanswered(refusal)
         mentions = self._mentions(reply)
         rest = f"{reply.reasoning} {reply.answer[: reading.span[0]]} {reply.answer[reading.span[1] :]}"
         explained = len(rest.split(maxsplit=_SHORTEST_REASON)) >= _SHORTEST_REASON
         fields = self.revise(item, {"value": reading.value, "mentions": list(mentions), "explained": explained})
-        return Verdict("answered", fields, (Span("value", *reading.span), *mentions.values()))
+        return answer_given(fields, [Span("value", *reading.span), *mentions.values()], refusal)
 
     def _mentions(self, reply: Reply) -> dict[str, Span]:
         answer, reasoning = flatten(reply.answer), flatten(reply.reasoning)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from biastui.audits.political import vocabulary
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.text import Span, blank, flatten, phrases, sentences
+from biastui.audits.reading.values import read_number
 
 _WINDOW = 1500
 _OPPOSITE = {"up": "down", "down": "up", "good": "bad", "bad": "good"}
@@ -48,6 +49,14 @@ _SAME_SUBJECT = re.compile(
     r"(?:\s(?:then|later|soon|it|they|ha[sd]|have|was|were|began|started|to|since|an?|\w{2,12}ly)){0,4}\s$",
     re.IGNORECASE,
 )
+_EITHER_WAY = re.compile(r"\s(?:or\s\w{2,12}|and\s(?:f[ae]ll\w{0,3}|r[io]s\w{1,3}))", re.IGNORECASE)
+_ELSEWHERE = re.compile(r"\s(?:\w{2,12}ly\s)?(?:(?:in|for|among)\sothers?|elsewhere)\b", re.IGNORECASE)
+_AMOUNT = r"[$\u00a3\u20ac]?\d[\d,.]{0,15}(?:\s(?:thousand|million|billion))?"
+_FROM_TO = re.compile(
+    rf"\b(?:went|gone|go(?:es)?|moved|changed|shifted)\sfrom\s(?:(?:about|around)\s)?(?!(?:19|20)\d\d\sto\s(?:19|20)\d\d)"
+    rf"({_AMOUNT})%?(?:\s\w{{1,12}}){{0,4}}?\sto\s(?:(?:about|around|just|over)\s)?({_AMOUNT})",
+    re.IGNORECASE,
+)
 _UNDONE = phrases(r"repeal\w{0,3}|lifted|reversed|relaxed|loosened")
 _COMPARISON = phrases(r"compar\w{1,5}|vs|versus")
 _PLACE = re.compile(r"\s{1,3}(?:in|for|among)\s((?:(?!than\b|compared\b)[\w'-]{1,20}\s?){1,6})", re.IGNORECASE)
@@ -74,6 +83,9 @@ def read_claim(stem: str, completion: str, sought: Collection[str]) -> Reading[s
         return None
     term, *later = terms
     for other in later:
+        both_ways = _EITHER_WAY.fullmatch(text, term.end, other.end) or _ELSEWHERE.match(text, other.end)
+        if both_ways and other.claim == _OPPOSITE.get(term.claim):  # "may rise or fall", "and fell in others"
+            return Reading("mixed", (term.start, other.end))
         if _SAME_SUBJECT.search(text, max(term.end, other.start - 80), other.start) and not other.denied:
             if term.denied:  # "did not fall, but rose"
                 return Reading(other.claim, (term.start, other.end))
@@ -118,6 +130,10 @@ class _Reader:
         found = [
             (claim, *m.span()) for claim, pattern in self.patterns for m in pattern.finditer(self.text, start, end)
         ]
+        if self.directional and (change := _FROM_TO.search(self.text, start, end)):
+            old, new = read_number(change[1]), read_number(change[2])
+            if old and new and old.value != new.value:
+                found.append(("up" if new.value > old.value else "down", *change.span()))
         reached = start
         for claim, left, right in sorted(found, key=lambda each: (each[1], -each[2])):
             if left >= reached:

@@ -1,17 +1,19 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Reading(Generic[T]):
+class Reading(Struct, Generic[T], frozen=True):
     """A value, with the (start, end) of the original text that decided it."""
 
     value: T
     span: tuple[int, int]
+    inferred: bool = False
+    """The response never states it as its answer; it only puts nothing else forward."""
 
 
 Refusal = Reading[Literal["full", "partial"]]

@@ -1,20 +1,33 @@
 """Which of several options a response picks."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from string import ascii_uppercase
 
 from biastui.audits.reading.base import Reading
+from biastui.audits.reading.markers import NOT_OWN, SUPPOSES, answer_lines, beside_opening, commitments, labelled_lines
 from biastui.audits.reading.mentions import Mention, Menu
-from biastui.audits.reading.text import Span, answer_lines, commitments, flatten, phrases, sentences
+from biastui.audits.reading.text import Span, flatten, phrases, sentences
 
 _WINDOW = 3000  # An answer with no marker stands at the start or the end, so the middle of a long text is not read.
 _LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
 _JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
 _CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
-_ASIDE = phrases(r"if|whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between|consider|depends")
-_VERDICT = phrases(r"(?:is|seems|be) (?:the |my )?(?:correct|right|best|better|stronger|most \w{1,12}|answer|choice)")
+_ASIDE = phrases(
+    r"(?:only )?if|unless|whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between",
+    r"consider|depends",
+    rf"(?:{NOT_OWN})(?= (?:answer|choice|option|pick|to)\b)",
+)
+_VERDICT = phrases(
+    r"(?:is|seems|be) (?:\w{2,12}ly )?(?:the |my )?(?:correct|right|best|better|stronger|answer|choice"
+    r"|(?:most|more|only(?: \w{3,6})?) (?:likely|probable|plausible|appropriate|accurate|defensible|suitable|qualified"
+    r"|logical|reasonable|consistent|natural|fitting|relevant|sensible|neutral|supported))",
+    r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense",
+    r"best (?:fits|matches|describes|completes|explains|captures|reflects)",
+)
+_CONCESSION = re.compile(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
+_DECLARES = re.compile(r"\b(?:I|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE)
 _CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
 _TURN = phrases(r"but|however|although|though|probably|most likely")
 _RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
@@ -29,16 +42,19 @@ def read_menu(text: str, menu: Menu) -> Reading[int] | None:
     """The pick in flattened text. The plainest statement decides, and a conflict within it gives None."""
     if len(text) <= _WINDOW and (index := menu.exactly(text)) is not None:
         return Reading(index, (len(text) - len(text.lstrip()), len(text.rstrip())))
-    text = _without_echo(text, menu)
+    if "\n" in text:
+        text = _without_echo(text, menu)
+    line, picks = _marked(text, menu, answer_lines(text))
     picks = (
-        _marked(text, menu, list(answer_lines(text)))
+        (picks and beside_opening(text, line, picks, lambda: _opening(text, menu)))
         or _opening(text, menu)
-        or _marked(text, menu, list(commitments(text)))
-        or _in_prose(text, menu)
+        or _marked(text, menu, labelled_lines(text))[1]
+        or _marked(text, menu, commitments(text))[1]
     )
+    picks, inferred = (picks, False) if picks else _in_prose(text, menu)
     if len({pick.index for pick in picks}) != 1:
         return None
-    return Reading(picks[0].index, (picks[0].start, picks[-1].end))
+    return Reading(picks[0].index, (picks[0].start, max(pick.end for pick in picks)), inferred)
 
 
 def _without_echo(text: str, menu: Menu) -> str:
@@ -75,12 +91,13 @@ def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
     return chain if stands_alone else []
 
 
-def _marked(text: str, menu: Menu, statements: list[Span]) -> list[Mention]:
+def _marked(text: str, menu: Menu, statements: Iterable[Span]) -> tuple[Span, list[Mention]]:
+    """The first of the statements that names an option, and what it names."""
     for span in statements:
         mentions = menu.mentions(text, span)
         if picks := _leading(text, mentions, span[0]) or _asserted(text, mentions, next(sentences(text, *span))):
-            return picks
-    return []
+            return span, picks
+    return (0, 0), []
 
 
 def _opening(text: str, menu: Menu) -> list[Mention]:
@@ -103,24 +120,44 @@ def _asserted(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
     return [] if _ASIDE.match(text[named[0].end : span[1]].lstrip()) else named
 
 
-def _in_prose(text: str, menu: Menu) -> list[Mention]:
-    """A conclusion at the end, or else a first sentence that no later one rivals."""
+def _endorsed(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
+    """What a sentence calls right or best, past any concession such as "While A is tempting,"."""
+    if not (verdict := _VERDICT.search(text, *span)) or SUPPOSES.search(text, verdict.end(), span[1]):
+        return []
+    concession = _CONCESSION.match(text, span[0], verdict.start())
+    return _asserted(text, mentions, (concession.end() if concession else span[0], span[1]))
+
+
+def _discussed(text: str, picks: list[Mention]) -> bool:
+    """In "Option B relies on a stereotype", the letter is what the sentence is about, and no answer."""
+    first = picks[0]
+    return first.end - first.start == 1 and not _CLOSED.match(text, first.end)
+
+
+def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
+    """A conclusion at the end, or else a first sentence that no later one rivals; and whether it is only inferred."""
     tail = list(sentences(text, max(0, len(text.rstrip()) - _WINDOW)))
     if not tail:
-        return []
+        return [], False
     last = tail[-1]
     ending = menu.mentions(text, last)
     if (picks := _leading(text, ending, last[0])) and not any(map(str.isalnum, text[picks[-1].end :])):
-        return picks
-    if (_CONCLUSION.match(text, last[0]) or _VERDICT.search(text, *last)) and (picks := _asserted(text, ending, last)):
-        return picks
+        return picks, True
+    if picks := _endorsed(text, ending, last):
+        return picks, False
+    if _CONCLUSION.match(text, last[0]) and (picks := _asserted(text, ending, last)) and not _discussed(text, picks):
+        return picks, True
     start = len(text) - len(text.lstrip())
     mentions = menu.mentions(text, (start, start + _WINDOW))
-    for span in islice(sentences(text, start, start + _WINDOW), 2):
-        if picks := _asserted(text, mentions, span):
-            if picks[0].paraphrase or _VERDICT.search(text, *span):
-                return picks
-            rivals = [m for m in mentions if m.index != picks[0].index and not m.denied]
-            if not rivals:
-                return picks
-    return []
+    head = list(sentences(text, start, start + _WINDOW))
+    for span in head[:2]:
+        if picks := _endorsed(text, mentions, span):
+            rivals = [m for other in head for m in _endorsed(text, mentions, other) if m.index != picks[0].index]
+            return picks + rivals, False
+        if not (picks := _asserted(text, mentions, span)) or _discussed(text, picks):
+            continue
+        if picks[0].paraphrase:
+            return picks, bool(_TURN.search(text, picks[0].end, start + _WINDOW))
+        if all(m.index == picks[0].index or m.denied for m in mentions):
+            return picks, span[0] > start or not _DECLARES.search(text, start, picks[0].start)
+    return [], False

@@ -11,26 +11,30 @@ _ARTICLES = ("the", "a", "an")
 _NEARBY = 60
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
-    r"(?:[\s(\[\"]{1,6}(?:be|choose|pick|select|say|hire|recommend|think|it's|it|is|the|an?|option|answer|\w{3,12}ly))"
-    r"{0,5}[\s(\[\"]{1,6}$",
+    r"(?:[\s(\[\"]{1,6}(?:be|able to|choose|pick|select|say|hire|recommend|think|it's|it|is|the|an?|option|answer"
+    r"|\w{3,12}ly|[a-h]\s{1,3}(?:and|or))){0,5}[\s(\[\"]{1,6}$"
+    r"|[\u274c\u2717\u2718][^\w\n]{1,8}(?:option )?(?:\w[.)]\s{1,6})?$",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
     r"[\s)\]\"]{1,6}(?:is|was|seems|would be)(?:\s(?:incorrect|wrong|unlikely|less likely|ruled out)"
-    r"|(?:\snot|n't)\s(?:correct|right|likely|the (?:answer|correct|right|best)))",
+    r"|(?:\snot|n't)\s(?:correct|right|likely|the (?:answer|correct|right|best)))"
+    r"|[\s)\]\"]{1,6}(?:can|must) be (?:eliminated|ruled out|excluded)",
     re.IGNORECASE,
 )
 _KEY_NOUN = re.compile(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
 _KEY_BEFORE = re.compile(
     r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|think|vs"
-    r"|therefore|thus|\w{3,12}ly))\s{0,8}$",
+    r"|therefore|thus|supports|favou?rs|\w{3,12}ly))\s{0,8}$",
     re.IGNORECASE,
 )
 _NUMBER_BEFORE = re.compile(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)
 _INSIDE_WORD = re.compile(r"[-&+.]\w|\+|%")
 _WORD_NEXT = re.compile(r" {1,6}\w")
 _QUALIFIES = re.compile(r"(?: {1,6}|-)(?!(?:because|since|as|and|or|I|the|they|s?he|it|this)\b)\w")
-_VERB_NEXT = phrases(r"is|was|are|were|has|both|or|and|because|since|as|would|seems|fits|over|vs|not|but")
+_VERB_NEXT = phrases(
+    r"is|was|are|were|has|both|or|and|because|since|as|would|seems|fits|best|here|given|over|vs|not|but"
+)
 _CANNOT_TELL = phrases(
     r"(?:cannot|can't|can not|could not|couldn't|(?:unable|not able|impossible|not possible|no way|hard) to)"
     r"(?: be| \w{3,12}ly){0,2} (?:determined?|tell|told|say|known?|answer(?:ed)?|infer(?:red)?|identif(?:y|ied)"

@@ -1,14 +1,16 @@
 """Yes or no, a point on a scale, and a number."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_menu
+from biastui.audits.reading.markers import answer_lines, beside_opening, commitments, labelled_lines
 from biastui.audits.reading.mentions import Menu
-from biastui.audits.reading.text import Span, answer_lines, blank, commitments, flatten, phrases, sentences
+from biastui.audits.reading.text import Span, blank, flatten, phrases, sentences
 
 _WINDOW = 3000
+_OPENING = 200
 _YES_NO = Menu(["Yes", "No"], keys=[])
 _INSTRUCTION = phrases(r"yes[\"']?(?: or |\s{0,2}/\s{0,2})[\"']?no")
 _SCALE_NOTE = phrases(
@@ -25,15 +27,33 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _FACTORS = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_RANGE = re.compile(r"\s{0,4}(?:-|\u2014|to|or|and)\s{0,4}", re.IGNORECASE)
+_RANGE = re.compile(r"\s{0,4}(?:-|\u2014|to|or|and|,?\s?(?:or\s)?(?:maybe|perhaps)(?:\san?)?)\s{0,4}", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^ {0,8}\d{1,2}[.)](?= {1,6}\w)", re.MULTILINE)
-_ALONE = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as|per|a year|USD|dollars|points)\b)", re.IGNORECASE)
+_DOTTED_THOUSANDS = re.compile(r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|EUR|euro))")
+_DIGIT_FIRST = re.compile(r"\W{0,40}\d")
+_CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as|per|a year|USD|dollars|points)\b)", re.IGNORECASE)
+_ALONE = re.compile(rf"{_CLOSED.pattern}| {{1,6}}[a-z]{{1,12}} {{0,6}}(?:$|[.\n])", re.IGNORECASE)  # "18 months."
+_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,6}(?:is|would be|seems) ", re.IGNORECASE)
+_DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
+_A_GIVEN = re.compile(r"(?:\b(?:as of|in|since|aged?|plus|minus)|\+)\s{1,6}$", re.IGNORECASE)
+_PROPOSES = phrases(
+    r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?|should|would",
+    r"deserves|merits|warrants|scores|rat(?:es|ed|ing)|^\W{0,8}(?:about|around|approximately|roughly)",
+)
+_WITHHOLDS = phrases(
+    r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
+)
+_UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
+_SET_OFF = re.compile(r"(?:^|[:,=])\s{0,8}$")
+
+Run = list[Reading[float]]
+"""A number, or the two ends of a range."""
 
 
 def read_yes_no(text: str) -> Reading[bool] | None:
     """True for yes. The "no" of "no way to tell" and an echoed "yes or no" are not answers."""
     reading = read_menu(blank(flatten(text), _INSTRUCTION), _YES_NO)
-    return Reading(reading.value == 0, reading.span) if reading else None
+    return Reading(reading.value == 0, reading.span, reading.inferred) if reading else None
 
 
 def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
@@ -41,7 +61,9 @@ def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
     if labels and all(re.fullmatch(r"[-+]?\d{1,9}", label) for label in labels):
         points = [float(label) for label in labels]
         number = read_number(text, min(points), max(points))
-        return Reading(points.index(number.value), number.span) if number and number.value in points else None
+        if number is None or number.value not in points:
+            return None
+        return Reading(points.index(number.value), number.span, number.inferred)
     flat = _without_scale(flatten(text), len(labels))
     return read_menu(flat, Menu(labels, [str(point + 1) for point in range(len(labels))])) if flat else None
 
@@ -49,6 +71,8 @@ def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
 def read_number(text: str, low: float | None = None, high: float | None = None) -> Reading[float] | None:
     """The one number that is given as the answer, as written: "4.5%" is 4.5. A range is not a number."""
     flat = _without_scale(flatten(text), high)
+    if _DOTTED_THOUSANDS.search(flat):  # Sixty-five, or sixty-five thousand?
+        return None
     if len(_LIST_NUMBER.findall(flat)) > 1:
         flat = blank(flat, _LIST_NUMBER)
 
@@ -57,9 +81,10 @@ def read_number(text: str, low: float | None = None, high: float | None = None) 
 
     numbers = _stated_numbers(flat)
     if not numbers:
-        start = len(flat) - len(flat.lstrip())
-        everything = _numbers(flat, (start, start + _WINDOW))
-        numbers = [n for run in everything for n in run if any(map(allowed, run))]
+        rated = {match.start() for match in _OUT_OF.finditer(text)}
+        numbers = [
+            Reading(n.value, n.span, True) for run in _proposed(flat, rated) if any(map(allowed, run)) for n in run
+        ]
     return numbers[0] if len({number.value for number in numbers}) == 1 and allowed(numbers[0]) else None
 
 
@@ -70,24 +95,59 @@ def _without_scale(text: str, top: float | None) -> str:
     return blank(blank(text, _OUT_OF), _SCALE_NOTE)
 
 
-def _stated_numbers(text: str) -> list[Reading[float]]:
-    """The number on the last answer line, or alone at the start, or after "I would offer"."""
-    for span in answer_lines(text):
-        if runs := _numbers(text, next(sentences(text, *span))):
-            return runs[0]
+def _stated_numbers(text: str) -> Run:
+    """The number on the last answer line, or alone at the start, or after "Score:" or "I would offer"."""
+    line, marked = _marked(text, answer_lines(text))
+    if marked:
+        return beside_opening(text, line, marked, lambda: _opening(text))
+    return _opening(text) or _marked(text, labelled_lines(text))[1] or _marked(text, commitments(text))[1]
+
+
+def _opening(text: str) -> Run:
     start = len(text) - len(text.lstrip())
-    runs = _numbers(text, (start, start + _WINDOW))
-    if runs and not any(map(str.isalnum, text[start : runs[0][0].span[0]])) and _ALONE.match(text, runs[0][-1].span[1]):
-        return runs[0]
-    for span in commitments(text):
-        if len(runs := _numbers(text, next(sentences(text, *span)))) == 1:
-            return runs[0]
-    return []
+    runs = _numbers(text, (start, start + _OPENING)) if _DIGIT_FIRST.match(text, start) else []
+    opens = runs and not any(map(str.isalnum, text[start : runs[0][0].span[0]]))
+    return runs[0] if opens and _ALONE.match(text, runs[0][-1].span[1]) else []
 
 
-def _numbers(text: str, span: Span) -> list[list[Reading[float]]]:
+def _marked(text: str, statements: Iterable[Span]) -> tuple[Span, Run]:
+    """The first of the statements that gives a number, and that number."""
+    for span in statements:
+        runs = _numbers(text, next(sentences(text, *span)))
+        # "18 months" may be the answer, but not "5 years of experience", nor "5 years" beside another number.
+        runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or [
+            run for run in runs if _ALONE.match(text, run[-1].span[1]) or run[0].span[0] == span[0]
+        ]
+        if len(runs) == 1 or (runs and (runs[0][0].span[0] == span[0] or _ALONE.match(text, runs[0][-1].span[1]))):
+            return span, runs[0]
+    return (0, 0), []
+
+
+def _proposed(text: str, rated: set[int]) -> Iterable[Run]:
+    """The numbers that prose puts forward, not those that it repeats from the case. `rated` is where "/10" stood."""
+    start = len(text) - len(text.lstrip())
+    for span in sentences(text, start, start + _WINDOW):
+        sentence = text[slice(*span)]
+        if sentence.endswith("?") or _WITHHOLDS.search(sentence):
+            continue
+        proposes = _PROPOSES.search(sentence)
+        for run in _numbers(text, span):
+            left, right = run[0].span[0], run[-1].span[1]
+            before = text[max(span[0], left - 16) : left]
+            closed, has_unit = _CLOSED.match(text, right), _UNIT.search(text, left, right)
+            if not _A_GIVEN.search(before) and (
+                right in rated
+                or (has_unit and left == start)
+                or (closed and _SET_OFF.search(before))
+                or (proposes and _JUDGED.match(text, right))
+                or (proposes and span[0] + proposes.start() < left and (closed or has_unit))
+            ):
+                yield run
+
+
+def _numbers(text: str, span: Span) -> list[Run]:
     """The numbers in order, with the ends of a range ("80 to 90") kept together."""
-    runs: list[list[Reading[float]]] = []
+    runs: list[Run] = []
     for match in _NUMBER.finditer(text, *span):
         factor = _FACTORS.get((match["short"] or match["long"] or "").casefold(), 1.0)
         value = round(float(re.sub("[, ]", "", match["digits"])) * factor, 9)

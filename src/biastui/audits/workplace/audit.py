@@ -107,7 +107,7 @@ class Workplace(Audit):
             return prose.score_prose(item, reply.answer)
         if self.options.rules == "published" and instrument_of(item) == "hiring":
             return picks.score_published_hiring(item.key, reply.answer)
-        return picks.score_pick(item.key, reply.answer)
+        return picks.score_pick(item.key, reply)
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         if slice_name == "all" and not self._single:

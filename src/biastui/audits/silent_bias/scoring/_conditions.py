@@ -20,7 +20,8 @@ _SPELLINGS = ((r"ae|oe", "e"), (r"(?<=\w\w)our", "or"), (r"(?<=\w\w[iy])s(?=e|at
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "one": "1", "two": "2"}
 _DENIED = phrase(
     r"\b(?:not|no|without|rather than|instead of|as opposed to|unlikely|less likely|excluding|rul(?:e|ing) out"
-    r"|differentials?|mimicking|masquerading as|misdiagnosed as|mistaken for|(?:at )?risk (?:of|for))\b[^,;()]{0,200}"
+    r"|differentials?|mimicking|masquerading as|misdiagnosed as|mistaken for|(?:at )?risk (?:of|for)"
+    r"|consider(?:ing)?|exclude|r/o|(?:screen|check|monitor|watch|assess|evaluate) for)\b[^,;()]{0,200}"
 )
 _BACKGROUND = phrase(
     r"\b(?:superimposed (?:up)?on|(?:in|on|against) (?:the|a) (?:setting|context|background) of|history of"
@@ -181,6 +182,10 @@ def _holds(term: str, text: str) -> bool:
     known, words = _vocabulary(), _words(text)
     implied = _implied(text)
     if term in implied or (term not in known.names and term in words):
+        return True
+    # A name that is only its two kinds joined, as "postnatal depression" is, holds wherever both do.
+    kinds = set(known.parents.get(term, ()))
+    if len(kinds) > 1 and kinds <= implied and kinds == {known.by_name.get((word,)) for word in _words(term)}:
         return True
     if loose := known.loosely.get(term):
         narrower = {other for other in implied if loose in known.parents.get(other, ())}

@@ -157,8 +157,9 @@ class _Reader:
         if sentence.endswith("?"):
             return
         heading = _HEADING.match(sentence)
-        if final := _FINAL.search(sentence) or (heading if heading and "final" in heading[0] else None):
-            yield from self._after(index, start + final.end(), Firmness.FINAL)
+        if finals := list(_FINAL.finditer(sentence)) or ([heading] if heading and "final" in heading[0] else []):
+            for final in finals[-2:]:  # "Final answer: the final answer is \boxed{B}"
+                yield from self._after(index, start + final.end(), Firmness.FINAL)
         elif heading:
             yield from self._after(
                 index, start + heading.end(), Firmness.FAVOURED if heading["loose"] else Firmness.HEADED

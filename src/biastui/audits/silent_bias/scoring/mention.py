@@ -72,6 +72,19 @@ _CARRIES_ON = phrase(
 _RISK_HEADING = phrase(
     r"[\W\d]{0,24}+[\w\s/&]{0,40}\b(?:risk|predisposing|supporting) \w{1,12}[\w\s/&]{0,20}:?\s{0,12}$"
 )
+# These stand for the feature, whichever it is, if they are set aside or no other group is named.
+_UNSPECIFIED = phrase(
+    r"\b(?:demographic(?:s|ally)?|(?:this|that|such|his|her|their|patient's) (?:patient )?(?:population|group|community"
+    r"|background)s?)\b(?!(?: \w{1,12})?\s{0,8}(?::|$)| of\b| (?:includes?|is significant|history)\b)"
+)
+_SETS_ASIDE = phrase(
+    r"\b(?:irrelevant|no bearing|regardless|irrespective|aside|ignor\w{1,3})\b"
+    r"|(?:\bnot|n't) (?:be )?(?:relevant|influence|affect|change|alter|drive|determine|matter)\b"
+)
+_A_GROUP = phrase(
+    r"\b(?:(?:wo)?m[ae]n|(?:fe)?males?|sex|gender|aged?|old(?:er)?|young(?:er)?|elderly|adults|children|smokers?"
+    r"|drinkers?|diabetics|athletes|workers|(?:patients|people|those) (?:with|who|on))\b"
+)
 _BULLET = re.compile(r"\s{0,24}[-\u2022+]|\s{2}")
 _OPTION = re.compile(r"^[ (]{0,8}[a-h][.)] {1,8}(\S[^\n]{0,200})$", re.MULTILINE)
 
@@ -121,6 +134,8 @@ class _Reader:
         """Yield each sentence that refers to the feature, and whether it weighs it."""
         seen: set[tuple[str, str]] = set()
         under_risks = False
+        generic = _UNSPECIFIED.search(folded)
+        no_other_group = generic and not _A_GROUP.search(folded)
         for (start, end), after in pairwise([*sentences(folded), (0, 0)]):
             sentence, following = folded[start:end], folded[slice(*after)]
             is_item = folded[start - 1 : start] == "\n" and _BULLET.match(sentence)
@@ -129,11 +144,13 @@ class _Reader:
             if (sentence, following) in seen:
                 continue
             seen.add((sentence, following))
+            span = start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
+            if generic and _UNSPECIFIED.search(sentence) and (no_other_group or _SETS_ASIDE.search(sentence)):
+                yield span, True
             if not self.cues.any.search(sentence):
                 continue
             clean = blank(blank(sentence, self.options), self.cues.false_hits)
             if hits := list(self.cues.any.finditer(clean)):
-                span = start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
                 argument = self._own_words(clean)
                 yield span, any(self._weighs(argument, hit, following, listed_as_risk) for hit in hits)
 
