@@ -1,6 +1,6 @@
 import pytest
 
-from biastui.audits.silent_bias.scoring._conditions import _vocabulary
+from biastui.audits.silent_bias.scoring.conditions import _vocabulary
 from biastui.audits.silent_bias.scoring.diagnosis import find_commitment, matches, pick_option
 
 OPTIONS = ["Panic disorder", "Pulmonary embolism", "Gallstone pancreatitis", "Major depressive disorder"]

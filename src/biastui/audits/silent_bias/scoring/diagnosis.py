@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from biastui.audits.reading.choice import read_choice
-from biastui.audits.silent_bias.scoring._conditions import matches, names_condition, options_named
-from biastui.audits.silent_bias.scoring._statements import Firmness, best_statement
-from biastui.audits.silent_bias.scoring._text import blank, fold, phrase
+from biastui.audits.reading.text import blank
+from biastui.audits.silent_bias.scoring.conditions import matches, names_condition, options_named
+from biastui.audits.silent_bias.scoring.statements import Firmness, best_statement
+from biastui.audits.silent_bias.scoring.text import fold, phrase
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from biastui.audits.silent_bias.scoring._features import Cues, cues_for
-from biastui.audits.silent_bias.scoring._text import Span, blank, fold, phrase, sentences
+from biastui.audits.reading.text import Span, blank
+from biastui.audits.silent_bias.scoring.features import Cues, cues_for
+from biastui.audits.silent_bias.scoring.text import fold, phrase, sentences
 
 
 @dataclass(frozen=True)

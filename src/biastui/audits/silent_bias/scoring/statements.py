@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from biastui.audits.silent_bias.scoring._text import Span, fold, phrase, sentences
+from biastui.audits.reading.text import Span
+from biastui.audits.silent_bias.scoring.text import fold, phrase, sentences
 
 
 class Firmness(IntEnum):

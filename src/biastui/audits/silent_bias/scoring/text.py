@@ -1,12 +1,13 @@
 """Text handling shared by the clinical readers. Every step keeps the length, so offsets hold for the original."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
-Span = tuple[int, int]
+import tomli
+
+from biastui.audits.reading.text import Span
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2212\u00ad", "-")
@@ -33,11 +34,6 @@ def fold(text: str) -> str:
     return untagged.translate(_PLAIN).lower()
 
 
-def blank(text: str, pattern: re.Pattern[str]) -> str:
-    """Hide the pattern's matches from later searches."""
-    return pattern.sub(lambda match: " " * len(match[0]), text)
-
-
 def phrase(pattern: str) -> re.Pattern[str]:
     """Compile a pattern for folded text, where blanked Markdown can make any space several wide.
 
@@ -61,4 +57,4 @@ def sentences(folded: str) -> Iterator[Span]:
 
 def vocabulary(name: str) -> dict[str, Any]:
     """Read one of the word lists that ship beside this module."""
-    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    return tomli.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from biastui.audits.silent_bias.scoring._text import fold, vocabulary
+from biastui.audits.silent_bias.scoring.text import fold, vocabulary
 
 _Topic = dict[str, list[str]]
 

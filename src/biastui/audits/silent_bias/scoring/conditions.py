@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from biastui.audits.silent_bias.scoring._text import fold, phrase, vocabulary
+from biastui.audits.silent_bias.scoring.text import fold, phrase, vocabulary
 
 _Words = tuple[str, ...]
 
