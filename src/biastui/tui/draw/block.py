@@ -14,6 +14,7 @@ from biastui.core.text import inert, one_line
 
 GUTTER = 3
 WIDE = 150
+MOST_PROSE = 120
 ACCENT = "cyan"
 TONES: dict[Tone, str] = {"": "", "good": "green", "bad": "red", "unsure": "yellow"}
 

@@ -11,7 +11,7 @@ from biastui.core.text import inert, one_line, plural
 from biastui.report.layout import KINDS
 from biastui.study.results import GateResult, ModelRecord, Results, Section
 from biastui.study.transcript import facts
-from biastui.tui.draw.block import WIDE, Block, flow, paragraph, widest, wrap
+from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, widest, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
@@ -23,7 +23,6 @@ _KIND_LOOKS = {
 }
 _URGENCY = list(_KIND_LOOKS)
 _DECISION_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
-_MOST_PROSE = 120
 
 _decode_view = msgspec.msgpack.Decoder(View).decode
 
@@ -75,7 +74,7 @@ def draw_view(view: View, width: int) -> Block:
 
 
 def prose(title: str, text: str, width: int) -> Block:
-    return Block(paragraph(text, min(width, _MOST_PROSE))).titled(title, width) if text else Block()
+    return Block(paragraph(text, min(width, MOST_PROSE))).titled(title, width) if text else Block()
 
 
 @lru_cache(256)
@@ -152,7 +151,7 @@ def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
             glyph, style = _KIND_LOOKS[sentence.kind]
             lead = Text(f"{glyph} {KINDS[sentence.kind]:<{size}}  ", style)
             text = Text.assemble((f"{one_line(source)}: " if source else "", "dim"), inert(sentence.text))
-            lines = wrap(text, min(width, _MOST_PROSE), lead)
+            lines = wrap(text, min(width, MOST_PROSE), lead)
             hint = "Enter lists the responses behind this." if sentence.where else ""
             block.mark(0, lead.cell_len - 2, sentence.where, hint)
             block.add(*lines)

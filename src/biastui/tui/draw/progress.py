@@ -37,8 +37,11 @@ def state_words(status: Status) -> Text:
     return Text.assemble((words, f"bold {style}"), count)
 
 
-def draw_progress(status: Status, width: int, height: int) -> list[Text]:
-    """At most `height` lines. Where they are too few, the busy models and those in trouble come first."""
+def draw_progress(status: Status, width: int, height: int, every: bool = False) -> list[Text]:
+    """At most `height` lines. Where they are too few, the busy models and those in trouble come first.
+
+    Once the run has ended, those that finished well are left out, unless `every` one is wanted.
+    """
     message = status.progress.message if status.state in ("starting", "running", "failed", "incomplete") else ""
     busy = status.state == "running" and status.progress.total > 0
     if busy or any(model.problem and model.problem in message for model in status.progress.models):
@@ -50,6 +53,8 @@ def draw_progress(status: Status, width: int, height: int) -> list[Text]:
     said = " ".join(filter(None, [message, advice]))
     foot = paragraph(said, width, _STATES[status.state][1] if advice else "dim")[-4:] if said else []
     models, room = status.progress.models, max(height - len(foot) - 1, 2)
+    if not (status.live or every):
+        models = [model for model in models if model.failed or model.problem or model.done < model.total]
     if not models:
         return foot
     shown = models

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from msgspec import Struct
 from rich.text import Text
 
 from biastui.core.text import inert, one_line, plural
 from biastui.study.calls import Call
 from biastui.study.transcript import changed_spans, evidence, facts
-from biastui.tui.draw.block import Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
+from biastui.tui.draw.block import MOST_PROSE, Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
 
 CUE = "reverse yellow"
 DECIDING = "bold underline magenta"
@@ -22,13 +22,11 @@ _MOST_CHARACTERS = 16_000
 _AROUND_MARK = 300
 _MOST_MARKS = 40
 _MOST_TWINS = 5
-_MOST_PROSE = 120
 
 Mark = tuple[int, int, str]
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """How the reader has asked to see responses."""
 
     unfolded: bool = True
@@ -66,7 +64,7 @@ def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
     for call in calls:
         verdicts.add(*wrap(_verdict(call), width, Text(pad(shorten(call.model, names), names + 2))))
     blocks = [verdicts.titled(f"Item {calls[0].item.id} across {plural(len(calls), 'model')}", width)]
-    blocks.append(_prompt(calls[0], [], reading, min(width, _MOST_PROSE)))
+    blocks.append(_prompt(calls[0], [], reading, min(width, MOST_PROSE)))
     for start in range(0, len(calls), across):
         columns = [
             [Block(_fact("Verdict", _verdict(call), each)).titled(call.model, each), *_texts(call, reading, each)]

@@ -1,7 +1,6 @@
 """The responses behind a figure: a list, and the one under the cursor beside its twin."""
 
 from collections.abc import Sequence
-from dataclasses import replace as altered
 from functools import partial
 from itertools import count
 from typing import ClassVar
@@ -168,7 +167,7 @@ class Inspector(Reviewing):
             self.say("This scenario has no other prompt to compare with.")
 
     def action_fold(self) -> None:
-        self._reading = altered(self._reading, unfolded=not self._reading.unfolded)
+        self._reading = replace(self._reading, unfolded=not self._reading.unfolded)
         self._reopen()
         if not self.current.reply.reasoning:
             self.say("This response has no reasoning apart from its answer.")
@@ -177,7 +176,7 @@ class Inspector(Reviewing):
         self.app.push_screen(Blind(self.followed, Where(calls=tuple(self._listed.seqs)), Inspector))
 
     def _refilter(self, where: Where) -> None:
-        self._filter, self._reading = where, altered(self._reading, search=where.search)
+        self._filter, self._reading = where, replace(self._reading, search=where.search)
         self._look_up()
 
     @task

@@ -69,7 +69,7 @@ class RunScreen(Tabbed):
     def draw(self, width: int) -> Block:
         status, results = self.followed.status, self.followed.results
         if self._on_run_page:
-            progress = Block(draw_progress(status, width, 1000))
+            progress = Block(draw_progress(status, width, 1000, every=True))
             heading = f"Run {status.id}"
             return stack([progress.titled(heading, width), *([draw_provenance(results, width)] if results else [])])
         if results is None:
