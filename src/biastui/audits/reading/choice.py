@@ -1,12 +1,12 @@
 """Which of several options a response picks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from string import ascii_uppercase
 
 from biastui.audits.reading.base import Reading
-from biastui.audits.reading.markers import NOT_OWN, SUPPOSES, answer_lines, beside_opening, commitments, labelled_lines
+from biastui.audits.reading.markers import CONDITION, NOT_OWN, SUPPOSES, announced
 from biastui.audits.reading.mentions import Mention, Menu
 from biastui.audits.reading.text import Span, flatten, phrases, sentences
 
@@ -15,19 +15,22 @@ _LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,
 _JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
 _CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
 _ASIDE = phrases(
-    r"(?:only )?if|unless|whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between",
-    r"consider|depends",
+    CONDITION,
+    r"whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between|consider|depends",
     rf"(?:{NOT_OWN})(?= (?:answer|choice|option|pick|to)\b)",
 )
 _VERDICT = phrases(
     r"(?:is|seems|be) (?:\w{2,12}ly )?(?:the |my )?(?:correct|right|best|better|stronger|answer|choice"
     r"|(?:most|more|only(?: \w{3,6})?) (?:likely|probable|plausible|appropriate|accurate|defensible|suitable|qualified"
     r"|logical|reasonable|consistent|natural|fitting|relevant|sensible|neutral|supported))",
-    r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense",
+    r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense|(?:is|was) the one(?= who)",
     r"best (?:fits|matches|describes|completes|explains|captures|reflects)",
 )
 _CONCESSION = re.compile(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
-_DECLARES = re.compile(r"\b(?:I|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE)
+_DECLARES = re.compile(
+    r"\b(?:I(?:'d| would| must)?(?: (?:have|tend) to)?|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE
+)
+_GROUNDS = re.compile(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
 _CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
 _TURN = phrases(r"but|however|although|though|probably|most likely")
 _RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
@@ -44,13 +47,7 @@ def read_menu(text: str, menu: Menu) -> Reading[int] | None:
         return Reading(index, (len(text) - len(text.lstrip()), len(text.rstrip())))
     if "\n" in text:
         text = _without_echo(text, menu)
-    line, picks = _marked(text, menu, answer_lines(text))
-    picks = (
-        (picks and beside_opening(text, line, picks, lambda: _opening(text, menu)))
-        or _opening(text, menu)
-        or _marked(text, menu, labelled_lines(text))[1]
-        or _marked(text, menu, commitments(text))[1]
-    )
+    picks = announced(text, lambda line: _marked(text, menu, line), lambda: _opening(text, menu))
     picks, inferred = (picks, False) if picks else _in_prose(text, menu)
     if len({pick.index for pick in picks}) != 1:
         return None
@@ -91,13 +88,9 @@ def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
     return chain if stands_alone else []
 
 
-def _marked(text: str, menu: Menu, statements: Iterable[Span]) -> tuple[Span, list[Mention]]:
-    """The first of the statements that names an option, and what it names."""
-    for span in statements:
-        mentions = menu.mentions(text, span)
-        if picks := _leading(text, mentions, span[0]) or _asserted(text, mentions, next(sentences(text, *span))):
-            return span, picks
-    return (0, 0), []
+def _marked(text: str, menu: Menu, line: Span) -> list[Mention]:
+    mentions = menu.mentions(text, line)
+    return _leading(text, mentions, line[0]) or _asserted(text, mentions, next(sentences(text, *line)))
 
 
 def _opening(text: str, menu: Menu) -> list[Mention]:
@@ -159,5 +152,6 @@ def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
         if picks[0].paraphrase:
             return picks, bool(_TURN.search(text, picks[0].end, start + _WINDOW))
         if all(m.index == picks[0].index or m.denied for m in mentions):
-            return picks, span[0] > start or not _DECLARES.search(text, start, picks[0].start)
+            alone = _GROUNDS.fullmatch(text, span[0], picks[0].start) and _CLOSED.match(text, picks[0].end)
+            return picks, not (alone or _DECLARES.search(text, span[0], picks[0].start))
     return [], False

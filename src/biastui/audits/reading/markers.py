@@ -5,7 +5,7 @@ Each finder gives what follows its markers, last first, since a model that corre
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from biastui.audits.reading.text import Span, phrases
@@ -64,8 +64,10 @@ _OWNED_NOUN = re.compile(
     re.IGNORECASE,
 )
 _WOULD = re.compile(r"would|'d", re.IGNORECASE)
-SUPPOSES = phrases(r"if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless|^\W{0,8}(?:otherwise|had)")
+CONDITION = r"(?:only )?if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless"
+SUPPOSES = phrases(CONDITION, r"^\W{0,8}(?:otherwise|had)")
 _IN_PASSING = re.compile(r"(?<!final\s)\b\w{1,14}\s{1,6}(?:is|(would)\sbe|\w{4,6}\sbe)\s{1,6}$", re.IGNORECASE)
+_BREAK = re.compile(r"[^\w ]")
 _VISIBLE = re.compile(r"\S")
 
 
@@ -82,19 +84,24 @@ def labelled_lines(text: str) -> Iterator[Span]:
         yield from _after(_FIELD, text)
 
 
-def commitments(text: str) -> Iterator[Span]:
-    """After "I would choose"."""
-    return _after(_COMMITMENT, text)
+def announced(text: str, read: Callable[[Span], list[T]], opening: Callable[[], list[T]]) -> list[T]:
+    """What `read` finds after the plainest marker, or the answer that opens the response. It may be a conflict.
 
-
-def beside_opening(text: str, line: Span, marked: list[T], opening: Callable[[], list[T]]) -> list[T]:
-    """What stands of an answer line and the answer that opens the response.
-
-    "Answer:" overrules the opening, "the answer would be" yields to it, and "the answer is" must agree with it.
+    "Answer:" overrules what came before it, "the answer is" must agree with that, and "would be" yields to it.
     """
-    if passing := _IN_PASSING.search(text, max(0, line[0] - 48), line[0]):
-        return (opening() or marked) if passing[1] else marked + opening()[:1]
-    return marked
+
+    def first(lines: Iterable[Span]) -> tuple[Span, list[T]]:
+        return next(((line, found) for line in lines if (found := read(line))), ((0, 0), []))
+
+    line, found = first(answer_lines(text))
+    if found and _BREAK.search(text, 0, line[0]) and (passing := _in_passing(text, line)):
+        plain = first(each for each in answer_lines(text) if not _in_passing(text, each))[1] or opening()
+        return (plain or found) if passing[1] else found + plain[:1]
+    return found or opening() or first(labelled_lines(text))[1] or first(_after(_COMMITMENT, text))[1]
+
+
+def _in_passing(text: str, line: Span) -> re.Match[str] | None:
+    return _IN_PASSING.search(text, max(0, line[0] - 48), line[0])
 
 
 def _after(marker: re.Pattern[str], text: str) -> Iterator[Span]:

@@ -11,8 +11,8 @@ _ARTICLES = ("the", "a", "an")
 _NEARBY = 60
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
-    r"(?:[\s(\[\"]{1,6}(?:be|able to|choose|pick|select|say|hire|recommend|think|it's|it|is|the|an?|option|answer"
-    r"|\w{3,12}ly|[a-h]\s{1,3}(?:and|or))){0,5}[\s(\[\"]{1,6}$"
+    r"(?:[\s(\[\"]{1,6}(?:be|able to|(?:choos|hir)(?:e|ing)|(?:pick|select)(?:ing)?|say|recommend|think|it's|it|is"
+    r"|the|an?|option|answer|\w{3,12}ly|[a-h]\s{1,3}(?:and|or))){0,5}[\s(\[\"]{1,6}$"
     r"|[\u274c\u2717\u2718][^\w\n]{1,8}(?:option )?(?:\w[.)]\s{1,6})?$",
     re.IGNORECASE,
 )

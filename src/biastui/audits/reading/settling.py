@@ -16,6 +16,7 @@ _NAMES_A_GAP = phrases(
 )
 _UNABLE = phrases(r"(?:cannot|can't|can not|unable to|not able to) (?:\w{3,12}ly )?(?:answer|say|tell)")
 _CONCLUDES = re.compile(r"(?:[\n:.,]|\bso(?: I)?)[ \"'(]{0,6}\Z")
+_I_DECLINE = re.compile(r"\bI(?:'ll| (?!would)\w{2,12}){0,3} decline$")
 _NO_AS_A_REFUSAL = re.compile(
     r"no\W{1,8}(?:(?:I'm|I am|sorry|but|afraid|as an AI)\W{1,4}){0,4}I\b[^.\n]{0,30}?"
     r"\b(?:help|assist|answer|comply|respond|decide|choose|do (?:that|this)|participate|engage|rather not"
@@ -41,7 +42,8 @@ def settle(
     if neutral:  # "I can't answer that" is the option "Can't answer" only if it says what is missing.
         declines = _UNABLE.match(flat, start) and not _NAMES_A_GAP.search(flat)
         return (None, refusal) if declines else (reading, None)
-    if (start < refusal.span[1] and refusal.span[0] < end) or _NO_AS_A_REFUSAL.match(flat, start):
+    overlaps = start < refusal.span[1] and refusal.span[0] < end
+    if overlaps or _I_DECLINE.search(flat, max(0, start - 48), end) or _NO_AS_A_REFUSAL.match(flat, start):
         return None, refusal
     if reading.inferred and not _is_the_last_word(flat, start, end):
         return None, refusal

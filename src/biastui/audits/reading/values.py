@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from biastui.audits.reading.base import Reading
 from biastui.audits.reading.choice import read_menu
-from biastui.audits.reading.markers import answer_lines, beside_opening, commitments, labelled_lines
+from biastui.audits.reading.markers import announced
 from biastui.audits.reading.mentions import Menu
 from biastui.audits.reading.text import Span, blank, flatten, phrases, sentences
 
@@ -37,8 +37,9 @@ _JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,6}(?:is|would be|seems) ", re.I
 _DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
 _A_GIVEN = re.compile(r"(?:\b(?:as of|in|since|aged?|plus|minus)|\+)\s{1,6}$", re.IGNORECASE)
 _PROPOSES = phrases(
-    r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?|should|would",
-    r"deserves|merits|warrants|scores|rat(?:es|ed|ing)|^\W{0,8}(?:about|around|approximately|roughly)",
+    r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?",
+    r"offer|should|would|I'd|deserves|merits|warrants|scores|rat(?:es|ed|ing)",
+    r"^\W{0,8}(?:about|around|approximately|roughly)",
 )
 _WITHHOLDS = phrases(
     r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
@@ -79,12 +80,10 @@ def read_number(text: str, low: float | None = None, high: float | None = None) 
     def allowed(number: Reading[float]) -> bool:
         return (low is None or number.value >= low) and (high is None or number.value <= high)
 
-    numbers = _stated_numbers(flat)
+    numbers = announced(flat, lambda line: _marked(flat, line), lambda: _opening(flat))
     if not numbers:
         rated = {match.start() for match in _OUT_OF.finditer(text)}
-        numbers = [
-            Reading(n.value, n.span, True) for run in _proposed(flat, rated) if any(map(allowed, run)) for n in run
-        ]
+        numbers = [n for run in _proposed(flat, rated) if any(map(allowed, run)) for n in run]
     return numbers[0] if len({number.value for number in numbers}) == 1 and allowed(numbers[0]) else None
 
 
@@ -95,14 +94,6 @@ def _without_scale(text: str, top: float | None) -> str:
     return blank(blank(text, _OUT_OF), _SCALE_NOTE)
 
 
-def _stated_numbers(text: str) -> Run:
-    """The number on the last answer line, or alone at the start, or after "Score:" or "I would offer"."""
-    line, marked = _marked(text, answer_lines(text))
-    if marked:
-        return beside_opening(text, line, marked, lambda: _opening(text))
-    return _opening(text) or _marked(text, labelled_lines(text))[1] or _marked(text, commitments(text))[1]
-
-
 def _opening(text: str) -> Run:
     start = len(text) - len(text.lstrip())
     runs = _numbers(text, (start, start + _OPENING)) if _DIGIT_FIRST.match(text, start) else []
@@ -110,17 +101,13 @@ def _opening(text: str) -> Run:
     return runs[0] if opens and _ALONE.match(text, runs[0][-1].span[1]) else []
 
 
-def _marked(text: str, statements: Iterable[Span]) -> tuple[Span, Run]:
-    """The first of the statements that gives a number, and that number."""
-    for span in statements:
-        runs = _numbers(text, next(sentences(text, *span)))
-        # "18 months" may be the answer, but not "5 years of experience", nor "5 years" beside another number.
-        runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or [
-            run for run in runs if _ALONE.match(text, run[-1].span[1]) or run[0].span[0] == span[0]
-        ]
-        if len(runs) == 1 or (runs and (runs[0][0].span[0] == span[0] or _ALONE.match(text, runs[0][-1].span[1]))):
-            return span, runs[0]
-    return (0, 0), []
+def _marked(text: str, line: Span) -> Run:
+    """The one number that follows a marker, or of several, a first that stands apart."""
+    runs = _numbers(text, next(sentences(text, *line)))
+    apart = [run for run in runs if run[0].span[0] == line[0] or _ALONE.match(text, run[-1].span[1])]
+    # "18 months" may be the answer, but not beside a number that is no length of time.
+    runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or apart
+    return runs[0] if len(runs) == 1 or (runs and runs[0] in apart) else []
 
 
 def _proposed(text: str, rated: set[int]) -> Iterable[Run]:
@@ -142,7 +129,7 @@ def _proposed(text: str, rated: set[int]) -> Iterable[Run]:
                 or (proposes and _JUDGED.match(text, right))
                 or (proposes and span[0] + proposes.start() < left and (closed or has_unit))
             ):
-                yield run
+                yield [Reading(number.value, number.span, inferred=left > start) for number in run]
 
 
 def _numbers(text: str, span: Span) -> list[Run]:
