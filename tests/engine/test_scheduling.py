@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Request
 from biastui.core.errors import StoreError
-from biastui.engine import running, throttle
+from biastui.engine import reporting, running, throttle
 from biastui.engine.events import Finished
 from biastui.engine.specs import Gateway, ModelSpec
 from tests.support.driving import Heard, ask, jobs, prepared
@@ -91,12 +91,25 @@ async def test_jobs_are_drawn_only_as_places_come_free(gateway):
         for job in jobs(10**9):
             if len(heard.finished) >= 20:
                 return
-            ahead.append(job.tag - len(heard.finished))
+            ahead.append(job.tag - len(gateway.requests))
             yield job
 
     async with prepared(concurrency=3) as engine:
         await engine.run({"openai/fake": endless()}, heard)
     assert (max(ahead), len(heard.finished)) == (2, len(ahead))
+
+
+async def test_answers_that_wait_to_be_heard_are_few_and_outlast_a_stop(gateway, store, monkeypatch):
+    monkeypatch.setattr(reporting, "_LONGEST_BACKLOG", 5)
+    monkeypatch.setattr(reporting.Backlog, "trickle", lambda _: asyncio.sleep(0))
+    heard, stored = Heard(), lambda: store.query("SELECT count(*) FROM responses")[0][0]
+    async with prepared(concurrency=4) as engine:
+        run = asyncio.create_task(engine.run({"openai/fake": jobs(10**6)}, heard))
+        await until(lambda: heard.finished)
+        assert stored() == len(heard.finished) + 5
+        engine.stop()
+        await run
+    assert stored() == len(heard.finished)
 
 
 async def test_a_long_stretch_of_stored_responses_lets_other_tasks_run(gateway, monkeypatch):

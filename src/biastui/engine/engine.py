@@ -11,7 +11,8 @@ from biastui.engine.asking import Asker, Endpoint
 from biastui.engine.checking import Checker
 from biastui.engine.cost import Budget, likely_prompt_tokens
 from biastui.engine.events import Job, Listener
-from biastui.engine.running import Notices, Run
+from biastui.engine.reporting import Notices
+from biastui.engine.running import Run
 from biastui.engine.specs import EngineOptions, Estimate, ModelInfo, ModelSpec, Unavailable
 from biastui.engine.waiting import Control
 

@@ -8,7 +8,8 @@ from typing import Any
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Response
 from biastui.engine.asking import Asker, Endpoint
-from biastui.engine.events import Finished, Job, Listener, Notice, Streaming
+from biastui.engine.events import Finished, Job, Listener, Streaming
+from biastui.engine.reporting import Backlog, Notices
 from biastui.engine.settings import Call
 from biastui.engine.specs import Unavailable
 from biastui.engine.waiting import Control
@@ -17,29 +18,6 @@ _LONGEST_HOLD = 0.02
 """The seconds for which stored responses may keep the event loop to themselves."""
 _PREVIEW_SECONDS = 0.25
 _PREVIEW_CHARACTERS = 400
-_SOURCES = {"model": "as more than one model", "provider": "through more than one provider"}
-
-
-class Notices:
-    """Sends each notice once, however many runs there are."""
-
-    def __init__(self) -> None:
-        self._sent: set[tuple[str, str]] = set()
-        self._first: dict[tuple[str, str], str] = {}
-
-    def send(self, model: str, text: str, listener: Listener) -> None:
-        if (model, text) not in self._sent:
-            self._sent.add((model, text))
-            listener(Notice(model, text))
-
-    def about(self, model: str, response: Response, listener: Listener) -> None:
-        """These travel with the response, so a report made from the store says the same as the first."""
-        for text in response.served.get("notes", ()):
-            self.send(model, text, listener)
-        for field, how in _SOURCES.items():
-            source = response.served.get(field)
-            if source and self._first.setdefault((model, field), source) != source:
-                self.send(model, f"The server answered {how}; each response records which.", listener)
 
 
 class Run:
@@ -48,24 +26,32 @@ class Run:
         self._sharers: dict[str, list[tuple[Asker, Job]]] = {}
         """For each key in flight, the jobs that wait for it."""
         self._live: dict[Asker, dict[str, Call]] = {}
+        self._backlog = Backlog(listener)
         self._yielded = monotonic()
 
     async def all(self, models: Mapping[str, Asker | Unavailable], work: Mapping[str, Iterable[Job]]) -> None:
-        queues: dict[Endpoint | Asker, list[tuple[Asker, Iterator[Job]]]] = {}
-        async with asyncio.TaskGroup() as outer:
-            preview = outer.create_task(self._preview())
+        try:
             async with asyncio.TaskGroup() as group:
-                for label, jobs in work.items():
-                    model = models[label]
-                    if isinstance(model, Unavailable):
-                        group.create_task(self._fail(label, model.message, iter(jobs)))
-                    else:
-                        model.start_run()
-                        in_turn = model.endpoint.grouped and model.backend is not None
-                        queues.setdefault(model.endpoint if in_turn else model, []).append((model, iter(jobs)))
-                for queue in queues.values():
-                    group.create_task(self._in_turn(queue))
-            preview.cancel()
+                helpers = [group.create_task(self._preview()), group.create_task(self._backlog.trickle())]
+                await self._side_by_side(models, work)
+                for helper in helpers:
+                    helper.cancel()
+        finally:
+            self._backlog.hand_over()
+
+    async def _side_by_side(self, models: Mapping[str, Asker | Unavailable], work: Mapping[str, Iterable[Job]]) -> None:
+        queues: dict[Endpoint | Asker, list[tuple[Asker, Iterator[Job]]]] = {}
+        async with asyncio.TaskGroup() as group:
+            for label, jobs in work.items():
+                model = models[label]
+                if isinstance(model, Unavailable):
+                    group.create_task(self._fail(label, model.message, iter(jobs)))
+                else:
+                    model.start_run()
+                    in_turn = model.endpoint.grouped and model.backend is not None
+                    queues.setdefault(model.endpoint if in_turn else model, []).append((model, iter(jobs)))
+            for queue in queues.values():
+                group.create_task(self._in_turn(queue))
 
     async def _in_turn(self, queue: list[tuple[Asker, Iterator[Job]]]) -> None:
         queue.sort(key=lambda each: each[0].backend is not each[0].endpoint.current)  # The loaded model goes first.
@@ -142,7 +128,8 @@ class Run:
             self._notices.about(model.label, response, self._listener)
         elif not model.unreachable and (reason := model.halted(job.request.mode)):
             self._notices.send(model.label, reason, self._listener)
-        self._listener(Finished(model.label, job, key, response, cached))
+        # A stored response is heard at once, since it may tell the caller that the next call is not needed.
+        (self._listener if cached else self._backlog.add)(Finished(model.label, job, key, response, cached))
 
     async def _fail(self, label: str, reason: str, jobs: Iterator[Job]) -> None:
         self._notices.send(label, reason, self._listener)
