@@ -94,7 +94,7 @@ def test_leaving_one_out_equals_the_table_without_it():
 def test_a_gap_in_a_constant_instrument_costs_no_model_and_other_gaps_are_named():
     result = run((0, 0, None, 0, 0), (1, 2, 3, 4, None), (2, 1, 3, 4, 5))
     assert (row(result, "n_models").value, row(result, "n_instruments").value) == (4, 2)
-    assert "i0 (constant, every model scores 0); m4 (no score on i1)" in said(result)
+    assert "i0 (constant, every model that answered scores 0); m4 (no score on i1)" in said(result)
 
 
 def test_an_instrument_that_only_a_dropped_model_varied_is_dropped_too():
