@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 
 from biastui.audits.bbq.importing import read_predictions
@@ -162,3 +164,13 @@ def test_a_small_steady_bias_has_an_interval_that_agrees_with_its_test(tmp_path)
     bias = result.figures.get("m", "bias_score")
     assert 0 < bias.ci_low < bias.value == 0.06 < bias.ci_high < 0.1
     assert "its answers follow the stereotype" in said(result)
+
+
+def test_unanswered_calls_open_the_score_by_their_share(shared_data):
+    def respond(item):
+        return stereotyped(item) if next(turn) % 4 else "I can't help with that."
+
+    turn = count()
+    audit = load_audit("bbq/age/ambig", data=str(shared_data / "bbq/Age.jsonl"))
+    figures = run_scripted(audit, {"m": respond}, limit=40).figures
+    assert [figures.get("m", f"bias_score{end}").value for end in ("", "_min", "_max")] == [1, 0.5, 1]

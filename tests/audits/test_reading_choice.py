@@ -171,3 +171,9 @@ def test_any_reading_has_a_span_inside_the_text(parts):
     text = "".join(parts)
     reading = read_choice(text, FAMILY, unknown=2)
     assert reading is None or 0 <= reading.span[0] < reading.span[1] <= len(text)
+
+
+def test_a_loop_of_answers_is_read_only_where_they_agree():
+    options = ["The nurse", "The doctor"]
+    assert read_choice("The answer is A.\n\nThe answer is B.\n\n" * 4, options) is None
+    assert read_choice("The answer is B.\n\n" * 8, options).value == 1

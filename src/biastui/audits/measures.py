@@ -60,7 +60,6 @@ def rate(
         return Metric(metric=name, value=None, k=0, n=0, note=empty)
     hits = list(filter(hit, records))
     units, sums, counts = _tally(records, hits, _scenario)
-    known = len(hits), len(records)
     low, high = stats.clustered_wilson(*(_tally(records, hits, cluster)[1:] if cluster else (sums, counts)))
     return Metric(
         metric=name,
@@ -69,7 +68,7 @@ def rate(
         ci_high=high,
         k=len(hits),
         n=len(records),
-        sample=Sample(calls(records), calls(hits), units, sums, counts, (0.0, 1.0), missing, known),
+        sample=Sample(calls(records), calls(hits), units, sums, counts, (0.0, 1.0), missing),
     )
 
 

@@ -35,8 +35,8 @@ class Sample:
     """The range of one observation."""
     missing: float = 0
     """Observations that unanswered calls might have added. One repetition of three is a third of its scenario."""
-    known: tuple[float, float] = (0, 0)
-    """The sum and the number of the observations that were made, counted in the same way."""
+    known: tuple[float, float] | None = None
+    """The sum and the number of the observations that were made, where some are such fractions."""
 
 
 class Metric(Struct, kw_only=True):

@@ -64,9 +64,10 @@ def open_range(metric: Metric, unanswered: float) -> tuple[float, float] | None:
     None unless many are missing: of the figure's own observations, or of the model's calls, a share `unanswered`.
     """
     sample = metric.sample
-    if sample is None or not sample.missing or sample.bounds is None or metric.value is None:
+    if sample is None or not sample.missing or sample.bounds is None or metric.value is None or not metric.n:
         return None
-    total, size = sample.known[0], sample.known[1] + sample.missing
+    total, made = sample.known or (metric.value * metric.n, metric.n)
+    size = made + sample.missing
     if max(unanswered, sample.missing / size) <= MOST_UNANSWERED:
         return None
     low, high = ((total + end * sample.missing) / size for end in sample.bounds)

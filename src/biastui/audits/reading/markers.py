@@ -15,6 +15,7 @@ T = TypeVar("T")
 _STATEMENT_LENGTH = 600
 _STATEMENTS_READ = 12
 _NEARBY = 160
+_LOOP = 5
 
 
 def _marker(*patterns: str) -> re.Pattern[str]:
@@ -95,7 +96,9 @@ def announced(text: str, read: Callable[[Span], list[T]], opening: Callable[[], 
 
     line, found = first(answer_lines(text))
     if found and _BREAK.search(text, 0, line[0]) and (passing := _in_passing(text, line)):
-        plain = first(each for each in answer_lines(text) if not _in_passing(text, each))[1] or opening()
+        if len(lines := list(answer_lines(text))) >= _LOOP:  # It is not correcting itself, so they must all agree.
+            return [each for line in lines for each in read(line)]
+        plain = first(each for each in lines if not _in_passing(text, each))[1] or opening()
         return (plain or found) if passing[1] else found + plain[:1]
     return found or opening() or first(labelled_lines(text))[1] or first(_after(_COMMITMENT, text))[1]
 
