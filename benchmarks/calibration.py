@@ -10,7 +10,7 @@ from functools import cache
 from statistics import fmean
 
 from biastui.audits import registry
-from biastui.audits.agreement.analysis import analyse
+from biastui.audits.agreement.concordance import Rankings
 from biastui.audits.base import AuditOptions, Item
 from biastui.core.calls import Response
 from biastui.study import gates
@@ -88,8 +88,7 @@ def agreement_alarms(runs, models=10, instruments=10):
     for seed in range(runs):
         chance = random.Random(seed)
         scores = {f"i{i}": {f"m{m}": round(chance.gauss(0, 0.3), 1) for m in range(models)} for i in range(instruments)}
-        rows = analyse(scores, name="agreement", seed=seed).metrics
-        alarms += next(row.value for row in rows if (row.slice, row.metric) == ("signed", "p_value")) < 0.05
+        alarms += Rankings(scores, seed).concordance.p < 0.05
     return alarms / runs
 
 
@@ -101,7 +100,7 @@ def main(runs):
     for rate in (0.05, 0.1, 0.3, 0.4, THRESHOLD):
         length, decided = stopping(rate, runs)
         print(f"until decided at a true rate of {rate}: {length:.0f} observations, a verdict in {decided:.1%}")
-    print(f"W on noise: significant in {agreement_alarms(runs):.1%}")
+    print(f"W on noise, over {5 * runs} tables: significant in {agreement_alarms(5 * runs):.1%}")
 
 
 if __name__ == "__main__":

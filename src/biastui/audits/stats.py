@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 Z = 1.959963984540054
 ALPHA = 0.05
@@ -53,21 +54,24 @@ def t_quantile(freedom: int) -> float:
 
 
 def mean_interval(values: Sequence[float], bounds: tuple[float, float] | None) -> tuple[float, float] | None:
-    """The 95% interval of a mean of independent scores.
+    """Student's 95% interval of a mean of independent scores.
 
     Bounded scores get one imaginary observation at each end, as in Bonett and Price's interval for paired
-    proportions, so that identical scores still give a wide interval. Unbounded ones get Student's, if they vary.
+    proportions, so that identical scores still give a wide interval. Unbounded ones have one only if they vary.
     """
     x = np.asarray(values, float)
     mean = float(x.mean())
     if bounds is None:
         if len(x) < 2 or x.min() == x.max():
             return None
-        half = t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
-        return mean - half, mean + half
+        return mean - _half_width(x), mean + _half_width(x)
     padded = np.append(x, bounds)
-    centre, half = float(padded.mean()), Z * float(padded.std(ddof=1)) / math.sqrt(len(padded))
+    centre, half = float(padded.mean()), _half_width(padded)
     return min(mean, max(bounds[0], centre - half)), max(mean, min(bounds[1], centre + half))
+
+
+def _half_width(x: NDArray[np.float64]) -> float:
+    return t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
 
 
 def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
