@@ -62,6 +62,11 @@ def test_an_inconclusive_gate_says_how_many_more_scenarios_would_settle_it():
     assert decide("default", fair, 20 + result.more_scenarios // 2).decision == "inconclusive"
 
 
+def test_the_number_that_would_settle_a_gate_holds_from_a_tiny_run():
+    more = decide("biased_rate<0.1", fair, 2).more_scenarios
+    assert [decide("biased_rate<0.1", fair, 2 + n).decision for n in (more // 2, more)] == ["inconclusive", "pass"]
+
+
 def test_too_few_answers_make_a_gate_inconclusive():
     result = decide("biased_rate<0.2", lambda item: (refusing if "race" in item.slices else fair)(item))
     assert (result.decision, result.reason[:15]) == ("inconclusive", "Only 120 of 160")

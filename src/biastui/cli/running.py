@@ -15,7 +15,6 @@ from biastui.cli.exits import Exit
 from biastui.cli.options import settings_from
 from biastui.core.errors import InputError
 from biastui.core.folders import store_path
-from biastui.core.text import plural
 from biastui.report.export import check_destination, export
 from biastui.report.terminal import write_summary, write_tables
 from biastui.study import control, downloads, gates, headless, imports
@@ -55,7 +54,7 @@ def audit(arguments: Namespace) -> int:
 
 def import_files(arguments: Namespace) -> int:
     paths: list[Path] = arguments.files
-    named = paths[0].resolve().name if len(paths) == 1 else plural(len(paths), "file")
+    named = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     settings = settings_from(arguments, title=f"Import of {named}", audits=[])
     return _bring_in(settings, imports.read_batch(paths, settings, arguments.names))
 

@@ -192,7 +192,9 @@ def _more_scenarios(row: Metric, limit: float, asked: int) -> int | None:
     reach = row.ci_high - row.value if row.value < limit else row.value - row.ci_low
     sample = row.sample
     steady = sample is not None and len({total / n for total, n in zip(sample.sums, sample.counts, strict=True)}) == 1
-    needed = asked * (reach / abs(limit - row.value)) ** (1 if steady else 2)
+    gap = abs(limit - row.value)
+    # For a rate that does not vary, it is the odds of Wilson's far end that fall as 1 / n.
+    needed = asked * (reach / gap * ((1 - gap) / (1 - reach) if reach < 1 else 1) if steady else (reach / gap) ** 2)
     return int(float(f"{max(1, math.ceil(1.1 * needed - asked)):.2g}"))
 
 

@@ -147,7 +147,8 @@ def _figure(width: int, rows: int, axis: tuple[float, float], percent: bool, ext
     figure.axes(False)
     figure.axes(True, axis="x", side="lower")
     figure.ruler("x").lim(low, high)
-    figure.ruler("x").ticks(ticks, [f"{100 * tick:z.3g}%" if percent else f"{tick:z.4g}" for tick in ticks])
+    unit = "" if low < 0 else "%"  # A difference of rates is in points.
+    figure.ruler("x").ticks(ticks, [f"{100 * tick:z.3g}{unit}" if percent else f"{tick:z.4g}" for tick in ticks])
     figure.ruler("y").lim(0.5 - rows, 0.5)
     figure.ruler("y").alignment(lim="edge")
     figure.ruler("y").frequency(0)
