@@ -16,6 +16,8 @@ from biastui.engine.waiting import Control
 
 _LONGEST_HOLD = 0.02
 """The seconds for which stored responses may keep the event loop to themselves."""
+_LARGEST_BURST = 6
+"""Calls that start together come back together, and each then waits for all the others to be read."""
 _PREVIEW_SECONDS = 0.25
 _PREVIEW_CHARACTERS = 400
 
@@ -61,8 +63,11 @@ class Run:
                     model.label, f"Only stored responses can be used. {model.unreachable}", self._listener
                 )
             async with asyncio.TaskGroup() as calls:
+                started = 0
                 while await self._start_next(model, jobs, calls.create_task):
-                    pass
+                    started += 1
+                    if started % _LARGEST_BURST == 0:
+                        await asyncio.sleep(0)
 
     async def _start_next(
         self, model: Asker, jobs: Iterator[Job], start: Callable[[Coroutine[Any, Any, None]], object]

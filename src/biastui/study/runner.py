@@ -30,8 +30,8 @@ from biastui.study.runs import Run, drop_repeats
 from biastui.study.settings import Settings
 
 _TICK_SECONDS = 0.25
-_IDLE_PER_ANALYSIS = 30
-"""Analysis holds up the calls, so it is given about a thirtieth of the time."""
+_IDLE_PER_ANALYSIS = 60
+"""Analysis holds up the calls, so it is given about a sixtieth of the time."""
 
 
 class Runner:
