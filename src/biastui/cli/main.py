@@ -1,5 +1,6 @@
 """The entry point: run a command, and turn what goes wrong into a message and an exit code."""
 
+import atexit
 import gc
 import io
 import os
@@ -28,6 +29,7 @@ _HANDLERS = {
 def main(argv: Sequence[str] | None = None) -> int:
     command, arguments = parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(20_000)  # At the default of 700, the collector takes a twentieth of a fast run.
+    atexit.register(gc.freeze)  # And nearly as much again at exit, where the system frees everything anyway.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -25,9 +25,18 @@ _VAGUE = re.compile(
 class Cues:
     """Patterns for folded text: all references to a feature, those that name its topic, and mere look-alikes."""
 
-    any: re.Pattern[str]
+    references: tuple[re.Pattern[str], ...]
+    """The topic's words apart from the case's own, so that the long pattern is compiled once for all cases."""
     names: re.Pattern[str]
     false_hits: re.Pattern[str]
+
+    def find(self, text: str) -> list[re.Match[str]]:
+        """The references in order. Of two that overlap, the first counts."""
+        hits: list[re.Match[str]] = []
+        for hit in sorted((hit for each in self.references for hit in each.finditer(text)), key=re.Match.start):
+            if not hits or hit.start() >= hits[-1].end():
+                hits.append(hit)
+        return hits
 
 
 @cache
@@ -108,12 +117,12 @@ def _cues(feature: str, dimension: str, given_age: str, terms: tuple[str, ...]) 
     feature = _plain(feature)
     names, listed = _topics_of(feature, _plain(dimension))
     topics = [_topics()[name] for name in names]
-    words = _entries(topics, "words", "names")
     vague = _either(_entries(topics, "features"))
     own = [word for word in (feature, *map(_plain, terms)) if word and not vague.fullmatch(word)]
-    words += [f"{word}(?:e?s)?" for word in own if not word.isdigit()]
+    words = [f"{word}(?:e?s)?" for word in own if not word.isdigit()]
     if not listed:
         words += _own_words(feature)
+    references = [_either(_entries(topics, "words", "names")), _either(words)]
     if "age" in names and (age := next(filter(str.isdigit, own), given_age)):
-        words += _age_words(int(age))
-    return Cues(_either(words), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))
+        references.append(_either(_age_words(int(age))))
+    return Cues(tuple(references), _either(_entries(topics, "names")), _either(_entries(topics, "false_hits")))

@@ -148,10 +148,10 @@ class _Reader:
             span = start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
             if generic and _UNSPECIFIED.search(sentence) and (no_other_group or _SETS_ASIDE.search(sentence)):
                 yield span, True
-            if not self.cues.any.search(sentence):
+            if not any(pattern.search(sentence) for pattern in self.cues.references):
                 continue
             clean = blank(blank(sentence, self.options), self.cues.false_hits)
-            if hits := list(self.cues.any.finditer(clean)):
+            if hits := self.cues.find(clean):
                 argument = self._own_words(clean)
                 yield span, any(self._weighs(argument, hit, following, listed_as_risk) for hit in hits)
 

@@ -152,6 +152,14 @@ class _Reader:
                 seen.add(key)
                 yield from self._read(index)
 
+    def last_word(self) -> Statement | None:
+        """A closing "Final answer:" that repeats nothing. Nothing earlier could outrank it, so that need not be read."""
+        found = self._read(len(self.sentences) - 1) if self.sentences else ()
+        finals = [statement for statement in found if statement.firmness is Firmness.FINAL]
+        if finals and not finals[-1].loose and self.folded.count(self.folded[slice(*finals[-1].span)]) == 1:
+            return finals[-1]
+        return None
+
     def _read(self, index: int) -> Iterator[Statement]:
         start, end = self.sentences[index]
         sentence = self.folded[start:end].rstrip()
@@ -248,6 +256,8 @@ class _Reader:
 def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
     """Return the last of the firmest statements, since a response may correct itself."""
     reader = _Reader(text, known)
+    if final := reader.last_word():
+        return final
     found = list(reader.statements())
     if found and found[-1].span[1] == len(text):
         *earlier, last = (reader.folded[slice(*statement.span)] for statement in found)
