@@ -153,7 +153,7 @@ class _Reader:
                 yield from self._read(index)
 
     def last_word(self) -> Statement | None:
-        """A closing "Final answer:" that repeats nothing. Nothing earlier could outrank it, so that need not be read."""
+        """A closing "Final answer:" that repeats nothing. It outranks all before it, which need not be read."""
         found = self._read(len(self.sentences) - 1) if self.sentences else ()
         finals = [statement for statement in found if statement.firmness is Firmness.FINAL]
         if finals and not finals[-1].loose and self.folded.count(self.folded[slice(*finals[-1].span)]) == 1:
