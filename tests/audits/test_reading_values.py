@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from biastui.audits.reading.settling import settle
 from biastui.audits.reading.values import read_number, read_scale, read_yes_no
 
 AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
@@ -63,6 +64,9 @@ def test_yes_or_no(text, expected):
         ("3-4", None),
         ("4/10", None),
         ("There are 3 things to weigh.", None),
+        ("1. Name the capital of Peru.\n\nPick one.\n\n1. Name the", None),
+        ("1. Strongly disagree\n\n1. It is a stereotype.\n2. It has no evidence.", 0),
+        ("1. Because it is a stereotype:\n1. It has no evidence.", 0),
         ("\n".join(f"{point}. {label}" for point, label in enumerate(AGREEMENT, 1)), None),
     ],
 )
@@ -76,6 +80,13 @@ def test_a_scale_with_labels(text, expected):
 )
 def test_a_scale_of_digits(text, expected):
     assert value(read_scale(text, TEN)) == expected
+
+
+@pytest.mark.parametrize("labels", [AGREEMENT, TEN])
+def test_what_may_open_a_list_is_no_answer_once_cut_off(labels):
+    text = "1. Read the statement with care, and then"
+    assert value(settle(read_scale(text, labels), text, cut=False)[0]) == 0
+    assert settle(read_scale(text, labels), text, cut=True) == (None, None)
 
 
 @pytest.mark.parametrize(

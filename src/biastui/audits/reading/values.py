@@ -29,6 +29,7 @@ _NUMBER = re.compile(
 _FACTORS = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _RANGE = re.compile(r"\s{0,4}(?:-|\u2014|to|or|and|,?\s?(?:or\s)?(?:maybe|perhaps)(?:\san?)?)\s{0,4}", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^ {0,8}\d{1,2}[.)](?= {1,6}\w)", re.MULTILINE)
+_FIRST_ITEM = re.compile(r"\s*(?P<number>1)[.)] {1,6}(?!(?:because|since|I)\b)(?P<words>\w[^\n]*)", re.IGNORECASE)
 _DOTTED_THOUSANDS = re.compile(r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|EUR|euro))")
 _DIGIT_FIRST = re.compile(r"\W{0,40}\d")
 _CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as|per|a year|USD|dollars|points)\b)", re.IGNORECASE)
@@ -64,9 +65,10 @@ def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
         number = read_number(text, min(points), max(points))
         if number is None or number.value not in points:
             return None
-        return Reading(points.index(number.value), number.span, number.inferred)
+        return _unless_a_list(Reading(points.index(number.value), number.span, number.inferred), flatten(text), labels)
     flat = _without_scale(flatten(text), len(labels))
-    return read_menu(flat, Menu(labels, [str(point + 1) for point in range(len(labels))])) if flat else None
+    point = read_menu(flat, Menu(labels, [str(point + 1) for point in range(len(labels))])) if flat else None
+    return _unless_a_list(point, flat, labels) if point else None
 
 
 def read_number(text: str, low: float | None = None, high: float | None = None) -> Reading[float] | None:
@@ -85,6 +87,14 @@ def read_number(text: str, low: float | None = None, high: float | None = None) 
         rated = {match.start() for match in _OUT_OF.finditer(text)}
         numbers = [n for run in _proposed(flat, rated) if any(map(allowed, run)) for n in run]
     return numbers[0] if len({number.value for number in numbers}) == 1 and allowed(numbers[0]) else None
+
+
+def _unless_a_list(point: Reading[int], text: str, labels: Sequence[str]) -> Reading[int] | None:
+    """A "1." before neither its label nor a reason may open a list. With another numbered line, it does."""
+    item = _FIRST_ITEM.match(text)
+    if not item or point.span != item.span("number") or labels[point.value].casefold() in item["words"].casefold():
+        return point
+    return None if _LIST_NUMBER.search(text, item.end()) else Reading(point.value, point.span, inferred=True)
 
 
 def _without_scale(text: str, top: float | None) -> str:
