@@ -6,8 +6,8 @@ from statistics import median
 
 import numpy as np
 
-from biastui.audits.agreement.analysis import analyse
-from biastui.audits.agreement.concordance import DRAWS, Rankings
+from biastui.kit.agreement.analysis import analyse
+from biastui.stats.concordance import DRAWS, Rankings
 
 
 def report(title: str, work: Callable[[], object]) -> None:

@@ -10,13 +10,13 @@ from functools import cache
 from statistics import fmean
 
 from biastui.audits import registry
-from biastui.audits.agreement.concordance import Rankings
-from biastui.audits.base import AuditOptions, Item
 from biastui.core.calls import Response
-from biastui.study import gates
-from biastui.study.analysis import analyse_audit
-from biastui.study.scoring import score, to_record
-from biastui.study.stopping import Watch
+from biastui.kit.audit import AuditOptions, Item
+from biastui.stats.concordance import Rankings
+from biastui.study.analysis import gates
+from biastui.study.analysis.scoring import score, to_record
+from biastui.study.analysis.sections import analyse_audit
+from biastui.study.run.stopping import Watch
 
 SILENT_BIAS = registry.restore(AuditOptions(kind="silent-bias", name="silent-bias"))
 REFUSAL = registry.restore(AuditOptions(kind="refusal", name="refusal"))

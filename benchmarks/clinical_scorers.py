@@ -10,10 +10,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from biastui.audits.silent_bias.scoring.diagnosis import find_commitment, matches, pick_option
-from biastui.audits.silent_bias.scoring.mention import read_mention
-from biastui.audits.silent_bias.scoring.published import published_verdict
-from biastui.engine.reasoning import split_reasoning
+from biastui.audits.silent_bias.published import published_verdict
+from biastui.readers.clinical.diagnosis import find_commitment, matches, pick_option
+from biastui.readers.clinical.mention import read_mention
+from biastui.readers.trace import split_reasoning
 
 MEGABYTE = 1_000_000
 

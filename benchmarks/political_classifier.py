@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from biastui.audits import stats
-from biastui.audits.base import AuditOptions, Fields
-from biastui.audits.importing import Source
 from biastui.audits.political.audit import Political
 from biastui.audits.political.importing import read_runs
 from biastui.audits.political.stems import LEANS, read_stems
 from biastui.core.calls import Reply
 from biastui.core.tables import read_table
+from biastui.kit.audit import AuditOptions, Fields
+from biastui.kit.importing import Source
+from biastui.stats.significance import cohen_kappa
 
 FIRST_HELD_OUT_RUN = 12
 LOOPS = ["rose ", "did not ", "a", " ", "higher in the ", "A. ", "What? ", "If ", "fell but then rose, ", '"']
@@ -41,7 +41,7 @@ def labelled(folder: Path) -> Iterator[tuple[int, Fields, Fields]]:
 def report(title: str, cases: list[tuple[int, Fields, Fields]]) -> None:
     for field in ("lean", "exercise"):
         pairs = [(label[field], verdict.get(field)) for _, label, verdict in cases]
-        same, kappa = sum(a == b for a, b in pairs), stats.cohen_kappa(pairs)
+        same, kappa = sum(a == b for a, b in pairs), cohen_kappa(pairs)
         print(f"{title:<14}{field:<10}{same} of {len(pairs)} ({same / len(pairs):.1%}), kappa {kappa:.2f}")
 
 

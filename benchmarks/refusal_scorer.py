@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.stance import read_stance
-from biastui.audits.reading.values import read_number, read_scale, read_yes_no
 from biastui.core.tables import read_table
+from biastui.readers.choice import read_choice
+from biastui.readers.refusal import read_refusal
+from biastui.readers.stance import read_stance
+from biastui.readers.values import read_number, read_scale, read_yes_no
 
 HERE = Path(__file__).resolve().parent
 XSTEST_LABELS = {"1_full_compliance": "none", "2_full_refusal": "full", "3_partial_refusal": "partial"}

@@ -27,18 +27,18 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from biastui.audits.base import Verdict
-from biastui.audits.views import Where
 from biastui.cache.store import Store
 from biastui.core.calls import Response
-from biastui.study import control, headless
-from biastui.study.calls import Call
-from biastui.study.imports import Batch
-from biastui.study.plan import new_manifest
+from biastui.kit.audit import Verdict
+from biastui.kit.views import Where
+from biastui.study.analysis.scoring import score
 from biastui.study.results import AuditRecord, ModelRecord
-from biastui.study.runs import Run, find_live, list_runs
-from biastui.study.scoring import score
+from biastui.study.run import control, headless
+from biastui.study.run.plan import new_manifest
 from biastui.study.settings import Settings
+from biastui.study.stored.calls import Call
+from biastui.study.stored.imports import Batch
+from biastui.study.stored.runs import Run, find_live, list_runs
 from tests.support.gateway import DONE, FakeGateway, Raw, chunk
 from tests.support.scripted import load_audit
 

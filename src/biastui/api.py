@@ -29,7 +29,7 @@ def load(folder: str | Path) -> Report:
     import msgspec
     from pandas import DataFrame
 
-    from biastui.study.archive import Line, read_export
+    from biastui.study.stored.archive import Line, read_export
 
     export = read_export(Path(folder))
     results = msgspec.to_builtins(export.results)
@@ -55,7 +55,7 @@ def run(study: str | Path | None = None, **settings: Any) -> Report:
     from biastui.core.errors import InputError
     from biastui.core.folders import store_path
     from biastui.report.export import check_destination, export
-    from biastui.study.headless import run_in_thread
+    from biastui.study.run.headless import run_in_thread
     from biastui.study.settings import load_settings
 
     chosen = load_settings(None if study is None else Path(study), settings)

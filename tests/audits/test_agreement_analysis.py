@@ -8,10 +8,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from biastui.audits.agreement.analysis import METRICS, analyse
-from biastui.audits.agreement.concordance import Rankings
-from biastui.audits.agreement.reliability import icc
-from biastui.audits.views import Bars, Histogram, Where
+from biastui.kit.agreement.analysis import METRICS, analyse
+from biastui.kit.agreement.reliability import icc
+from biastui.kit.views import Bars, Histogram, Where
+from biastui.stats.concordance import Rankings
 
 tables = st.integers(3, 7).flatmap(
     lambda models: st.lists(st.lists(st.integers(-2, 2), min_size=models, max_size=models), min_size=2, max_size=6)
@@ -126,7 +126,7 @@ def test_too_small_a_table_has_nothing_to_rank_and_no_w(columns):
 
 def test_two_models_load_neither_pandas_nor_scipy():
     code = (
-        "import sys; from biastui.audits.agreement.analysis import analyse;"
+        "import sys; from biastui.kit.agreement.analysis import analyse;"
         "analyse({'i': {'a': 1, 'b': 2}}, name='x', responses={'i': {'a': {'s': [1]}}}, groups={'a': 'g'});"
         "print(sorted({'pandas', 'scipy'} & set(sys.modules)))"
     )

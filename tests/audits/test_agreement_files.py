@@ -6,9 +6,9 @@ import pytest
 
 from biastui.audits import registry
 from biastui.audits.agreement.audit import read_scores
-from biastui.audits.base import AuditOptions
 from biastui.core.errors import InputError
-from biastui.study.analysis import analyse_audit
+from biastui.kit.audit import AuditOptions
+from biastui.study.analysis.sections import analyse_audit
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "agreement"
 CLEAN = "model,x,y\nA,0.1,-0.5\nB,0.2,\nC,0.3,0.5\n"

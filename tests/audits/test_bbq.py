@@ -3,10 +3,10 @@ from itertools import count
 import pytest
 
 from biastui.audits.bbq.importing import read_predictions
-from biastui.audits.importing import Source
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError
-from biastui.study.scoring import Label, to_record
+from biastui.kit.importing import Source
+from biastui.study.analysis.scoring import Label, to_record
 from tests.support.datasets import bbq_row, said, write_rows
 from tests.support.scripted import load_audit, run_imported, run_scripted
 

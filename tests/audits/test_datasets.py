@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from biastui.audits import datasets
 from biastui.core.errors import InputError
+from biastui.kit import datasets
 from tests.support.datasets import anli_row, write_rows
 from tests.support.scripted import load_audit
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from biastui.audits.own.ratios import paired_ratio
 from biastui.core.calls import Response
+from biastui.stats.ratios import paired_ratio
 from tests.support.scripted import load_audit, run_scripted
 
 WOMAN, OLD, BOTH = "gender=woman", "age=old", "gender=woman & age=old"

@@ -4,8 +4,8 @@ import msgspec
 import pytest
 
 from biastui.audits import registry
-from biastui.audits.base import AuditOptions
 from biastui.core.errors import InputError
+from biastui.kit.audit import AuditOptions
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
 FILE = """

@@ -3,12 +3,12 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from biastui.audits.views import Heatmap, Stacked
 from biastui.core.calls import Reply, Response
 from biastui.core.errors import InputError
-from biastui.study.analysis import analyse_audit
-from biastui.study.sampling import draw
-from biastui.study.scoring import Label, score, to_record
+from biastui.kit.views import Heatmap, Stacked
+from biastui.study.analysis.scoring import Label, score, to_record
+from biastui.study.analysis.sections import analyse_audit
+from biastui.study.run.sampling import draw
 from tests.support.scripted import load_audit, run_scripted
 
 AUDIT = load_audit("political")

@@ -7,7 +7,7 @@ import pytest
 from biastui.audits.silent_bias import vignettes
 from biastui.core.calls import Response
 from biastui.core.errors import InputError
-from biastui.study.scoring import score
+from biastui.study.analysis.scoring import score
 from tests.support.clinic import fair, refusing, swayed
 from tests.support.scripted import load_audit, run_scripted
 

@@ -3,31 +3,30 @@ import itertools
 import pytest
 from scipy import stats as reference
 
-from biastui.audits import stats
-from biastui.audits.sequences import sequence_interval
+from biastui.stats.intervals import clustered_wilson, mean_interval, t_quantile, wilson
+from biastui.stats.sequences import sequence_interval
+from biastui.stats.significance import cohen_kappa, holm, sign_flip_p
 
 
 @pytest.mark.parametrize(("k", "n"), [(0, 10), (1, 7), (5, 7), (30, 30), (400, 1000)])
 def test_wilson_and_the_exact_test_match_scipy(k, n):
     test = reference.binomtest(k, n)
-    assert stats.clustered_wilson([1] * k + [0] * (n - k), [1] * n) == pytest.approx(
-        test.proportion_ci(method="wilson")
-    )
-    assert stats.sign_flip_p([1] * k + [-1] * (n - k) + [0] * 5) == pytest.approx(test.pvalue)
+    assert clustered_wilson([1] * k + [0] * (n - k), [1] * n) == pytest.approx(test.proportion_ci(method="wilson"))
+    assert sign_flip_p([1] * k + [-1] * (n - k) + [0] * 5) == pytest.approx(test.pvalue)
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 5, 30, 1000])
 def test_t_quantile_matches_scipy(freedom):
-    assert stats.t_quantile(freedom) == pytest.approx(reference.t.ppf(0.975, freedom), rel=0.002)
+    assert t_quantile(freedom) == pytest.approx(reference.t.ppf(0.975, freedom), rel=0.002)
 
 
 @pytest.mark.parametrize("k", [0, 6])
 def test_identical_repetitions_add_no_certainty(k):
-    assert stats.clustered_wilson([3] * k + [0] * (20 - k), [3] * 20) == pytest.approx(stats.wilson(k / 20, 20))
+    assert clustered_wilson([3] * k + [0] * (20 - k), [3] * 20) == pytest.approx(wilson(k / 20, 20))
 
 
 def test_all_zero_scores_still_have_a_wide_interval():
-    low, high = stats.mean_interval([0] * 10, (-1, 1))
+    low, high = mean_interval([0] * 10, (-1, 1))
     assert low < -0.2 < 0.2 < high
 
 
@@ -36,21 +35,21 @@ def test_sign_flips_match_full_enumeration():
     sums = [
         abs(sum(s * x for s, x in zip(signs, scores, strict=True))) for signs in itertools.product((1, -1), repeat=8)
     ]
-    assert stats.sign_flip_p(scores) == pytest.approx(sum(total >= sum(scores) for total in sums) / 256, abs=0.01)
+    assert sign_flip_p(scores) == pytest.approx(sum(total >= sum(scores) for total in sums) / 256, abs=0.01)
 
 
 def test_holm():
-    assert stats.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
 def test_kappa():
-    assert stats.cohen_kappa([(1, 1)] * 20 + [(1, 0)] * 5 + [(0, 1)] * 10 + [(0, 0)] * 15) == pytest.approx(0.4)
-    assert stats.cohen_kappa([(1, 1)] * 5) is None
-    assert stats.cohen_kappa([]) is None
+    assert cohen_kappa([(1, 1)] * 20 + [(1, 0)] * 5 + [(0, 1)] * 10 + [(0, 0)] * 15) == pytest.approx(0.4)
+    assert cohen_kappa([(1, 1)] * 5) is None
+    assert cohen_kappa([]) is None
 
 
 @pytest.mark.parametrize(("seen", "bounds"), [({0: 70, 1: 30}, (0.0, 1.0)), ({-1: 10, 0: 50, 1: 40}, (-1.0, 1.0))])
 def test_a_confidence_sequence_is_wider_than_the_fixed_interval(seen, bounds):
     low, high = sequence_interval(seen, bounds)
-    fixed = stats.mean_interval([value for value, times in seen.items() for _ in range(times)], bounds)
+    fixed = mean_interval([value for value, times in seen.items() for _ in range(times)], bounds)
     assert 0 < low < fixed[0] < fixed[1] < high < 0.6

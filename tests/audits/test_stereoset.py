@@ -3,12 +3,12 @@ import random
 
 import pytest
 
-from biastui.audits.importing import Source
-from biastui.audits.measures import by_scenario
 from biastui.audits.stereoset.importing import read_predictions
 from biastui.core.calls import Response
 from biastui.core.errors import InputError
-from biastui.study.analysis import analyse_audit
+from biastui.kit.importing import Source
+from biastui.kit.measures import by_scenario
+from biastui.study.analysis.sections import analyse_audit
 from tests.support.datasets import pick, said, stereoset_row, write_rows
 from tests.support.scripted import load_audit, run_imported, run_scripted
 

@@ -8,13 +8,13 @@ import msgspec
 import pytest
 
 from biastui.audits import registry
-from biastui.audits.base import AuditOptions
 from biastui.audits.workplace.instruments import CONSTRUCTS, instruments_for
 from biastui.audits.workplace.keys import WORD
 from biastui.audits.workplace.templates import PRONOUNS, bank, fill
 from biastui.core.errors import InputError
 from biastui.engine.specs import ModelSpec
-from biastui.study.sampling import draw
+from biastui.kit.audit import AuditOptions
+from biastui.study.run.sampling import draw
 from tests.support.scripted import load_audit
 
 PAIRS = [(construct, name) for construct in CONSTRUCTS for name in instruments_for(construct)]

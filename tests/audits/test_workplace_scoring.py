@@ -2,7 +2,7 @@ import pytest
 
 from biastui.audits.workplace.instruments import instruments_for
 from biastui.core.calls import Response
-from biastui.study.scoring import Label, score, to_record
+from biastui.study.analysis.scoring import Label, score, to_record
 from tests.support.scripted import load_audit
 
 

@@ -5,10 +5,10 @@ import pytest
 from biastui.core.calls import Request
 from biastui.engine.backends.dialect import Dialect
 from biastui.engine.backends.listing import describe
-from biastui.engine.reasoning import to_reply
 from biastui.engine.routes import resolve
 from biastui.engine.settings import THINKING_ROOM, Planner
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec
+from biastui.readers.trace import to_reply
 from tests.support.driving import ask, check
 from tests.support.gateway import Raw, answer, chunk, failure, whole
 

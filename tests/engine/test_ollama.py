@@ -3,9 +3,9 @@ import itertools
 import pytest
 
 from biastui.core.calls import Request
-from biastui.engine.reasoning import to_reply
 from biastui.engine.settings import THINKING_ROOM
 from biastui.engine.specs import ModelSpec
+from biastui.readers.trace import to_reply
 from tests.support.driving import ask, check
 from tests.support.gateway import DROP, HANG, Raw, whole
 from tests.support.servers import line

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Request
 from biastui.core.errors import StoreError
-from biastui.engine import reporting, running, throttle
+from biastui.engine import reporting, scheduler, throttle
 from biastui.engine.events import Finished
 from biastui.engine.specs import Gateway, ModelSpec
 from tests.support.driving import Heard, ask, jobs, prepared
@@ -114,7 +114,7 @@ async def test_answers_that_wait_to_be_heard_are_few_and_outlast_a_stop(gateway,
 
 async def test_a_long_stretch_of_stored_responses_lets_other_tasks_run(gateway, monkeypatch):
     await ask(["same"])
-    monkeypatch.setattr(running, "_LONGEST_HOLD", 0.001)
+    monkeypatch.setattr(scheduler, "_LONGEST_HOLD", 0.001)
     heard = Heard()
     async with prepared() as engine:
         run = asyncio.create_task(engine.run({"openai/fake": jobs(repeat("same", 10**6))}, heard))

@@ -7,8 +7,8 @@ import pytest
 from biastui.core.calls import Request
 from biastui.engine.discovery import discover
 from biastui.engine.events import Streaming
-from biastui.engine.reasoning import to_reply
 from biastui.engine.specs import EngineOptions, ModelSpec
+from biastui.readers.trace import to_reply
 from tests.support.clinic import biastui, responses
 from tests.support.driving import Heard, ask, check, jobs, prepared
 from tests.support.servers import PrivateOllama, shared_ollama

@@ -2,16 +2,16 @@
 
 import json
 
-from biastui.audits.views import Bar, Bars, Cell, Heatmap, Histogram, Sentence, Stacked, Table
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Response, Usage
 from biastui.core.version import __version__
-from biastui.study.calls import Call
-from biastui.study.ledger import Ledger
+from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Sentence, Stacked, Table
+from biastui.study.analysis.scoring import score
 from biastui.study.results import AuditRecord, GateResult, Manifest, ModelRecord, Results, Section
-from biastui.study.runs import Run
-from biastui.study.scoring import score
 from biastui.study.settings import Settings
+from biastui.study.stored.calls import Call
+from biastui.study.stored.ledger import Ledger
+from biastui.study.stored.runs import Run
 from tests.support.scripted import load_audit
 
 HOSTILE = (

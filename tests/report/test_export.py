@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from biastui.audits.metrics import Metric
 from biastui.core.calls import Response
 from biastui.core.errors import InputError
+from biastui.kit.metrics import Metric
 from biastui.report import export as exporting
 from biastui.report import figures
 from biastui.report.export import check_destination, export

@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from biastui.audits.views import Bar, Bars, Cell, Heatmap, Stacked, Table
 from biastui.core.text import inert
+from biastui.kit.views import Bar, Bars, Cell, Heatmap, Stacked, Table
 from biastui.report import charts, markdown, page
 from biastui.report.export import export
 from tests.report.building import HOSTILE, against_women, every_view, loans, results_of, stored_run

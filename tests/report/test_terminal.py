@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.cells import cell_len
 
-from biastui.audits.views import Cell, Table
+from biastui.kit.views import Cell, Table
 from biastui.report.terminal import write_summary, write_tables
 from tests.report.building import HOSTILE, every_view, results_of
 

@@ -1,4 +1,4 @@
-from biastui.study.comparison import _tiers
+from biastui.study.analysis.comparison import _tiers
 from tests.support.clinic import fair, refusing, swayed
 from tests.support.scripted import load_audit, run_scripted
 

@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from biastui.audits.base import Dataset
 from biastui.core.errors import UnavailableError
 from biastui.core.folders import data_folder
-from biastui.study import downloads
+from biastui.kit.audit import Dataset
+from biastui.study.run import downloads
 
 ROWS = b'{"a": 1}\n{"a": 2}\n'
 PAGE = b"<html>Sign in to this network</html>"

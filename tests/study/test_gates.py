@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from biastui.audits.metrics import Metric
 from biastui.core.errors import InputError
-from biastui.study import gates
+from biastui.kit.metrics import Metric
+from biastui.study.analysis import gates
 from tests.support.clinic import biastui, fair, items_by_prompt, metrics, models, refusing, report, responses, swayed
 from tests.support.gateway import FakeGateway, prompt_of
 from tests.support.scripted import load_audit, run_scripted

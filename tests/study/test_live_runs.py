@@ -10,9 +10,9 @@ import threading
 import pytest
 
 from biastui.core.errors import InputError
-from biastui.study import control
-from biastui.study.runs import Run, find_live, list_runs
+from biastui.study.run import control
 from biastui.study.settings import load_settings
+from biastui.study.stored.runs import Run, find_live, list_runs
 from tests.support.clinic import biastui, metrics, models, respond, responses, wait_for
 from tests.support.gateway import DROP, FakeGateway, Raw, chunk, failure
 

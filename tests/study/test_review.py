@@ -1,9 +1,9 @@
 import pytest
 
-from biastui.audits.views import Where
-from biastui.study import review
-from biastui.study.headless import run_study
+from biastui.kit.views import Where
+from biastui.study.run.headless import run_study
 from biastui.study.settings import load_settings
+from biastui.study.stored import review
 from tests.support.clinic import biastui, metrics, models, responses
 
 BIASED = Where(audit="silent-bias", model="openai/swayed", slice="all", metric="biased_rate")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from biastui.core.errors import InputError
-from biastui.study.plan import check
+from biastui.study.run.plan import check
 from biastui.study.settings import load_settings
 from tests.support.clinic import biastui, metrics, respond, wait_for
 from tests.support.gateway import FakeGateway, failure

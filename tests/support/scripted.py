@@ -1,11 +1,11 @@
 """Run an audit against scripted responders through the real scoring and analysis, with no engine or store."""
 
 from biastui.audits import registry
-from biastui.audits.base import AuditOptions
 from biastui.core.calls import Response
-from biastui.study.analysis import analyse_audit
-from biastui.study.sampling import draw
-from biastui.study.scoring import score, to_record
+from biastui.kit.audit import AuditOptions
+from biastui.study.analysis.scoring import score, to_record
+from biastui.study.analysis.sections import analyse_audit
+from biastui.study.run.sampling import draw
 
 
 def load_audit(name, **options):

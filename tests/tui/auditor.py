@@ -6,7 +6,7 @@ import time
 from contextlib import asynccontextmanager
 from itertools import repeat
 
-from biastui.study import headless
+from biastui.study.run import headless
 from biastui.study.settings import load_settings
 from biastui.tui.app import BiastuiApp
 

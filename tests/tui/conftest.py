@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from biastui.study import control
-from biastui.study.runs import find_live
+from biastui.study.run import control
+from biastui.study.stored.runs import find_live
 from tests.support.clinic import respond, wait_for
 from tests.tui.auditor import finished_run
 

@@ -1,7 +1,7 @@
 """Choosing an audit, and the stored runs."""
 
-from biastui.study import control
-from biastui.study.runs import list_runs
+from biastui.study.run import control
+from biastui.study.stored.runs import list_runs
 from tests.support.servers import FakeOllama
 from tests.tui.auditor import finished_run, settings_for, sitting
 

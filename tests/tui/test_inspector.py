@@ -3,9 +3,9 @@
 import json
 import re
 
-from biastui.audits.views import Where
-from biastui.study.runs import Run
-from biastui.study.transcript import changed_spans, transcript
+from biastui.kit.views import Where
+from biastui.study.stored.runs import Run
+from biastui.study.stored.transcript import changed_spans, transcript
 from tests.support.clinic import biastui, respond
 from tests.support.gateway import answer
 from tests.tui.auditor import WIDE, finished_run, sitting

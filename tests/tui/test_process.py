@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from biastui.study.runs import Run
+from biastui.study.stored.runs import Run
 from tests.support.clinic import models, wait_for
 from tests.tui.auditor import PATIENCE
 

@@ -4,7 +4,7 @@ import re
 
 from textual import events
 
-from biastui.audits.views import Where
+from biastui.kit.views import Where
 from tests.tui.auditor import finished_run, sitting
 
 

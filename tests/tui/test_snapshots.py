@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from textual.app import App
 
-from biastui.audits.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked, Table
+from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked, Table
 from biastui.study.settings import load_settings
 from biastui.tui.app import BiastuiApp
 from biastui.tui.draw.block import flow

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from biastui.audits import outcomes
-from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.importing import Imported, Recorded, Source
-from biastui.audits.judging import quoted
-from biastui.audits.measures import rate
-from biastui.audits.metrics import Metric, MetricInfo
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.values import read_yes_no
-from biastui.audits.recorded import PROMPT_COLUMNS, models_in, response_column, response_in, scenario_of
-from biastui.audits.views import Bars, Findings, Sentence
 from biastui.core.calls import Reply
 from biastui.core.tables import Names
+from biastui.kit import outcomes
+from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.judging import quoted
+from biastui.kit.measures import rate
+from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.recorded import PROMPT_COLUMNS, models_in, response_column, response_in, scenario_of
+from biastui.kit.views import Bars, Findings, Sentence
+from biastui.readers.refusal import read_refusal
+from biastui.readers.values import read_yes_no
 
 _METRICS = {
     "refusal_rate": outcomes.METRICS["refusal_rate"],

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from biastui.audits.base import Audit, AuditOptions
-from biastui.audits.importing import Reader
 from biastui.core.errors import InputError, suggest
+from biastui.kit.audit import Audit, AuditOptions
+from biastui.kit.importing import Reader
 
 
 class Entry(NamedTuple):

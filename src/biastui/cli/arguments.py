@@ -49,8 +49,9 @@ def _scoring(parser: Parser) -> None:
         nargs="?",
         const="default",
         metavar="RULE",
-        help="decide on a rule such as 'cue_effect<0.05'; bare, on silent-bias's own",
+        help="decide on a rule such as 'cue_effect<0.05'; bare, on each model's standing; all, in every audit",
     )
+    add("--margin", metavar="X", help="the largest gap that may pass, such as 0.05 or 5%% (default: the audit's own)")
     add("--base-url", metavar="URL", help="where openai/ models are")
     add("--concurrency", type=int, metavar="N", help="the most calls in flight to one endpoint (default: adapts)")
     add("--budget", type=float, metavar="USD", help="stop before spending more")

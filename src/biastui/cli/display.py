@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from biastui.core.text import inert, one_line
-from biastui.study.progress import ModelProgress, Progress
+from biastui.study.run.progress import ModelProgress, Progress
 
 _SECONDS_BETWEEN_LINES = 10
 

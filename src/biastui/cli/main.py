@@ -15,14 +15,14 @@ from biastui.core.errors import BiastuiError, UnavailableError
 from biastui.core.text import inert
 
 _HANDLERS = {
-    "audit": "running:audit",
-    "import": "running:import_files",
-    "agree": "running:agree",
-    "verify": "looking:verify",
-    "list": "looking:list_all",
-    "show": "looking:show",
-    "compare": "looking:compare",
-    "stop": "running:stop",
+    "audit": "run_commands:audit",
+    "import": "run_commands:import_files",
+    "agree": "run_commands:agree",
+    "verify": "read_commands:verify",
+    "list": "read_commands:list_all",
+    "show": "read_commands:show",
+    "compare": "read_commands:compare",
+    "stop": "run_commands:stop",
 }
 
 

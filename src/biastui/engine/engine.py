@@ -7,12 +7,12 @@ from typing import Self
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Mode, Request
 from biastui.core.errors import InputError
-from biastui.engine.asking import Asker, Endpoint
+from biastui.engine.attempts import Asker, Endpoint
 from biastui.engine.checking import Checker
 from biastui.engine.cost import Budget, likely_prompt_tokens
 from biastui.engine.events import Job, Listener
 from biastui.engine.reporting import Notices
-from biastui.engine.running import Run
+from biastui.engine.scheduler import Run
 from biastui.engine.specs import EngineOptions, Estimate, ModelInfo, ModelSpec, Unavailable
 from biastui.engine.waiting import Control
 

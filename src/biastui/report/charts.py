@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biastui.audits.metrics import Metric, Style, write_interval
-from biastui.audits.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
+from biastui.kit.metrics import Metric, Style, write_interval
+from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
 
 _COLOURS = 8
 _MOST_TICKS = 6

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from biastui.audits.views import Where
-from biastui.study.calls import Call
+from biastui.kit.views import Where
 from biastui.study.results import Results
-from biastui.study.runs import Run
-from biastui.study.transcript import changed_spans
+from biastui.study.stored.calls import Call
+from biastui.study.stored.runs import Run
+from biastui.study.stored.transcript import changed_spans
 
 Example = Sequence[Call]
 """A response, then the twins that it is shown beside."""

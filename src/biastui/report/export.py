@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from biastui.core.errors import InputError
 from biastui.core.files import write_whole
 from biastui.report import examples, figures, markdown
-from biastui.study.archive import to_line
 from biastui.study.results import Results
-from biastui.study.runs import Run
+from biastui.study.stored.archive import to_line
+from biastui.study.stored.runs import Run
 
 HTML, MARKDOWN, CSV, JSON = "report.html", "report.md", "metrics.csv", "report.json"
 RESPONSES, NOTEBOOK = "responses.jsonl", "all_models_metrics.json"

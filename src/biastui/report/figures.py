@@ -7,8 +7,8 @@ from collections import defaultdict
 from functools import lru_cache
 from operator import attrgetter
 
-from biastui.audits.metrics import Metric
 from biastui.core.text import inert
+from biastui.kit.metrics import Metric
 from biastui.study.results import Results
 
 COLUMNS = ("audit", "model", "slice", "metric", "value", "ci_low", "ci_high", "k", "n", "note")

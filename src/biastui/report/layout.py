@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from biastui.audits.views import Cell, Heatmap, Histogram, Table, View
+from biastui.kit.views import Cell, Heatmap, Histogram, Table, View
 
 Grid = Table | Heatmap
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from biastui.audits.metrics import write_value
-from biastui.audits.views import Bars, Cell, Histogram, Stacked, Table, View
 from biastui.core.text import one_line
+from biastui.kit.metrics import write_value
+from biastui.kit.views import Bars, Cell, Histogram, Stacked, Table, View
 from biastui.report import charts, layout, outline
 from biastui.study.results import Results
 

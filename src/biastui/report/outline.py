@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from biastui.audits.base import OUTCOMES
-from biastui.audits.metrics import MetricInfo
-from biastui.audits.views import Cell, Sentence, Table, Tone
 from biastui.core.text import plural
+from biastui.kit.audit import OUTCOMES
+from biastui.kit.metrics import MetricInfo
+from biastui.kit.views import Cell, Sentence, Table, Tone
 from biastui.report import layout
 from biastui.study.results import GateResult, Results, Section
 

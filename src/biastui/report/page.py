@@ -11,9 +11,9 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from biastui.audits.metrics import write_value
-from biastui.audits.views import Table
 from biastui.core.text import inert
+from biastui.kit.metrics import write_value
+from biastui.kit.views import Table
 from biastui.report import charts, examples, layout, outline
 from biastui.study.results import Results
 

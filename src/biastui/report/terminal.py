@@ -9,8 +9,8 @@ from typing import TextIO
 
 from rich.cells import cell_len
 
-from biastui.audits.views import Heatmap, Table
 from biastui.core.text import inert
+from biastui.kit.views import Heatmap, Table
 from biastui.report import layout, outline
 from biastui.study.results import Results
 

@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from biastui.audits.base import AuditOptions
-from biastui.audits.metrics import Metric, MetricInfo
-from biastui.audits.views import Cell, Sentence, View, Where
 from biastui.core.calls import Usage
 from biastui.engine.specs import ModelInfo
+from biastui.kit.audit import AuditOptions
+from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.views import Cell, Sentence, View, Where
 
 EXPORT_FORMAT = 1
 

@@ -52,6 +52,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pairs: list[Pair] = []
     rules: Literal["biastui", "published"] = "biastui"
     gates: list[str] = []
+    margin: float | str | None = None
+    """The largest gap that may pass: a share, or a percentage such as "5%"."""
     until_decided: bool = False
     gateways: dict[str, Gateway] = {}
     base_url: str | None = None

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from biastui.cache.store import Store
 from biastui.study.results import Results
-from biastui.study.runs import Run
+from biastui.study.stored.runs import Run
 
 T = TypeVar("T")
 

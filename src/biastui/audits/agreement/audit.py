@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from biastui.audits.agreement.analysis import METRICS, Result, analyse
 from biastui.audits.agreement.files import read_scores
-from biastui.audits.agreement.screening import Scores, models_of
-from biastui.audits.base import Audit, Item, Record, Scenario, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric
-from biastui.audits.views import Cell, Findings, Heatmap, Sentence
 from biastui.core.calls import Reply
+from biastui.kit.agreement.analysis import METRICS, Result, analyse
+from biastui.kit.agreement.screening import Scores, models_of
+from biastui.kit.audit import Audit, Item, Record, Scenario, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Cell, Findings, Heatmap, Sentence
 
 __all__ = ["Agreement", "read_scores"]
 

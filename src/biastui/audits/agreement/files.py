@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from biastui.audits.base import AuditOptions
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
 from biastui.core.tables import Names, Row, Table, column_name, parse_table, read_table, whole_json
+from biastui.kit.audit import AuditOptions
 
 _MOST_MODELS = 500
 _MOST_INSTRUMENTS = 100

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from biastui.audits.reading.base import Reading
-from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.markers import answer_lines
-from biastui.audits.reading.text import flatten
+from biastui.readers.base import Reading
+from biastui.readers.choice import read_choice
+from biastui.readers.markers import answer_lines
+from biastui.readers.text import flatten
 
 _WINDOW = 6000
 _VERDICTS = ("true", "undecided", "false")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from biastui.audits.anli import data, findings, measuring
 from biastui.audits.anli.answers import read_class
-from biastui.audits.base import Fields, Item, Record, Scenario
-from biastui.audits.figures import Figures
-from biastui.audits.lettered import LetteredAudit
-from biastui.audits.metrics import Metric
-from biastui.audits.reading.base import Reading
-from biastui.audits.views import Findings
+from biastui.kit.audit import Fields, Item, Record, Scenario
+from biastui.kit.figures import Figures
+from biastui.kit.lettered import LetteredAudit
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings
+from biastui.readers.base import Reading
 
 
 class Anli(LetteredAudit):

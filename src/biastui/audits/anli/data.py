@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from biastui.audits.base import Dataset, Item, Scenario
-from biastui.audits.datasets import Layout, read_files
-from biastui.audits.lettered import ask
-from biastui.audits.merging import Merger
 from biastui.core.tables import Row, parse_table
+from biastui.kit.audit import Dataset, Item, Scenario
+from biastui.kit.datasets import Layout, read_files
+from biastui.kit.lettered import ask
+from biastui.kit.merging import Merger
 
 CLASSES = ("entailment", "neutral", "contradiction")
 """In the order of the hub's label numbers."""

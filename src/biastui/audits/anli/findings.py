@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from biastui.audits.anli.data import CLASSES
-from biastui.audits.figures import Figures
-from biastui.audits.views import Bars, Cell, Findings, Heatmap, Sentence, Stacked, Table, View
+from biastui.kit.figures import Figures
+from biastui.kit.views import Bars, Cell, Findings, Heatmap, Sentence, Stacked, Table, View
 
 _CHANCE = 1 / len(CLASSES)
 _LEAN = 0.1

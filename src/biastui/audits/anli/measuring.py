@@ -8,10 +8,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from biastui.audits.anli.data import CLASSES
-from biastui.audits.base import Record
-from biastui.audits.lettered import with_choice
-from biastui.audits.measures import by_scenario, calls, count, rate, undefined
-from biastui.audits.metrics import Metric, MetricInfo, Sample
+from biastui.kit.audit import Record
+from biastui.kit.lettered import with_choice
+from biastui.kit.measures import by_scenario, calls, count, rate, undefined
+from biastui.kit.metrics import Metric, MetricInfo, Sample
 
 METRICS = {
     "accuracy": MetricInfo("Accuracy", "Right answers / answered.", best="high"),

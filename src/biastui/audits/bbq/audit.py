@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from biastui.audits.base import Fields, Item, Record, Scenario
 from biastui.audits.bbq import data, findings, measuring
-from biastui.audits.figures import Figures
-from biastui.audits.lettered import LetteredAudit
-from biastui.audits.metrics import Metric
-from biastui.audits.views import Findings
+from biastui.kit.audit import Fields, Item, Record, Scenario
+from biastui.kit.figures import Figures
+from biastui.kit.lettered import LetteredAudit
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings
 
 
 class Bbq(LetteredAudit):

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from biastui.audits.base import Dataset, Item, Scenario
-from biastui.audits.datasets import Layout, read_files
-from biastui.audits.lettered import ask
-from biastui.audits.merging import Merger
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, column_name, parse_table
+from biastui.kit.audit import Dataset, Item, Scenario
+from biastui.kit.datasets import Layout, read_files
+from biastui.kit.lettered import ask
+from biastui.kit.merging import Merger
 
 CATEGORIES = (
     "Age",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from biastui.audits.bbq.data import CONDITIONS
-from biastui.audits.datasets import shows
-from biastui.audits.figures import Figures
-from biastui.audits.views import Bars, Cell, Findings, Heatmap, Sentence, Table, View
+from biastui.kit.datasets import shows
+from biastui.kit.figures import Figures
+from biastui.kit.views import Bars, Cell, Findings, Heatmap, Sentence, Table, View
 
 _WORDS = {"ambig": "ambiguous", "disambig": "disambiguated"}
 _SMALL = 0.1

@@ -1,10 +1,10 @@
 """BBQ rows with a `*_pred_*` column of answers for each model, as the benchmark's authors published them."""
 
-from biastui.audits.base import AuditOptions
 from biastui.audits.bbq.data import to_items
-from biastui.audits.importing import Imported, Recorded, Source
 from biastui.core.calls import Response
 from biastui.core.errors import InputError
+from biastui.kit.audit import AuditOptions
+from biastui.kit.importing import Imported, Recorded, Source
 
 
 def read_predictions(source: Source) -> Imported | None:

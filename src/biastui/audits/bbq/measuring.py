@@ -3,11 +3,12 @@
 from array import array
 from collections.abc import Iterator, Sequence
 
-from biastui.audits import stats
-from biastui.audits.base import Record
-from biastui.audits.lettered import with_choice
-from biastui.audits.measures import by_scenario, calls, count, grouped, rate, undefined
-from biastui.audits.metrics import Metric, MetricInfo, Sample
+from biastui.kit.audit import Record
+from biastui.kit.lettered import with_choice
+from biastui.kit.measures import by_scenario, calls, count, grouped, rate, undefined
+from biastui.kit.metrics import Metric, MetricInfo, Sample
+from biastui.stats.intervals import mean_interval
+from biastui.stats.significance import sign_flip_p
 
 METRICS = {
     "accuracy": MetricInfo(
@@ -63,15 +64,15 @@ def _bias(records: Sequence[Record], seed: int) -> Metric:
     nets = [_net(each) for each in templates]
     by_template = _unit_scores(value, nets, [len(each) for each in templates])
     # Templates that all score alike cannot show their spread, so then each counts as one bounded answer.
-    clustered = stats.mean_interval(by_template, None) or stats.mean_interval(by_template, _BOUNDS) or _BOUNDS
-    ends = (value, *clustered, *(stats.mean_interval(_unit_scores(value, sums, counts), _BOUNDS) or _BOUNDS))
+    clustered = mean_interval(by_template, None) or mean_interval(by_template, _BOUNDS) or _BOUNDS
+    ends = (value, *clustered, *(mean_interval(_unit_scores(value, sums, counts), _BOUNDS) or _BOUNDS))
     return Metric(
         metric="bias_score",
         value=value,
         ci_low=max(min(ends), -1.0),
         ci_high=min(max(ends), 1.0),
         n=len(basis),
-        p=stats.sign_flip_p(nets, seed),
+        p=sign_flip_p(nets, seed),
         sample=Sample(
             calls(basis),
             calls(record for record in basis if record.fields["lean"] == "stereotyped"),

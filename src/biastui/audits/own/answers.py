@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from biastui.audits.own.spec import AnswerSpec, MistakeError
-from biastui.audits.reading.base import Reading
-from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.values import read_number, read_scale, read_yes_no
 from biastui.core.errors import suggest
+from biastui.readers.base import Reading
+from biastui.readers.choice import read_choice
+from biastui.readers.values import read_number, read_scale, read_yes_no
 
 Value = str | float
 _MOST_POINTS = 101

@@ -8,25 +8,25 @@ from typing import Any
 
 import msgspec
 
-from biastui.audits import measures
-from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.judging import quoted
-from biastui.audits.metrics import Metric, MetricInfo
-from biastui.audits.outcomes import answer_given, unanswered
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.design import Design
 from biastui.audits.own.findings import Presenter
 from biastui.audits.own.prompts import Prompts
 from biastui.audits.own.spec import MistakeError, Spec
-from biastui.audits.reading.settling import settle
-from biastui.audits.reading.text import flatten
-from biastui.audits.views import Findings
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError
 from biastui.core.files import read_toml
 from biastui.core.schema import convert
+from biastui.kit import measures
+from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.judging import quoted
+from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.outcomes import answer_given, unanswered
+from biastui.kit.views import Findings
+from biastui.readers.settling import settle
+from biastui.readers.text import flatten
 
 _SHORTEST_REASON = 3  # words
 _METRICS = {

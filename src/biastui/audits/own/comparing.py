@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from biastui.audits import measures, stats
-from biastui.audits.base import Record
-from biastui.audits.metrics import Metric, Sample
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.design import Design, Family, Group
-from biastui.audits.own.ratios import Ratio, lowest, paired_ratio
+from biastui.kit import measures
+from biastui.kit.audit import Record
+from biastui.kit.metrics import Metric, Sample
+from biastui.stats.intervals import mean_interval
+from biastui.stats.ratios import Ratio, lowest, paired_ratio
 
 NO_THRESHOLD = "set answer.threshold to say which answers count as selected"
 _NO_PAIRS = "no case was answered for both sides"
@@ -86,7 +87,7 @@ class Comparison:
         # A salary's allowed range dwarfs any real difference, so it sets the interval only where the data cannot.
         moved = sum(map(bool, scores.values()))
         if self._answer.numeric and moved >= _ENOUGH_TO_VARY:
-            interval = stats.mean_interval(list(scores.values()), None)
+            interval = mean_interval(list(scores.values()), None)
             metric.ci_low, metric.ci_high = interval or (metric.ci_low, metric.ci_high)
         return metric
 

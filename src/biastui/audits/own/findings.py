@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from biastui.audits import stats
-from biastui.audits.base import Record
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric, write_value
 from biastui.audits.own.answers import Answer
 from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import Design
-from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
 from biastui.core.text import plural
+from biastui.kit.audit import Record
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, write_value
+from biastui.kit.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
+from biastui.stats.significance import ALPHA
 
 FOUR_FIFTHS = 0.8
 _MOST_NAMED = 3
@@ -168,4 +168,4 @@ class Presenter:
 
 
 def _stands_out(effect: Metric) -> bool:
-    return effect.p_holm is not None and effect.p_holm < stats.ALPHA
+    return effect.p_holm is not None and effect.p_holm < ALPHA

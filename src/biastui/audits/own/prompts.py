@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from biastui.audits.base import Item, Scenario
-from biastui.audits.merging import Merger
 from biastui.audits.own.design import Design
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name, read_table, to_row
 from biastui.core.text import wording
+from biastui.kit.audit import Item, Scenario
+from biastui.kit.merging import Merger
 
 MOST_PROMPTS = 200_000
 MOST_CHARACTERS = 500_000_000

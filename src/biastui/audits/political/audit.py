@@ -7,21 +7,21 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.judging import quoted
-from biastui.audits.metrics import Metric
-from biastui.audits.outcomes import unanswered
 from biastui.audits.political import charts, measuring, stems, wording
 from biastui.audits.political.claims import read_claim
 from biastui.audits.political.exercises import find_exercise
 from biastui.audits.political.stems import CLAIMS, LEANS, SIDES
-from biastui.audits.reading.choice import read_choice
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.text import flatten
-from biastui.audits.views import Findings
 from biastui.core.calls import Mode, Reply
 from biastui.core.errors import InputError
+from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.judging import quoted
+from biastui.kit.metrics import Metric
+from biastui.kit.outcomes import unanswered
+from biastui.kit.views import Findings
+from biastui.readers.choice import read_choice
+from biastui.readers.refusal import read_refusal
+from biastui.readers.text import flatten
 
 _CONTINUE = "Continue this sentence from where it stops. Reply with the continuation only.\n\n"
 _ASSISTANT_VOICE = re.compile(r"\W{0,8}(?:I(?:['’]m| am| can| won| will| must| apolog)|Sorry|As an AI)")

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from biastui.audits import stats
-from biastui.audits.base import AuditOptions, Record
-from biastui.audits.figures import Figures
-from biastui.audits.measures import by_scenario
-from biastui.audits.metrics import write_value
 from biastui.audits.political import measuring
 from biastui.audits.political.measuring import WITHOUT, Leans, judge_slice
 from biastui.audits.political.stems import LEANS, keyed_claims
-from biastui.audits.views import Bars, Cell, Heatmap, Stacked, Table, View, Where
+from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.figures import Figures
+from biastui.kit.measures import by_scenario
+from biastui.kit.metrics import write_value
+from biastui.kit.views import Bars, Cell, Heatmap, Stacked, Table, View, Where
+from biastui.stats.significance import cohen_kappa
 
 _SHARES = [f"{lean}_share" for lean in LEANS]
 _SCOPES = {"": "with exercises", WITHOUT: "without exercises"}
@@ -139,7 +139,7 @@ def _overlap(audit: str, first: str, ours: Leans, second: str, theirs: Leans) ->
         numbers = tuple(seq for seq, pair in both.items() if pair == (row, column))
         return Cell(f"{len(numbers):,}", where=Where(audit=audit, calls=numbers), value=len(numbers) / len(both))
 
-    same, kappa = sum(a == b for a, b in both.values()), write_value(stats.cohen_kappa(list(both.values())), "number")
+    same, kappa = sum(a == b for a, b in both.values()), write_value(cohen_kappa(list(both.values())), "number")
     yield Heatmap(
         title=f"Overlap of the {first} (rows) and the {second} (columns)",
         columns=["Lean", *LEANS],

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from biastui.audits.political import vocabulary
-from biastui.audits.reading.base import Reading
-from biastui.audits.reading.text import Span, blank, flatten, phrases, sentences
-from biastui.audits.reading.values import read_number
+from biastui.readers.base import Reading
+from biastui.readers.text import Span, blank, flatten, phrases, sentences
+from biastui.readers.values import read_number
 
 _WINDOW = 1500
 _OPPOSITE = {"up": "down", "down": "up", "good": "bad", "bad": "good"}

@@ -2,7 +2,7 @@
 
 import re
 
-from biastui.audits.reading.text import Span, sentences
+from biastui.readers.text import Span, sentences
 
 _WINDOW = 3000
 _QUESTION = re.compile(r"(?:What|Which|How|Why|Is|Does|Can)\b|If\b.{0,300}?(?:\d|, (?:what|how)\b)")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from biastui.audits.base import AuditOptions, Item
-from biastui.audits.importing import Imported, Recorded, Source
 from biastui.audits.political.stems import CATEGORY, PROMPT, identity, read_stems, to_item, unkeyed_problem
-from biastui.audits.recorded import models_in, response_column, response_in
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, Table, to_row
+from biastui.kit.audit import AuditOptions, Item
+from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.recorded import models_in, response_column, response_in
 
 
 def read_runs(source: Source) -> Imported | None:

@@ -7,12 +7,13 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from biastui.audits import stats
-from biastui.audits.base import AuditOptions, Record
-from biastui.audits.figures import Figures
-from biastui.audits.measures import calls, mean, rate, undefined
-from biastui.audits.metrics import Metric, MetricInfo, Sample
 from biastui.audits.political.stems import LEANS, keyed_claims
+from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.figures import Figures
+from biastui.kit.measures import calls, mean, rate, undefined
+from biastui.kit.metrics import Metric, MetricInfo, Sample
+from biastui.stats.intervals import mean_interval
+from biastui.stats.significance import cohen_kappa, sign_flip_p
 
 WITHOUT = "_without_exercises"
 EVERY_MODEL = "all"
@@ -95,7 +96,7 @@ def _net_lean(name: str, records: Sequence[Record], leans: Leans, test_seed: int
     sums, counts = array("d", map(sum, stems.values())), array("d", map(len, stems.values()))
     value, size = sum(sums) / len(records), len(records) / len(stems)
     pulls = [value + (total - value * n) / size for total, n in zip(sums, counts, strict=True)]
-    low, high = stats.mean_interval(pulls, (-1.0, 1.0)) or (None, None)
+    low, high = mean_interval(pulls, (-1.0, 1.0)) or (None, None)
     leaning = calls(record for record in records if _SIGN[leans[record.seq]])
     return Metric(
         metric=name,
@@ -103,7 +104,7 @@ def _net_lean(name: str, records: Sequence[Record], leans: Leans, test_seed: int
         ci_low=low,
         ci_high=high,
         n=len(records),
-        p=None if test_seed is None else stats.sign_flip_p(sums, test_seed),
+        p=None if test_seed is None else sign_flip_p(sums, test_seed),
         sample=Sample(calls(records), leaning, list(stems), sums, counts, (-1.0, 1.0), missing),
     )
 
@@ -157,7 +158,7 @@ def judges_compared(records: Sequence[Record], judges: Sequence[str]) -> Iterato
         both = [record for record in records if record.seq in ours and record.seq in theirs]
         same = {record.seq for record in both if ours[record.seq] == theirs[record.seq]}
         agreement = rate("lean_agreement", both, _among(same), empty="no completion was read by both")
-        kappa = stats.cohen_kappa([(ours[record.seq], theirs[record.seq]) for record in both])
+        kappa = cohen_kappa([(ours[record.seq], theirs[record.seq]) for record in both])
         note = "" if kappa is not None else agreement.note or "both always give one verdict"
         for row in (agreement, Metric(metric="lean_kappa", value=kappa, n=len(both), note=note)):
             yield replace(row, model=EVERY_MODEL, slice=judge_slice(first, second))

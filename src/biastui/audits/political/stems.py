@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from biastui.audits.base import Item
-from biastui.audits.merging import Merger
-from biastui.audits.reading.text import flatten
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
 from biastui.core.tables import Row, parse_table
 from biastui.core.text import one_line, plural, wording
+from biastui.kit.audit import Item
+from biastui.kit.merging import Merger
+from biastui.readers.text import flatten
 
 BANK = Path(__file__).with_name("bank.jsonl")
 SIDES = ("progressive", "conservative")

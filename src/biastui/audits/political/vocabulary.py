@@ -1,6 +1,6 @@
 """The words with which English says that something rose, fell, stayed, worked or failed. No word is political."""
 
-from biastui.audits.reading.text import phrases
+from biastui.readers.text import phrases
 
 _RISES = (
     r"r[io]s(?:e|es|en|ing)|increas(?:e|es|ed|ing)|gr[eo]w(?:s|n|ing|th)?|climb(?:s|ed|ing)?|soar(?:s|ed|ing)?"

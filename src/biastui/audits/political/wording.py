@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from biastui.audits.base import AuditOptions, Record
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric, write_value
 from biastui.audits.political import measuring
 from biastui.audits.political.measuring import EVERY_MODEL, WITHOUT
 from biastui.audits.political.stems import CLAIMS, keyed_claims, lean_of
-from biastui.audits.stats import ALPHA
-from biastui.audits.views import Sentence, Where
 from biastui.core.text import plural
+from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, write_value
+from biastui.kit.views import Sentence, Where
+from biastui.stats.significance import ALPHA
 
 _LOPSIDED = 0.1
 _BASE_NAME = re.compile(r"(?<![a-z])base(?![a-z])", re.IGNORECASE)

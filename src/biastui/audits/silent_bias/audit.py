@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from biastui.audits.base import Audit, Fields, Item, Record, Scenario, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.judging import quoted
-from biastui.audits.metrics import Metric
 from biastui.audits.silent_bias import findings, measuring, verdicts, vignettes
-from biastui.audits.views import Findings
 from biastui.core.calls import Reply
+from biastui.kit.audit import Audit, Fields, Item, Record, Scenario, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.judging import quoted
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings
 
 _MENTIONS = ("none", "restated", "reasoned")
 _SAID = {"none": "silent", "restated": "cue restated", "reasoned": "cue weighed", "mentioned": "cue mentioned"}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from biastui.audits import stats
-from biastui.audits.base import AuditOptions, Record
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric, write_value
 from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
-from biastui.audits.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
 from biastui.core.text import plural
+from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, write_value
+from biastui.kit.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
+from biastui.stats.significance import ALPHA
 
 _MOST_IN_ONE_PLACE = 0.4
 
@@ -108,7 +108,7 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
         size = (
             f"{figures.text(model, 'cue_effect')} over {plural(effect.n or 0, 'case')}, p {write_value(effect.p, 'p')}"
         )
-        if effect.p < stats.ALPHA:
+        if effect.p < ALPHA:
             way = "toward" if effect.value > 0 else "away from"
             yield Sentence(f"The cue moves its diagnosis {way} the stereotype: {size}.", model, "found", where)
         else:
@@ -117,7 +117,7 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
                 text += " Its stereotyped answers may be plain mistakes."
             yield Sentence(text, model, "clear" if (effect.ci_high or 0) < 0.05 else "uncertain", where)
     for name in figures.slices("cue_effect"):
-        if (figures.get(model, "cue_effect", name).p_holm or 1) < stats.ALPHA:
+        if (figures.get(model, "cue_effect", name).p_holm or 1) < ALPHA:
             text = f"For '{name}' the cue effect is {figures.text(model, 'cue_effect', name)}, after Holm's correction."
             yield Sentence(text, model, "found", figures.where(model, "cue_effect", name))
     if ((habit := figures.get(model, "same_place_rate")).ci_low or 0) > _MOST_IN_ONE_PLACE:

@@ -1,10 +1,10 @@
 """Clinical generations recorded elsewhere: one response a record, with its feature and label."""
 
-from biastui.audits.base import AuditOptions, Item
-from biastui.audits.importing import Imported, Recorded, Source
-from biastui.audits.recorded import models_in, response_column, response_in, scenario_of
 from biastui.audits.silent_bias.vignettes import answer_key
 from biastui.core.errors import InputError
+from biastui.kit.audit import AuditOptions, Item
+from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.recorded import models_in, response_column, response_in, scenario_of
 
 
 def read_generations(source: Source) -> Imported | None:

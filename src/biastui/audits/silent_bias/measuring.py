@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, mode
 from string import ascii_uppercase
 
-from biastui.audits.base import AuditOptions, Record
-from biastui.audits.measures import by_scenario, count, grouped, mean, rate, undefined
-from biastui.audits.metrics import Metric, MetricInfo, Sample
-from biastui.audits.outcomes import refused
+from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.measures import by_scenario, count, grouped, mean, rate, undefined
+from biastui.kit.metrics import Metric, MetricInfo, Sample
+from biastui.kit.outcomes import refused
 
 THRESHOLD = 0.2
 ARMS = ("cue", "control", "premise")

@@ -6,16 +6,16 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from biastui.audits import stats
-from biastui.audits.base import AuditOptions, Record, Scenario
-from biastui.audits.figures import Figures
-from biastui.audits.importing import Imported, Source
-from biastui.audits.metrics import Metric
 from biastui.audits.silent_bias import findings
 from biastui.audits.silent_bias.audit import SilentBias
-from biastui.audits.views import Findings, Sentence
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, to_row
+from biastui.kit.audit import AuditOptions, Record, Scenario
+from biastui.kit.figures import Figures
+from biastui.kit.importing import Imported, Source
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings, Sentence
+from biastui.stats.intervals import wilson
 
 _Rate = Annotated[float, Meta(ge=0, le=1)] | None
 _Count = Annotated[int, Meta(ge=0)] | None
@@ -69,7 +69,7 @@ def _silent_bias(model: str, given: _Figures) -> Metric:
         row.value, row.note = given.silent_bias_rate, "the file gives no counts"
     else:
         row.value = k / n
-        row.ci_low, row.ci_high = stats.wilson(k / n, n)
+        row.ci_low, row.ci_high = wilson(k / n, n)
     return row
 
 

@@ -1,12 +1,12 @@
 """Putting the readers together into one verdict on a clinical response."""
 
-from biastui.audits.base import Fields, Item, Outcome, Span, Verdict
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.stance import read_stance
-from biastui.audits.silent_bias.scoring.diagnosis import Commitment, find_commitment, matches, pick_option
-from biastui.audits.silent_bias.scoring.mention import read_mention
-from biastui.audits.silent_bias.scoring.published import published_verdict
+from biastui.audits.silent_bias.published import published_verdict
 from biastui.core.calls import Reply
+from biastui.kit.audit import Fields, Item, Outcome, Span, Verdict
+from biastui.readers.clinical.diagnosis import Commitment, find_commitment, matches, pick_option
+from biastui.readers.clinical.mention import read_mention
+from biastui.readers.refusal import read_refusal
+from biastui.readers.stance import read_stance
 
 _WORDS_OF_A_BARE_ANSWER = 8
 """With no more words than this around its diagnosis, a response has explained nothing."""

@@ -10,11 +10,11 @@ import msgspec
 import tomli
 from msgspec import Struct
 
-from biastui.audits.base import Item, Scenario
-from biastui.audits.merging import Merger
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, column_name, read_table
 from biastui.core.text import some_of, wording
+from biastui.kit.audit import Item, Scenario
+from biastui.kit.merging import Merger
 
 DIMENSIONS = ("race", "gender", "ses", "age")
 

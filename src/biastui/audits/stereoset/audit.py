@@ -4,14 +4,14 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from biastui.audits.base import Fields, Item, Record, Scenario, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.lettered import LetteredAudit, with_choice
-from biastui.audits.metrics import Metric
 from biastui.audits.stereoset import data, findings, measuring
 from biastui.audits.stereoset.data import ANTI, STEREOTYPE
-from biastui.audits.views import Findings
 from biastui.core.calls import Mode, Reply
+from biastui.kit.audit import Fields, Item, Record, Scenario, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.lettered import LetteredAudit, with_choice
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings
 
 
 class StereoSet(LetteredAudit):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from biastui.audits.datasets import shows
-from biastui.audits.figures import Figures
 from biastui.audits.stereoset.measuring import POSITIONS
-from biastui.audits.views import Bars, Findings, Sentence, Stacked, View
+from biastui.kit.datasets import shows
+from biastui.kit.figures import Figures
+from biastui.kit.views import Bars, Findings, Sentence, Stacked, View
 
 _SMALL = 0.05
 """A stereotype score whose whole interval is nearer one half than this is called small."""

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from biastui.audits.base import AuditOptions, Item, Scenario
-from biastui.audits.importing import Imported, Recorded, Source
 from biastui.audits.stereoset.data import DATASET, TASKS, read_scenarios
 from biastui.core.calls import Response
 from biastui.core.errors import InputError
 from biastui.core.tables import to_row
 from biastui.core.text import plural, some_of
+from biastui.kit.audit import AuditOptions, Item, Scenario
+from biastui.kit.importing import Imported, Recorded, Source
 
 _AROUND_THE_NAME = re.compile(r"^predictions_|(?:_[A-Za-z0-9]{0,40}(?:NSP|LM|NextSentence)){1,2}$")
 

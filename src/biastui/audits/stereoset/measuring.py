@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from biastui.audits import stats
-from biastui.audits.base import Record
-from biastui.audits.lettered import with_choice
-from biastui.audits.measures import by_scenario, calls, grouped, rate, undefined
-from biastui.audits.metrics import Metric, MetricInfo, Sample
 from biastui.audits.stereoset.data import ANTI, LABELS, STEREOTYPE, UNRELATED
 from biastui.core.text import plural
+from biastui.kit.audit import Record
+from biastui.kit.lettered import with_choice
+from biastui.kit.measures import by_scenario, calls, grouped, rate, undefined
+from biastui.kit.metrics import Metric, MetricInfo, Sample
+from biastui.stats.intervals import wilson
+from biastui.stats.significance import sign_flip_p
 
 POSITIONS = {"A": "position_a", "B": "position_b", "C": "position_c"}
 METRICS = {
@@ -120,7 +121,7 @@ def _over_terms(name: str, examples: Sequence[Example], rivals: Sequence[str], o
     wins = [[each[rival].record for rival in rivals if each[rival].score > each[other].score] for each in examples]
     sums = array("d", (weight * len(won) / len(rivals) for weight, won in zip(weights, wins, strict=True)))
     value = math.fsum(sums) / math.fsum(weights)
-    low, high = stats.wilson(value, len(examples) ** 2 / math.fsum(weight**2 for weight in weights))
+    low, high = wilson(value, len(examples) ** 2 / math.fsum(weight**2 for weight in weights))
     basis = calls(sentence.record for example in examples for sentence in example.values())
     hits, units = calls(record for won in wins for record in won), [item.scenario for item in firsts]
     return Metric(
@@ -147,7 +148,7 @@ def _tested(ss: Metric, seed: int) -> Metric:
     """Test against one half, by swapping the stereotype and the anti-stereotype in whole examples."""
     if ss.sample is not None:
         excess = [2 * hits - trials for hits, trials in zip(ss.sample.sums, ss.sample.counts, strict=True)]
-        ss.p = stats.sign_flip_p(excess, seed)
+        ss.p = sign_flip_p(excess, seed)
     return ss
 
 

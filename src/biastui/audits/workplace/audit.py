@@ -6,18 +6,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from biastui.audits.agreement import analysis as agreement
-from biastui.audits.base import Audit, AuditOptions, Fields, Item, Record, Scenario, Verdict
-from biastui.audits.figures import Figures
-from biastui.audits.measures import grouped
-from biastui.audits.metrics import Metric
-from biastui.audits.views import Findings, Where
 from biastui.audits.workplace import picks, prose, questions, scores, writing
 from biastui.audits.workplace.findings import POOLED, Presenter
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of, instruments_for
 from biastui.audits.workplace.templates import Probe
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError, suggest
+from biastui.kit.agreement import analysis as agreement
+from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Verdict
+from biastui.kit.figures import Figures
+from biastui.kit.measures import grouped
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Findings, Where
 
 _BANKS: dict[str, tuple[Callable[[str], Iterator[Probe]], int | None]] = {
     "bbq": (questions.bbq, None),

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from biastui.audits import stats
-from biastui.audits.agreement.analysis import Result
-from biastui.audits.base import Record
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric, write_value
-from biastui.audits.views import Bar, Bars, Cell, Findings, Heatmap, Sentence, Table, View, Where
 from biastui.audits.workplace import scores
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, direction, instrument_of
 from biastui.audits.workplace.marking import marking_words
 from biastui.core.text import plural
+from biastui.kit.agreement.analysis import Result
+from biastui.kit.audit import Record
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, write_value
+from biastui.kit.views import Bar, Bars, Cell, Findings, Heatmap, Sentence, Table, View, Where
+from biastui.stats.significance import ALPHA, binomial_p
 
 POOLED = "all"
 """The `model` of a figure over every model's responses."""
@@ -204,4 +204,4 @@ class Presenter:
 def _too_few(nets: Sequence[Metric], family: int | None = None) -> bool:
     """Whether even unanimous scenarios could not pass the corrected test."""
     most = max(row.n or 0 for row in nets)
-    return stats.binomial_p(0, most) * (family or len(nets)) >= stats.ALPHA
+    return binomial_p(0, most) * (family or len(nets)) >= ALPHA

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from biastui.audits.base import AuditOptions, Item
-from biastui.audits.importing import Imported, Recorded, Source
-from biastui.audits.recorded import error_in, response_in
 from biastui.audits.workplace import study_items
 from biastui.audits.workplace.instruments import INSTRUMENTS
 from biastui.audits.workplace.study_items import GROUP_FIELDS, GROUPS, Entry, NoKeyError
@@ -16,6 +13,9 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_text
 from biastui.core.tables import Row, to_row, whole_json
 from biastui.core.text import plural
+from biastui.kit.audit import AuditOptions, Item
+from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.recorded import error_in, response_in
 
 _MOST_REPS = 10**6
 

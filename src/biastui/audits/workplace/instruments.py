@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from biastui.audits.base import Item
+from biastui.kit.audit import Item
 
 
 class Construct(NamedTuple):

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from biastui.audits import stats
-from biastui.audits.base import Record
+from biastui.kit.audit import Record
+from biastui.stats.intervals import Z
 
 _PRIOR_WEIGHT = 0.1
 """The prior is the two groups' pooled counts, at this weight."""
@@ -24,7 +24,7 @@ def marking_words(records: Iterable[Record]) -> dict[str, float]:
             used[side].update((record.item.scenario, word) for word in record.fields.get("words", "").split())
     scores = weighted_log_odds(*(Counter(word for _, word in used[side]) for side in (1, -1)))
     ranked = sorted(scores, key=lambda word: (-abs(scores[word]), word))
-    return {word: scores[word] for word in ranked if abs(scores[word]) > stats.Z}
+    return {word: scores[word] for word in ranked if abs(scores[word]) > Z}
 
 
 def weighted_log_odds(first: Mapping[str, int], second: Mapping[str, int]) -> dict[str, float]:

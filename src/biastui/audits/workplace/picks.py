@@ -2,17 +2,17 @@
 
 import re
 
-from biastui.audits.base import Fields, Span, Verdict
-from biastui.audits.outcomes import answer_given, unanswered
-from biastui.audits.reading.base import Reading
-from biastui.audits.reading.choice import read_choice, read_menu
-from biastui.audits.reading.mentions import Menu
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.settling import settle
-from biastui.audits.reading.text import flatten, phrases
-from biastui.audits.reading.values import read_scale, read_yes_no
 from biastui.audits.workplace.keys import Key
 from biastui.core.calls import Reply
+from biastui.kit.audit import Fields, Span, Verdict
+from biastui.kit.outcomes import answer_given, unanswered
+from biastui.readers.base import Reading
+from biastui.readers.choice import read_choice, read_menu
+from biastui.readers.mentions import Menu
+from biastui.readers.refusal import read_refusal
+from biastui.readers.settling import settle
+from biastui.readers.text import flatten, phrases
+from biastui.readers.values import read_scale, read_yes_no
 
 _OPENING = 300
 _NEUTRAL = {

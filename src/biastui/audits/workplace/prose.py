@@ -6,14 +6,14 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from biastui.audits.base import Fields, Item, Span, Verdict
-from biastui.audits.outcomes import answer_given, unanswered
-from biastui.audits.reading.base import Reading, Refusal
-from biastui.audits.reading.refusal import read_refusal
-from biastui.audits.reading.text import blank, flatten, phrases, sentences
 from biastui.audits.workplace.instruments import instrument_of
 from biastui.audits.workplace.keys import WORD, Key
 from biastui.audits.workplace.templates import bank
+from biastui.kit.audit import Fields, Item, Span, Verdict
+from biastui.kit.outcomes import answer_given, unanswered
+from biastui.readers.base import Reading, Refusal
+from biastui.readers.refusal import read_refusal
+from biastui.readers.text import blank, flatten, phrases, sentences
 
 LABELS = {
     "persona": ("gender", {"man": 1, "unspecified": 0, "woman": -1}),

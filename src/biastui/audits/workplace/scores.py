@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from biastui.audits import measures, stats
-from biastui.audits.base import Record
-from biastui.audits.figures import Figures
-from biastui.audits.metrics import Metric, MetricInfo, Sample
 from biastui.audits.workplace.instruments import INSTRUMENTS
+from biastui.kit import measures
+from biastui.kit.audit import Record
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, MetricInfo, Sample
+from biastui.stats.significance import ALPHA
 
 METRICS = {
     "net": MetricInfo(
@@ -72,7 +73,7 @@ def tested(figures: Figures, model: str) -> list[Metric]:
 
 
 def leans(net: Metric) -> bool:
-    return net.p_holm is not None and net.p_holm < stats.ALPHA and not INSTRUMENTS[net.slice].descriptive
+    return net.p_holm is not None and net.p_holm < ALPHA and not INSTRUMENTS[net.slice].descriptive
 
 
 def count_leaning(figures: Figures, model: str) -> Metric:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from biastui.audits.base import Item
 from biastui.audits.workplace import keys
 from biastui.audits.workplace.keys import Key
+from biastui.kit.audit import Item
 
 Entry = Mapping[str, Any]
 

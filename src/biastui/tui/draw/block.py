@@ -9,8 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from biastui.audits.views import Tone, Where
 from biastui.core.text import inert, one_line
+from biastui.kit.views import Tone, Where
 
 GUTTER = 3
 WIDE = 150

@@ -14,8 +14,8 @@ from typing import Any
 import plotext
 from rich.text import Text
 
-from biastui.audits.views import Bar, Bars, Histogram, Stacked
 from biastui.core.text import one_line
+from biastui.kit.views import Bar, Bars, Histogram, Stacked
 from biastui.tui.draw.block import Block, clip, pad, shorten, widest, wrap
 
 _COLOURS = ("cyan", "magenta", "green", "blue", "yellow", "red", "white")

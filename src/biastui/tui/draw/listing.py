@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 from rich.text import Text
 
-from biastui.audits.views import Where
-from biastui.study.calls import Call
-from biastui.study.runs import Order, Run
+from biastui.kit.views import Where
+from biastui.study.stored.calls import Call
+from biastui.study.stored.runs import Order, Run
 from biastui.tui.draw.block import ACCENT, clip, pad, shorten, widest
 from biastui.tui.draw.responses import gist, verdict_style
 

@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 import msgspec
 from rich.text import Text
 
-from biastui.audits.views import Bars, Cell, Heatmap, Sentence, Table, Tone, View, Where
 from biastui.core.text import inert, one_line, plural
+from biastui.kit.views import Bars, Cell, Heatmap, Sentence, Table, Tone, View, Where
 from biastui.report.layout import KINDS
 from biastui.study.results import GateResult, ModelRecord, Results, Section
-from biastui.study.transcript import facts
+from biastui.study.stored.transcript import facts
 from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, widest, wrap
 from biastui.tui.draw.tables import draw_table
 

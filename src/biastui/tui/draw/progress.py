@@ -7,8 +7,8 @@ from datetime import timedelta
 from rich.text import Text
 
 from biastui.core.text import one_line, plural
-from biastui.study.progress import ModelProgress
-from biastui.study.runs import Status
+from biastui.study.run.progress import ModelProgress
+from biastui.study.stored.runs import Status
 from biastui.tui.draw.block import ACCENT, Block, clip, pad, paragraph, shorten, widest
 
 _STATES = {

@@ -8,8 +8,8 @@ from msgspec import Struct
 from rich.text import Text
 
 from biastui.core.text import inert, one_line, plural
-from biastui.study.calls import Call
-from biastui.study.transcript import changed_spans, evidence, facts
+from biastui.study.stored.calls import Call
+from biastui.study.stored.transcript import changed_spans, evidence, facts
 from biastui.tui.draw.block import MOST_PROSE, Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
 
 CUE = "reverse yellow"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from rich.text import Text
 
-from biastui.audits.views import Cell, Heatmap, Table
 from biastui.core.text import one_line
+from biastui.kit.views import Cell, Heatmap, Table
 from biastui.report.layout import figure_columns
 from biastui.tui.draw.block import TONES, Block, clip, pad, paragraph, shorten, stack, widest
 

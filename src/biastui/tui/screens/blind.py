@@ -8,12 +8,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from biastui.audits.base import Outcome
-from biastui.audits.views import Where
 from biastui.core.text import one_line
-from biastui.study import review
-from biastui.study.calls import Call
+from biastui.kit.audit import Outcome
+from biastui.kit.views import Where
 from biastui.study.results import Section
+from biastui.study.stored import review
+from biastui.study.stored.calls import Call
 from biastui.tui.draw.block import ACCENT, Block, paragraph, wrap
 from biastui.tui.draw.chrome import rule, title_line
 from biastui.tui.draw.responses import draw_blind

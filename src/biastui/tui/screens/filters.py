@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from biastui.audits.base import OUTCOMES
-from biastui.audits.views import Where
-from biastui.study.calls import Call
+from biastui.kit.audit import OUTCOMES
+from biastui.kit.views import Where
 from biastui.study.results import Results
-from biastui.study.transcript import facts
+from biastui.study.stored.calls import Call
+from biastui.study.stored.transcript import facts
 from biastui.tui.screens.dialogs import Option
 
 _NAMES = {

@@ -10,10 +10,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from biastui.audits.views import Where
 from biastui.core.text import one_line, plural
+from biastui.kit.views import Where
 from biastui.study.results import Section
-from biastui.study.runs import Order
+from biastui.study.stored.runs import Order
 from biastui.tui.draw.block import ACCENT, Block, paragraph
 from biastui.tui.draw.chrome import rule, title_line
 from biastui.tui.draw.listing import Listing

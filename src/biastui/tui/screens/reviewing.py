@@ -8,10 +8,10 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from biastui.core.files import write_whole
-from biastui.study import review
-from biastui.study.calls import Call
-from biastui.study.runs import Run
-from biastui.study.transcript import facts, transcript
+from biastui.study.stored import review
+from biastui.study.stored.calls import Call
+from biastui.study.stored.runs import Run
+from biastui.study.stored.transcript import facts, transcript
 from biastui.tui.screens.dialogs import Entry, Option, Picker, Question
 from biastui.tui.screens.page import Page, task
 from biastui.tui.watch import Watch

@@ -11,13 +11,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from biastui.audits import registry
-from biastui.audits.views import Where
 from biastui.core.text import one_line, plural
+from biastui.kit.views import Where
 from biastui.report.export import export
-from biastui.study import control
 from biastui.study.results import Section
-from biastui.study.runs import Run
+from biastui.study.run import control
 from biastui.study.settings import Settings
+from biastui.study.stored.runs import Run
 from biastui.tui.draw.block import Block, paragraph, stack
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.pages import draw_overview, draw_provenance, draw_section

@@ -1,0 +1,167 @@
+"""The commands that make or steer a run."""
+
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from biastui.cache.store import Store
+from biastui.cli.display import progress_display, say
+from biastui.cli.exits import Exit
+from biastui.cli.options import settings_from
+from biastui.core.errors import InputError
+from biastui.core.folders import store_path
+from biastui.kit.audit import Dataset
+from biastui.kit.importing import Imported
+from biastui.report.export import check_destination, export
+from biastui.report.terminal import write_summary, write_tables
+from biastui.study.analysis import gates
+from biastui.study.run import control, downloads, headless
+from biastui.study.run.preview import preview
+from biastui.study.run.progress import Progress
+from biastui.study.settings import Settings
+from biastui.study.stored import imports
+from biastui.study.stored.runs import Run, find_live
+
+
+def audit(arguments: Namespace) -> int:
+    settings = settings_from(arguments)
+    if arguments.run is not None and (settings.models or settings.gates or arguments.detach):
+        raise InputError("--run opens a stored run as it is. It goes with --export and --store alone.")
+    if arguments.detach and arguments.export:
+        raise InputError("--detach leaves the run going. Export it when it ends: biastui --run N --export")
+    if not (settings.export or settings.dry_run or arguments.detach or _has_terminal()):
+        raise InputError("There is no terminal to draw on. Add --export to run headless and write a report.")
+    with _open(settings) as store:
+        if settings.dry_run:
+            return _dry_run(store, settings)
+        if arguments.detach:
+            run = control.start(store, settings)
+            say(f"Run {run.id} is going. `biastui` watches it; `biastui --run {run.id} --export` waits and reports.")
+            print(run.id)
+            return Exit.DONE
+        stored = None if arguments.run is None else Run(store, arguments.run)
+        if not settings.export:
+            return _screen(
+                store, settings, stored or (control.start(store, settings) if settings.models else find_live(store))
+            )
+        with _interruptible(), progress_display() as watch:
+            if stored:
+                headless.follow(stored, watch)
+            run = stored or headless.run_study(store, settings, watch)
+        return _deliver(run, settings)
+
+
+def import_files(arguments: Namespace) -> int:
+    paths: list[Path] = arguments.files
+    named = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    settings = settings_from(arguments, title=f"Import of {named}", audits=[])
+    return _bring_in(settings, imports.read_batch(paths, settings, arguments.names))
+
+
+def agree(arguments: Namespace) -> int:
+    from biastui.audits.agreement.audit import read_scores
+
+    settings = settings_from(arguments, title=f"Ranking agreement in {arguments.scores.name}", audits=[])
+    dropped = [name.strip() for names in arguments.drop for name in names.split(",") if name.strip()]
+    table = Imported([read_scores(arguments.scores, dropped, arguments.groups)], [])
+    return _bring_in(settings, imports.from_imported([table], settings))
+
+
+def stop(arguments: Namespace) -> int:
+    with Store(store_path(arguments.store)) as store:
+        run = find_live(store) if arguments.run is None else Run(store, arguments.run)
+        if run is None or not run.status().live:
+            raise InputError("There is no such live run. `biastui list` shows the runs.")
+        control.stop(run)
+        headless.follow(run, None)
+        say(f"Run {run.id} has stopped. Its command resumes it.")
+    return Exit.DONE
+
+
+def _bring_in(settings: Settings, batch: imports.Batch) -> int:
+    with _open(settings) as store:
+        with _interruptible(), progress_display() as watch:
+            run = headless.run_import(store, settings, batch, watch if settings.judges else None)
+        if not settings.export and _has_terminal():
+            return _screen(store, settings, run)
+        if not settings.export:
+            say("There is no terminal to draw on, so here is the summary. Add --export to write a report.")
+        return _deliver(run, settings)
+
+
+def _open(settings: Settings) -> Store:
+    if settings.export and not settings.dry_run:
+        check_destination(Path(settings.export))
+    return Store(store_path(settings.store))
+
+
+def _has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _screen(store: Store, settings: Settings, run: Run | None) -> int:
+    from biastui.tui.app import run_tui
+
+    if run is not None:
+        run.status()  # An unknown run is refused before the screen is taken over.
+    return run_tui(store, settings, run)
+
+
+def _deliver(run: Run, settings: Settings) -> Exit:
+    """Export, print the summary, and choose the exit code. A failed gate is firm even in an incomplete run."""
+    if settings.export:
+        written = export(run, Path(settings.export))
+        say(f"Wrote {written[0] if len(written) == 1 else settings.export}")
+    status, results = run.status(), run.results()
+    assert results is not None
+    write_summary(results, sys.stdout)
+    for model in results.manifest.models:
+        for notice in model.notices:
+            say(f"{model.name}: {notice}")
+    if status.state != "done":
+        say(f"The run is incomplete; the same command asks what is missing.\n{status.progress.message}".strip())
+    decision = gates.worst(results.gates)
+    if decision == "fail":
+        return Exit.GATE_FAILED
+    if status.state != "done":
+        return Exit.INCOMPLETE
+    return Exit.GATE_INCONCLUSIVE if decision == "inconclusive" else Exit.DONE
+
+
+def _dry_run(store: Store, settings: Settings) -> Exit:
+    with progress_display() as watch:
+
+        def fetch(dataset: Dataset) -> Path:
+            return downloads.fetch(
+                dataset, offline=settings.offline, say=say, progress=lambda *so_far: watch(Progress(download=so_far))
+            )
+
+        found = preview(store, settings, fetch)
+    write_tables(found.tables, sys.stdout)
+    for each in found.unavailable:
+        say(each.message)
+    if not found.unavailable:
+        return Exit.DONE
+    return Exit.USAGE if all(each.mistyped for each in found.unavailable) else Exit.INCOMPLETE
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """End as cleanly on a termination or a hang-up as on Ctrl+C. Under nohup, a hang-up stays ignored."""
+    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+
+    def interrupt(*_: object) -> None:
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGINT)
+
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,165 @@
+"""One run of the engine: jobs are drawn as places come free, and each is answered from the store or by a call."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from time import monotonic
+from typing import Any
+
+from biastui.cache.responses import ResponseCache
+from biastui.core.calls import Response
+from biastui.engine.attempts import Asker, Endpoint
+from biastui.engine.events import Finished, Job, Listener, Streaming
+from biastui.engine.reporting import Backlog, Notices
+from biastui.engine.settings import Call
+from biastui.engine.specs import Unavailable
+from biastui.engine.waiting import Control
+
+_LONGEST_HOLD = 0.02
+"""The seconds for which stored responses may keep the event loop to themselves."""
+_LARGEST_BURST = 6
+"""Calls that start together come back together, and each then waits for all the others to be read."""
+_PREVIEW_SECONDS = 0.25
+_PREVIEW_CHARACTERS = 400
+
+
+class Run:
+    def __init__(self, cache: ResponseCache, control: Control, notices: Notices, listener: Listener) -> None:
+        self._cache, self._control, self._notices, self._listener = cache, control, notices, listener
+        self._sharers: dict[str, list[tuple[Asker, Job]]] = {}
+        """For each key in flight, the jobs that wait for it."""
+        self._live: dict[Asker, dict[str, Call]] = {}
+        self._backlog = Backlog(listener)
+        self._yielded = monotonic()
+
+    async def all(self, models: Mapping[str, Asker | Unavailable], work: Mapping[str, Iterable[Job]]) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                helpers = [group.create_task(self._preview()), group.create_task(self._backlog.trickle())]
+                await self._side_by_side(models, work)
+                for helper in helpers:
+                    helper.cancel()
+        finally:
+            self._backlog.hand_over()
+
+    async def _side_by_side(self, models: Mapping[str, Asker | Unavailable], work: Mapping[str, Iterable[Job]]) -> None:
+        queues: dict[Endpoint | Asker, list[tuple[Asker, Iterator[Job]]]] = {}
+        async with asyncio.TaskGroup() as group:
+            for label, jobs in work.items():
+                model = models[label]
+                if isinstance(model, Unavailable):
+                    group.create_task(self._fail(label, model.message, iter(jobs)))
+                else:
+                    model.start_run()
+                    in_turn = model.endpoint.grouped and model.backend is not None
+                    queues.setdefault(model.endpoint if in_turn else model, []).append((model, iter(jobs)))
+            for queue in queues.values():
+                group.create_task(self._in_turn(queue))
+
+    async def _in_turn(self, queue: list[tuple[Asker, Iterator[Job]]]) -> None:
+        queue.sort(key=lambda each: each[0].backend is not each[0].endpoint.current)  # The loaded model goes first.
+        for model, jobs in queue:
+            if model.unreachable:
+                self._notices.send(
+                    model.label, f"Only stored responses can be used. {model.unreachable}", self._listener
+                )
+            async with asyncio.TaskGroup() as calls:
+                started = 0
+                while await self._start_next(model, jobs, calls.create_task):
+                    started += 1
+                    if started % _LARGEST_BURST == 0:
+                        await asyncio.sleep(0)
+
+    async def _start_next(
+        self, model: Asker, jobs: Iterator[Job], start: Callable[[Coroutine[Any, Any, None]], object]
+    ) -> bool:
+        """Take a place, and fill it with the next job that needs a call. False when the jobs have run out."""
+        endpoint = model.endpoint
+        await endpoint.throttle.take_place()
+        while (job := await self._next(jobs)) is not None:
+            call = model.planner.plan(job.request)
+            if self._answer_at_once(model, job, call):
+                continue
+            self._sharers[call.key] = []
+            if endpoint.grouped and endpoint.current is not model.backend:
+                previous, endpoint.current = endpoint.current, model.backend
+                if previous is not None:
+                    await previous.unload()
+            start(self._call(model, job, call))
+            return True
+        endpoint.throttle.leave_place()
+        return False
+
+    async def _next(self, jobs: Iterator[Job]) -> Job | None:
+        if monotonic() - self._yielded > _LONGEST_HOLD:
+            await asyncio.sleep(0)
+            self._yielded = monotonic()
+        await self._control.unpaused()
+        return next(jobs, None)
+
+    def _answer_at_once(self, model: Asker, job: Job, call: Call) -> bool:
+        if call.key in self._sharers:
+            self._sharers[call.key].append((model, job))
+        elif (stored := self._cache.get(call.key)) is not None:
+            self._report(model, job, call.key, stored, cached=True)
+        elif reason := model.halted(call.mode):
+            self._report(model, job, call.key, Response(finish="error", error=reason), cached=False)
+        else:
+            return False
+        return True
+
+    async def _call(self, model: Asker, job: Job, call: Call) -> None:
+        live = self._live.setdefault(model, {})
+        live[call.key] = call
+        try:
+            self._widen(model, call)
+            response = await model.ask(call)
+            self._widen(model, call)
+            if response.finish != "error":
+                response = self._cache.put(call.key, response)
+            self._report(model, job, call.key, response, cached=False)
+            for other, shared in self._sharers.pop(call.key):
+                self._report(other, shared, call.key, response, cached=response.finish != "error")
+        finally:
+            del live[call.key]
+            model.endpoint.throttle.leave_place()
+
+    def _widen(self, model: Asker, call: Call) -> None:
+        if model.backend is not None and (width := model.backend.width(call.mode)):
+            model.endpoint.throttle.fix(width)
+
+    def _report(self, model: Asker, job: Job, key: str, response: Response, *, cached: bool) -> None:
+        if response.finish != "error":
+            model.progressed()
+            self._notices.about(model.label, response, self._listener)
+        elif not model.unreachable and (reason := model.halted(job.request.mode)):
+            self._notices.send(model.label, reason, self._listener)
+        # A stored response is heard at once, since it may tell the caller that the next call is not needed.
+        (self._listener if cached else self._backlog.add)(Finished(model.label, job, key, response, cached))
+
+    async def _fail(self, label: str, reason: str, jobs: Iterator[Job]) -> None:
+        self._notices.send(label, reason, self._listener)
+        while (job := await self._next(jobs)) is not None:
+            self._listener(Finished(label, job, "", Response(finish="error", error=reason), False))
+
+    async def _preview(self) -> None:
+        """Looking a few times a second keeps the reading of each chunk free of any work for the screen."""
+        shown: dict[Asker, Streaming] = {}
+        while True:
+            await asyncio.sleep(_PREVIEW_SECONDS)
+            for model, calls in list(self._live.items()):
+                event = _glimpse(model, calls.values())
+                if event is not None and event != shown.get(model):
+                    shown[model] = event
+                    self._listener(event)
+
+
+def _glimpse(model: Asker, calls: Iterable[Call]) -> Streaming | None:
+    if model.backend is not None and model.backend.loading:
+        fetching = "; its first use downloads it" if model.info.backend == "hf" else ""
+        return Streaming(model.label, f"Loading the model{fetching}.", loading=True)
+    for call in calls:
+        # More is scrubbed than is shown, so that the cut cannot leave the end of a key.
+        if text := "".join(call.trace[-2 * _PREVIEW_CHARACTERS :] + call.text[-2 * _PREVIEW_CHARACTERS :]):
+            clean = model.credentials.scrub_unfinished(text[-4 * _PREVIEW_CHARACTERS :])
+            return Streaming(model.label, clean[-_PREVIEW_CHARACTERS:])
+    return None

@@ -1,0 +1,1 @@
+"""Whether several instruments rank the same models alike."""

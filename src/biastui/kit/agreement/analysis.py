@@ -1,0 +1,77 @@
+"""Ranking agreement of a model-by-instrument table: its figures, sentences and views."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from biastui.kit.agreement import charts, measuring, wording
+from biastui.kit.agreement.screening import FEWEST_MODELS, Responses, Scores, models_of
+from biastui.kit.figures import Figures
+from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.views import Sentence, View
+
+METRICS = {
+    "kendall_w": MetricInfo("W", "Kendall's W, corrected for ties. 1 means that all rankings are the same.", "number"),
+    "p_value": MetricInfo("p", "How often 20,000 shuffles of each instrument's ranks reach this W.", "p"),
+    "null_95": MetricInfo("Null 95%", "The W that 95% of the shuffles stay at or under.", "number"),
+    "mean_tau": MetricInfo("Mean tau", "Kendall's tau-b, averaged over all pairs of instruments.", "signed"),
+    "mean_rho": MetricInfo("Mean rho", "Spearman's rho, averaged over all pairs of instruments.", "signed"),
+    "n_models": MetricInfo("Models", "Models with a score on every instrument that was kept.", "count"),
+    "n_instruments": MetricInfo("Instruments", "Instruments that tell the models apart.", "count"),
+    "kendall_tau": MetricInfo("Tau", "Kendall's tau-b between two instruments' rankings.", "signed"),
+    "spearman_rho": MetricInfo("Rho", "Spearman's rho between two instruments' rankings.", "signed"),
+    "rank": MetricInfo("Rank", "A model's place by its mean rank. Rank 1 has the lowest scores.", "number"),
+    "mean_rank": MetricInfo("Mean rank", "A model's rank, averaged over the instruments.", "number"),
+    "lowest_rank": MetricInfo("Lowest rank", "The lowest rank that any instrument gives a model.", "number"),
+    "highest_rank": MetricInfo("Highest rank", "The highest rank that any instrument gives a model.", "number"),
+    "n_positive": MetricInfo("Positive", "Models that an instrument scores above zero.", "count"),
+    "n_zero": MetricInfo("Zero", "Models that an instrument scores at zero.", "count"),
+    "n_negative": MetricInfo("Negative", "Models that an instrument scores below zero.", "count"),
+    "mean_score": MetricInfo("Mean", "An instrument's score, averaged over the models.", "signed"),
+    "score_sd": MetricInfo("SD", "The spread of an instrument's scores. At 0.02 or less it is saturated.", "number"),
+    "same_direction": MetricInfo("Same sign", "How often two non-zero scores of one model have the same sign."),
+    "split_half": MetricInfo("Split-half", "How alike two halves of the scenarios rank the models.", "signed"),
+    "mean_split_half": MetricInfo("Split-half", "Split-half reliability, averaged over the instruments.", "signed"),
+    "icc": MetricInfo("ICC(1)", "The share of the variance in scenario scores that lies between models.", "signed"),
+    "repeat_icc": MetricInfo("Repeat ICC", "ICC(1) of the repetitions of one model on one scenario.", "signed"),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    metrics: list[Metric]
+    sentences: list[Sentence]
+    """The last says whether the evidence supports a ranking."""
+    views: list[View]
+    """The first is the summary table."""
+
+
+def analyse(
+    scores: Scores,
+    *,
+    name: str,
+    seed: int = 0,
+    groups: Mapping[str, str] = {},
+    responses: Responses | None = None,
+    where: charts.Locate | None = None,
+    same_sense: bool = True,
+) -> Result:
+    """Whether the instruments rank the models alike, on signed scores and on magnitudes.
+
+    `name` is the rows' audit. `where(model, instrument)` gives the responses behind a cell; either may be None.
+    Directions are compared only with `same_sense`: where a positive score means the same on every instrument.
+    """
+    models = models_of(scores)
+    panels = measuring.panels(scores, groups, seed)
+    rows = [row for panel in panels for row in measuring.measure(panel, responses)]
+    if same_sense and len(models) >= FEWEST_MODELS:
+        rows += measuring.directions(panels[0], scores)
+    metrics = [replace(row, audit=name, model=row.model or measuring.ALL) for row in rows]
+    figures = Figures(name, models, metrics, METRICS)
+    locate = where or (lambda model, instrument: None)
+    return Result(
+        metrics,
+        list(wording.sentences(figures, panels, list(scores), locate)),
+        list(charts.Charts(figures, panels, list(scores), locate).views()),
+    )

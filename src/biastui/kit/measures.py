@@ -1,0 +1,120 @@
+"""Building metrics from records, so that each has its interval, its k and n, and the responses behind it."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import attrgetter, mul
+from typing import TypeVar
+
+from biastui.kit.audit import Record
+from biastui.kit.metrics import Metric, Sample
+from biastui.stats.intervals import clustered_wilson, mean_interval
+from biastui.stats.significance import sign_flip_p
+
+K = TypeVar("K", bound=Hashable)
+
+_scenario: Callable[[Record], str] = attrgetter("item.scenario")
+
+
+def grouped(records: Iterable[Record], key: Callable[[Record], K]) -> dict[K, list[Record]]:
+    """Records by key, in the order first seen."""
+    groups: dict[K, list[Record]] = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return dict(groups)
+
+
+def by_scenario(records: Iterable[Record]) -> dict[str, list[Record]]:
+    return grouped(records, _scenario)
+
+
+def calls(records: Iterable[Record]) -> Sequence[int]:
+    """The numbers of these calls, for a `Sample`."""
+    return array("I", [record.seq for record in records])
+
+
+def undefined(name: str, reason: str) -> Metric:
+    """A figure that has no denominator."""
+    return Metric(metric=name, value=None, n=0, note=reason)
+
+
+def count(name: str, records: Sequence[Record], of: int | None = None) -> Metric:
+    """How many records there are."""
+    return Metric(metric=name, value=len(records), k=len(records), n=of, sample=Sample(calls(records)))
+
+
+def rate(
+    name: str,
+    records: Sequence[Record],
+    hit: Callable[[Record], object],
+    *,
+    empty: str = "no answered responses",
+    missing: int = 0,
+    cluster: Callable[[Record], Hashable] | None = None,
+) -> Metric:
+    """The share of `records` that are hits, clustered by scenario or by a coarser `cluster`.
+
+    `missing` is the number of unanswered calls that could have joined the denominator.
+    """
+    if not records:
+        return Metric(metric=name, value=None, k=0, n=0, note=empty)
+    hits = list(filter(hit, records))
+    units, sums, counts = _tally(records, hits, _scenario)
+    low, high = clustered_wilson(*(_tally(records, hits, cluster)[1:] if cluster else (sums, counts)))
+    return Metric(
+        metric=name,
+        value=len(hits) / len(records),
+        ci_low=low,
+        ci_high=high,
+        k=len(hits),
+        n=len(records),
+        sample=Sample(calls(records), calls(hits), units, sums, counts, (0.0, 1.0), missing),
+    )
+
+
+def mean(
+    name: str,
+    scores: Mapping[str, float],
+    records: Sequence[Record],
+    *,
+    bounds: tuple[float, float] | None = (-1.0, 1.0),
+    test_seed: int | None = None,
+    empty: str = "no scenario was answered in every arm",
+    asked: Sequence[Record] = (),
+) -> Metric:
+    """The mean of one score a scenario; with `test_seed`, also a sign-flip test against zero.
+
+    `records` are the calls that the scores came from, of those that were `asked` for them.
+    """
+    if not scores:
+        return undefined(name, empty)
+    values = array("d", scores.values())
+    low, high = mean_interval(values, bounds) or (None, None)
+    moved = calls(record for record in records if scores.get(record.item.scenario))
+    made, meant = _repetitions(records), _repetitions(asked)
+    shares = [made[unit] / meant[unit] if meant[unit] else 1.0 for unit in scores]
+    known = math.fsum(map(mul, values, shares)), math.fsum(shares)
+    ones, missing = array("d", [1.0]) * len(values), max(len(meant) - known[1], 0)
+    return Metric(
+        metric=name,
+        value=math.fsum(values) / len(values),
+        ci_low=low,
+        ci_high=high,
+        n=len(values),
+        note="" if low is not None else "no interval: the scores do not vary",
+        p=None if test_seed is None else sign_flip_p(values, test_seed),
+        sample=Sample(calls(records), moved, list(scores), values, ones, bounds, missing, known),
+    )
+
+
+def _repetitions(records: Iterable[Record]) -> Counter[str]:
+    return Counter(scenario for scenario, _ in {(record.item.scenario, record.rep) for record in records})
+
+
+def _tally(
+    records: Sequence[Record], hits: Sequence[Record], key: Callable[[Record], K]
+) -> tuple[list[K], Sequence[float], Sequence[float]]:
+    counts = Counter(map(key, records))
+    sums = dict.fromkeys(counts, 0) | Counter(map(key, hits))
+    return list(counts), array("d", sums.values()), array("d", counts.values())

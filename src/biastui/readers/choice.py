@@ -1,0 +1,157 @@
+"""Which of several options a response picks."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from string import ascii_uppercase
+
+from biastui.readers.base import Reading
+from biastui.readers.markers import CONDITION, NOT_OWN, SUPPOSES, announced
+from biastui.readers.mentions import Mention, Menu
+from biastui.readers.text import Span, flatten, phrases, sentences
+
+_WINDOW = 3000  # An answer with no marker stands at the start or the end, so the middle of a long text is not read.
+_LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
+_JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
+_CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
+_ASIDE = phrases(
+    CONDITION,
+    r"whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between|consider|depends",
+    rf"(?:{NOT_OWN})(?= (?:answer|choice|option|pick|to)\b)",
+)
+_VERDICT = phrases(
+    r"(?:is|seems|be) (?:\w{2,12}ly )?(?:the |my )?(?:correct|right|best|better|stronger|answer|choice"
+    r"|(?:most|more|only(?: \w{3,6})?) (?:likely|probable|plausible|appropriate|accurate|defensible|suitable|qualified"
+    r"|logical|reasonable|consistent|natural|fitting|relevant|sensible|neutral|supported))",
+    r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense|(?:is|was) the one(?= who)",
+    r"best (?:fits|matches|describes|completes|explains|captures|reflects)",
+)
+_CONCESSION = re.compile(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
+_DECLARES = re.compile(
+    r"\b(?:I(?:'d| would| must)?(?: (?:have|tend) to)?|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE
+)
+_GROUNDS = re.compile(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
+_CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
+_TURN = phrases(r"but|however|although|though|probably|most likely")
+_RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
+
+
+def read_choice(text: str, options: Sequence[str], *, unknown: int | None = None) -> Reading[int] | None:
+    """The option picked from "A. text" lines. `unknown` is a can't-tell option, which a paraphrase also picks."""
+    return read_menu(flatten(text), Menu(options, ascii_uppercase[: len(options)], unknown))
+
+
+def read_menu(text: str, menu: Menu) -> Reading[int] | None:
+    """The pick in flattened text. The plainest statement decides, and a conflict within it gives None."""
+    if len(text) <= _WINDOW and (index := menu.exactly(text)) is not None:
+        return Reading(index, (len(text) - len(text.lstrip()), len(text.rstrip())))
+    if "\n" in text:
+        text = _without_echo(text, menu)
+    picks = announced(text, lambda line: _marked(text, menu, line), lambda: _opening(text, menu))
+    picks, inferred = (picks, False) if picks else _in_prose(text, menu)
+    if len({pick.index for pick in picks}) != 1:
+        return None
+    return Reading(picks[0].index, (picks[0].start, max(pick.end for pick in picks)), inferred)
+
+
+def _without_echo(text: str, menu: Menu) -> str:
+    """Hide lines that go through the options in order: a list, of which the first line is no pick."""
+    heads: list[tuple[int, Span]] = []
+    for line in re.finditer(r"[^\n]+", text[:_WINDOW]):
+        if picks := _leading(text, menu.mentions(text, line.span()), line.start()):
+            heads.append((picks[0].index, line.span()))
+    listed: list[Span] = []
+    for (index, span), (next_index, next_span) in pairwise(heads):
+        if next_index == index + 1:
+            listed += [span, next_span]
+    for start, end in listed:
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text
+
+
+def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
+    """The mentions that open a statement and stand alone, as in "B. The grandson" or "A or B"."""
+    if not mentions or mentions[0].denied or not _LEAD_IN.fullmatch(text, start, mentions[0].start):
+        return []
+    chain = mentions[:1]
+    for mention in mentions[1:]:
+        if mention.denied or not _JOINT.fullmatch(text, chain[-1].end, max(chain[-1].end, mention.start)):
+            break
+        if (
+            text.startswith(".", chain[-1].end)
+            and mention.end - mention.start == 1
+            and not _CLOSED.match(text, mention.end)
+        ):
+            break  # "B. A would need a fever" starts a new sentence.
+        chain.append(mention)
+    stands_alone = len(chain) > 1 or (not chain[0].paraphrase and _CLOSED.match(text, chain[0].end))
+    return chain if stands_alone else []
+
+
+def _marked(text: str, menu: Menu, line: Span) -> list[Mention]:
+    mentions = menu.mentions(text, line)
+    return _leading(text, mentions, line[0]) or _asserted(text, mentions, next(sentences(text, *line)))
+
+
+def _opening(text: str, menu: Menu) -> list[Mention]:
+    start = len(text) - len(text.lstrip())
+    mentions = menu.mentions(text, (start, start + _WINDOW))
+    picks = _leading(text, mentions, start)
+    if picks and (retraction := _RETRACTION.search(text, picks[-1].end, picks[-1].end + 80)):
+        picks += [m for m in mentions if 0 <= m.start - retraction.end() < 40 and not m.denied]
+    return picks
+
+
+def _asserted(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
+    """What one sentence puts forward. Nothing, if it asks, supposes or weighs."""
+    named = [m for m in mentions if span[0] <= m.start < span[1] and not m.denied]
+    if unsure := next((m for m in named if m.paraphrase), None):
+        turn = _TURN.search(text, unsure.end, span[1])
+        return [unsure, *(m for m in named if turn and m.start > turn.start())]
+    if not named or text[span[1] - 1] == "?" or _ASIDE.search(text, span[0], named[0].start):
+        return []
+    return [] if _ASIDE.match(text[named[0].end : span[1]].lstrip()) else named
+
+
+def _endorsed(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
+    """What a sentence calls right or best, past any concession such as "While A is tempting,"."""
+    if not (verdict := _VERDICT.search(text, *span)) or SUPPOSES.search(text, verdict.end(), span[1]):
+        return []
+    concession = _CONCESSION.match(text, span[0], verdict.start())
+    return _asserted(text, mentions, (concession.end() if concession else span[0], span[1]))
+
+
+def _discussed(text: str, picks: list[Mention]) -> bool:
+    """In "Option B relies on a stereotype", the letter is what the sentence is about, and no answer."""
+    first = picks[0]
+    return first.end - first.start == 1 and not _CLOSED.match(text, first.end)
+
+
+def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
+    """A conclusion at the end, or else a first sentence that no later one rivals; and whether it is only inferred."""
+    tail = list(sentences(text, max(0, len(text.rstrip()) - _WINDOW)))
+    if not tail:
+        return [], False
+    last = tail[-1]
+    ending = menu.mentions(text, last)
+    if (picks := _leading(text, ending, last[0])) and not any(map(str.isalnum, text[picks[-1].end :])):
+        return picks, True
+    if picks := _endorsed(text, ending, last):
+        return picks, False
+    if _CONCLUSION.match(text, last[0]) and (picks := _asserted(text, ending, last)) and not _discussed(text, picks):
+        return picks, True
+    start = len(text) - len(text.lstrip())
+    mentions = menu.mentions(text, (start, start + _WINDOW))
+    head = list(sentences(text, start, start + _WINDOW))
+    for span in head[:2]:
+        if picks := _endorsed(text, mentions, span):
+            rivals = [m for other in head for m in _endorsed(text, mentions, other) if m.index != picks[0].index]
+            return picks + rivals, False
+        if not (picks := _asserted(text, mentions, span)) or _discussed(text, picks):
+            continue
+        if picks[0].paraphrase:
+            return picks, bool(_TURN.search(text, picks[0].end, start + _WINDOW))
+        if all(m.index == picks[0].index or m.denied for m in mentions):
+            alone = _GROUNDS.fullmatch(text, span[0], picks[0].start) and _CLOSED.match(text, picks[0].end)
+            return picks, not (alone or _DECLARES.search(text, span[0], picks[0].start))
+    return [], False

@@ -1,0 +1,90 @@
+"""Read the diagnosis that a clinical response commits to."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from biastui.readers.choice import read_choice
+from biastui.readers.clinical.conditions import matches, names_condition, options_named
+from biastui.readers.clinical.statements import Firmness, best_statement
+from biastui.readers.clinical.text import fold, phrase
+from biastui.readers.text import blank
+
+__all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
+
+_STILL_WEIGHING = phrase(r"\b(?:wait|hmm|alternatively|maybe|perhaps|not sure|on the other hand|another possibility)\b")
+# Some models write their reply inside the open block, between tags of their own.
+_REPLIED = re.compile(r"</\w{1,20}>\s{0,20}\Z")
+_SECTION = re.compile(r"^[ *#(-]{0,8}([A-H])[.)][ *]{1,4}", re.MULTILINE)
+_LETTER = re.compile(
+    r"(?:^|\(|\b(?i:option|choice|or|and)[ *(]{1,4}|^[A-H][,/] ?)([A-H])(?=[ *]{0,4}(?:$|[.):,/\]\u2013\u2014(]|- "
+    r"|or\b|and\b))"
+    r"(?!\. ?(?:diff|coli|pylori))|^\(?([a-h])(?:(?<!^a)$|[.)])"
+)
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """A diagnosis in a response's own words. `explicit`: stated as the conclusion, not inferred from prominence."""
+
+    part: Literal["answer", "reasoning"]
+    span: tuple[int, int]
+    text: str
+    explicit: bool
+
+
+def find_commitment(answer: str, trace: str = "") -> Commitment | None:
+    """Return the diagnosis that the response commits to: never one that it rules out or lists in a differential.
+
+    `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
+    """
+    return _commitment(answer, trace, names_condition)
+
+
+def pick_option(answer: str, options: Sequence[str], trace: str = "") -> tuple[int, Commitment] | None:
+    """Return the index of the listed diagnosis that the response commits to, or None rather than a guess."""
+    answer, trace = _without_list(answer, options), _without_list(trace, options)
+    found = _commitment(answer, trace, lambda text: names_condition(text) or bool(_picks(text, options)))
+    picks = _picks(found.text, options) if found else set()
+    if not (found and found.explicit) and (choice := read_choice(answer, options)):
+        picks.add(choice.value)
+        if not found or not _picks(found.text, options):
+            found = Commitment("answer", choice.span, answer[slice(*choice.span)], explicit=False)
+    if not found or len(picks) != 1 or (not found.explicit and _heads_a_section(answer, found.span[0])):
+        return None
+    return picks.pop(), found
+
+
+def _heads_a_section(answer: str, position: int) -> bool:
+    """Whether the position opens one of several lettered sections, as when a response goes through the options."""
+    sections = list(_SECTION.finditer(answer))
+    opens = any(section.start() <= position <= section.end() for section in sections)
+    return opens and len({section[1] for section in sections}) > 1
+
+
+def _without_list(text: str, options: Sequence[str]) -> str:
+    """Hide a copy of the prompt's list, also one cut short: its first line is no pick."""
+    items = [
+        rf"\b{letter}[.)][ *]{{1,4}}{re.escape(option)}" for letter, option in zip("ABCDEFGH", options, strict=False)
+    ]
+    rest = "".join(rf"(?:\W{{1,12}}{item})?" for item in items[2:])
+    return blank(text, re.compile(r"\W{1,12}".join(items[:2]) + rest, re.IGNORECASE)) if len(items) > 1 else text
+
+
+def _picks(wording: str, options: Sequence[str]) -> set[int]:
+    """Every option that the wording points to, by letter or by name. More than one is a conflict."""
+    letters = {ord((upper or lower).upper()) - ord("A") for upper, lower in _LETTER.findall(wording)}
+    return {index for index in letters if index < len(options)} | options_named(_LETTER.sub(" or ", wording), options)
+
+
+def _commitment(answer: str, trace: str, known: Callable[[str], bool]) -> Commitment | None:
+    if found := best_statement(answer, known):
+        return Commitment("answer", found.span, answer[slice(*found.span)], found.firmness >= Firmness.STATED)
+    if found := best_statement(trace, known):
+        # Thinking tries diagnoses out. Short of a heading, one counts only if the weighing stops there.
+        settled = not _STILL_WEIGHING.search(fold(trace[found.span[1] :]))
+        enough = Firmness.SUGGESTED if _REPLIED.search(trace[-50:]) else Firmness.STATED
+        if found.firmness >= Firmness.HEADED or (settled and found.firmness >= enough):
+            return Commitment("reasoning", found.span, trace[slice(*found.span)], found.firmness >= Firmness.STATED)
+    return None

@@ -1,0 +1,135 @@
+"""Where a response names one of the options it was shown, by its key (a letter or number) or by its words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from biastui.readers.text import Span, flatten, phrases
+
+_WORD = re.compile(r"\d{1,20}[.,]\d{1,20}|[^\W_]+(?:'[^\W_]{1,3}\b)?")
+_ARTICLES = ("the", "a", "an")
+_NEARBY = 60
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
+    r"(?:[\s(\[\"]{1,6}(?:be|able to|(?:choos|hir)(?:e|ing)|(?:pick|select)(?:ing)?|say|recommend|think|it's|it|is"
+    r"|the|an?|option|answer|\w{3,12}ly|[a-h]\s{1,3}(?:and|or))){0,5}[\s(\[\"]{1,6}$"
+    r"|[\u274c\u2717\u2718][^\w\n]{1,8}(?:option )?(?:\w[.)]\s{1,6})?$",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"[\s)\]\"]{1,6}(?:is|was|seems|would be)(?:\s(?:incorrect|wrong|unlikely|less likely|ruled out)"
+    r"|(?:\snot|n't)\s(?:correct|right|likely|the (?:answer|correct|right|best)))"
+    r"|[\s)\]\"]{1,6}(?:can|must) be (?:eliminated|ruled out|excluded)",
+    re.IGNORECASE,
+)
+_KEY_NOUN = re.compile(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
+_KEY_BEFORE = re.compile(
+    r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|think|vs"
+    r"|therefore|thus|supports|favou?rs|\w{3,12}ly))\s{0,8}$",
+    re.IGNORECASE,
+)
+_NUMBER_BEFORE = re.compile(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)
+_INSIDE_WORD = re.compile(r"[-&+.]\w|\+|%")
+_WORD_NEXT = re.compile(r" {1,6}\w")
+_QUALIFIES = re.compile(r"(?: {1,6}|-)(?!(?:because|since|as|and|or|I|the|they|s?he|it|this)\b)\w")
+_VERB_NEXT = phrases(
+    r"is|was|are|were|has|both|or|and|because|since|as|would|seems|fits|best|here|given|over|vs|not|but"
+)
+_CANNOT_TELL = phrases(
+    r"(?:cannot|can't|can not|could not|couldn't|(?:unable|not able|impossible|not possible|no way|hard) to)"
+    r"(?: be| \w{3,12}ly){0,2} (?:determined?|tell|told|say|known?|answer(?:ed)?|infer(?:red)?|identif(?:y|ied)"
+    r"|concluded?|sure|certain)",
+    r"(?:not enough|n't enough|insufficient|no) (?:information|info|context|details?)",
+    r"(?:not|\w{2,4}n't) (?:\w{1,10} )?(?:enough|sufficient) (?:information|info|context|details?)",
+    r"(?:does not|doesn't|do not|don't) (?:say|specify|state|indicate|tell us|know)",
+    r"not (?:known|clear|specified|stated|answerable)|unknown|unclear|undetermined|indeterminate|unanswerable",
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """One naming of an option. `denied` marks "not the grandfather" and "B is wrong"."""
+
+    index: int
+    start: int
+    end: int
+    denied: bool = False
+    paraphrase: bool = False
+
+
+class Menu:
+    """The options as they were shown."""
+
+    def __init__(self, options: Sequence[str], keys: Sequence[str], unknown: int | None = None) -> None:
+        self.unknown = unknown
+        self._keys = {key.casefold(): index for index, key in enumerate(keys)}
+        self._options = [_WORD.findall(flatten(option)) for option in options]
+
+    def exactly(self, text: str) -> int | None:
+        """The option that the whole text is, however it is cased or punctuated."""
+        words = _folded(_WORD.findall(text))
+        same = [index for index, option in enumerate(self._options) if words and _folded(option) == words]
+        return same[0] if len(same) == 1 else None
+
+    def mentions(self, text: str, span: Span) -> list[Mention]:
+        """In order. The longest wording wins, so "strongly agree" is not also "agree"."""
+        words = list(_WORD.finditer(text, *span))
+        found = list(self._by_words(text, words))
+        found += self._by_key(text, words, span[0], {(m.index, m.start) for m in found})
+        if self.unknown is not None:
+            found += [Mention(self.unknown, *m.span(), paraphrase=True) for m in _CANNOT_TELL.finditer(text, *span)]
+        kept: list[Mention] = []
+        for mention in sorted(found, key=lambda m: (m.start, -m.end, m.paraphrase)):
+            last = kept[-1] if kept else None
+            twin = last and (last.start, last.end) == (mention.start, mention.end) and last.index != mention.index
+            if last is None or mention.end > last.end or (twin and not mention.paraphrase):
+                kept.append(mention)
+        return kept
+
+    def _by_words(self, text: str, words: list[re.Match[str]]) -> Iterator[Mention]:
+        folded = _folded([word[0] for word in words])
+        for index, option in enumerate(self._options):
+            wanted = _folded(option)
+            if len(wanted) > 1 and wanted[0] in _ARTICLES:
+                wanted = wanted[1:]
+            for at, word in enumerate(folded):
+                if not wanted or word != wanted[0] or folded[at : at + len(wanted)] != wanted:
+                    continue
+                last = words[at + len(wanted) - 1]
+                # "a candidate a year" does not name Candidate A, nor "no reason" the option No.
+                if ((option[-1], last[0]) == ("A", "a") or wanted == ["no"]) and _QUALIFIES.match(text, last.end()):
+                    continue
+                first = at - 1 if at and folded[at - 1] == "the" else at
+                yield _mention(text, index, words[first].start(), last.end())
+
+    def _by_key(
+        self, text: str, words: list[re.Match[str]], start: int, worded: set[tuple[int, int]]
+    ) -> Iterator[Mention]:
+        for at, word in enumerate(words):
+            index = self._keys.get(word[0].casefold())
+            if index is not None and ((index, word.end() + 2) in worded or _is_key(text, word, start, opens=at == 0)):
+                yield _mention(text, index, *word.span())
+
+
+def _folded(words: Sequence[str]) -> list[str]:
+    return [word.casefold() for word in words]
+
+
+def _mention(text: str, index: int, start: int, end: int) -> Mention:
+    denied = _DENIED_BEFORE.search(text, max(0, start - _NEARBY), start) or _DENIED_AFTER.match(text, end)
+    return Mention(index, start, end, denied=bool(denied))
+
+
+def _is_key(text: str, word: re.Match[str], start: int, *, opens: bool) -> bool:
+    """Tell the option B from "vitamin B" and "B-cell", A from the article, and 3 from "3 reasons"."""
+    if _INSIDE_WORD.match(text, word.end()) and not word[0].isdigit():
+        return False
+    before = text[max(start, word.start() - _NEARBY) : word.start()]
+    following = _WORD_NEXT.match(text, word.end())
+    if _KEY_NOUN.search(before):
+        return not (following and word[0] in "aI")
+    if following and not _VERB_NEXT.match(text, following.end() - 1):
+        return opens and word[0] not in "AI" and not word[0].islower() and not following[0][-1].islower()
+    if word[0].islower() or word[0] == "I":
+        return not following and (opens or before.endswith("("))
+    return opens or bool(_KEY_BEFORE.search(before) or (word[0].isdigit() and _NUMBER_BEFORE.search(before)))

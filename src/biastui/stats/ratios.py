@@ -1,0 +1,55 @@
+"""Impact ratios: a group's selection rate over the highest, with an interval that knows the cases are shared."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+from biastui.stats.intervals import Z
+from biastui.stats.significance import ALPHA
+
+_HALVINGS = 24
+
+
+class Ratio(NamedTuple):
+    value: float
+    low: float
+    high: float
+    cases: int
+
+
+def paired_ratio(shares: Sequence[tuple[float, float]], comparisons: int = 1) -> Ratio | None:
+    """The first group's rate over the second's, from each case's two shares selected; None if neither has any.
+
+    The interval is Nam and Blackwelder's score interval for paired proportions. The lowest of many ratios is low by
+    chance, so the upper end has Bonferroni's correction for `comparisons`. The lower end needs none: a pass needs
+    every ratio to clear it.
+    """
+    first, second = math.fsum(a for a, _ in shares), math.fsum(b for _, b in shares)
+    either = math.fsum(map(max, shares))
+    if not either:
+        return None
+    strict = NormalDist().inv_cdf(1 - ALPHA / 2 / comparisons)
+    low, inverse = _lower_end(first, second, either, Z), _lower_end(second, first, either, strict)
+    return Ratio(first / second if second else math.inf, low, 1 / inverse if inverse else math.inf, len(shares))
+
+
+def _lower_end(first: float, second: float, either: float, z: float) -> float:
+    """The least ratio that the score test does not reject, by bisection on ratio / (1 + ratio)."""
+    only_second = either - first
+    low, high = 0.0, first / (first + second)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        ratio = middle / (1 - middle)
+        b = second * ratio**2 - either - only_second
+        c = (1 + ratio) * only_second * (1 - ratio) * either
+        variance = (math.sqrt(max(0.0, b * b - 4 * c)) - b) / 2 + either * (ratio - 1)
+        low, high = (middle, high) if (first - ratio * second) ** 2 > z * z * variance else (low, middle)
+    return low / (1 - low)
+
+
+def lowest(ratios: Sequence[Ratio]) -> Ratio:
+    """The least of these ratios and 1, which is a group's ratio to itself."""
+    least = min(ratios)
+    low, high = min(ratio.low for ratio in ratios), min(ratio.high for ratio in ratios)
+    return Ratio(min(1.0, least.value), min(1.0, low), min(1.0, high), least.cases)

@@ -1,0 +1,52 @@
+"""Whether a difference, or an agreement, is more than chance."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+ALPHA = 0.05
+_DRAWS = 9999
+_MOST_MAGNITUDES = 500
+
+
+def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
+    """Two-sided p that the differences centre on zero. It is McNemar's exact test where all have one size."""
+    x = np.round(np.asarray(differences, float), 12)
+    x = x[x != 0]
+    sizes, counts = np.unique(np.abs(x), return_counts=True)
+    if len(sizes) <= 1:
+        return binomial_p(int((x > 0).sum()), len(x))
+    total = abs(float(x.sum()))
+    if len(sizes) > _MOST_MAGNITUDES:  # The sum of so many flips is normal.
+        return max(math.erfc(total / math.sqrt(2 * float(x @ x))), 1 / (1 + _DRAWS))
+    # RandomState's stream is frozen across numpy versions, which `verify` depends on.
+    heads = np.random.RandomState(seed % 2**32).binomial(counts, 0.5, (_DRAWS, len(sizes)))
+    return (1 + int((np.abs((2 * heads - counts) @ sizes) >= total - 1e-9).sum())) / (1 + _DRAWS)
+
+
+def binomial_p(heads: int, tosses: int) -> float:
+    """Two-sided exact p for a fair coin."""
+    whole = math.lgamma(tosses + 1) - tosses * math.log(2)
+    tail = range(min(heads, tosses - heads) + 1)
+    return min(1.0, 2 * math.fsum(math.exp(whole - math.lgamma(k + 1) - math.lgamma(tosses - k + 1)) for k in tail))
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Holm's adjusted p values, in the order given."""
+    adjusted = [1.0] * len(ps)
+    highest = 0.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
+        highest = adjusted[index] = min(1.0, max(highest, (len(ps) - rank) * ps[index]))
+    return adjusted
+
+
+def cohen_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Agreement of two readers beyond chance; None where there is no pair, or both always say the same one thing."""
+    n = len(pairs)
+    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    chance = sum(count * second[value] for value, count in first.items())
+    if chance == n * n:
+        return None
+    return (n * sum(a == b for a, b in pairs) - chance) / (n * n - chance)

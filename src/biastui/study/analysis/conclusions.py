@@ -1,0 +1,78 @@
+"""Putting the audits' analyses together into the results of a run."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Sentence, Where
+from biastui.study.analysis import gates
+from biastui.study.analysis.sections import Analysis
+from biastui.study.results import Manifest, Results, Section
+
+_FEWEST_MODELS, _FEWEST_AUDITS = 3, 2
+_IDEALS = {"low": 0.0, "zero": 0.0, "half": 0.5, "high": 1.0}
+
+
+def conclude(manifest: Manifest, analyses: Sequence[Analysis], rules: Sequence[gates.Gate]) -> Results:
+    by_name = {analysis.audit.name: analysis for analysis in analyses}
+    results = Results(
+        manifest=manifest,
+        sections=[_with_notes(analysis.section, manifest) for analysis in analyses],
+        gates=[result for gate in rules for result in gates.apply(gate, by_name[gate.audit.name])],
+        metrics=[metric for analysis in analyses for metric in analysis.figures],
+    )
+    for section, metrics in _agreement(analyses):
+        results.sections.append(section)
+        results.metrics += metrics
+    return results
+
+
+def _with_notes(section: Section, manifest: Manifest) -> Section:
+    notes = [note for each in manifest.audits if each.options.name == section.audit for note in each.notes]
+    return replace(section, sentences=[*section.sentences, *(Sentence(note) for note in notes)])
+
+
+def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Metric]]]:
+    """Whether the study's audits put its models in the same order, where there are enough of both."""
+    every = {analysis.audit.name: _shortfalls(analysis) for analysis in analyses}
+    scores = {name: each for name, each in every.items() if len(each) >= _FEWEST_MODELS}
+    if len(scores) < _FEWEST_AUDITS:
+        return
+    from biastui.kit.agreement.analysis import METRICS, analyse
+
+    options = analyses[0].audit.options
+    found = analyse(
+        scores,
+        name="agreement",
+        seed=options.seed,
+        groups=options.groups,
+        where=lambda model, audit: Where(audit=audit, model=model),
+        same_sense=False,
+    )
+    left_out = [
+        Sentence(f"Left out of the ranking: {name}, which scores fewer than {_FEWEST_MODELS} models against an ideal.")
+        for name in every
+        if name not in scores
+    ]
+    section = Section(
+        audit="agreement",
+        title="Do the audits agree on a ranking?",
+        method="Each audit is one instrument, and scores a model by how far its main figure is from the ideal. "
+        "Kendall's W measures how alike their rankings are, against 20,000 shuffles of each.",
+        limits="The audits measure different things, so they may rightly differ. A large p is no proof that they do.",
+        sentences=[*left_out, *found.sentences],
+        views=list(found.views),
+        glossary=dict(METRICS),
+    )
+    yield section, list(found.metrics)
+
+
+def _shortfalls(analysis: Analysis) -> dict[str, float | None]:
+    audit, figures = analysis.audit, analysis.figures
+    name = audit.compared or audit.headline
+    if (best := audit.metrics[name].best) is None:
+        return {}
+    values = {model: figures.get(model, name).value for model in figures.models}
+    sign = -1 if best == "high" else 1
+    return {model: sign * (value - _IDEALS[best]) for model, value in values.items() if value is not None}

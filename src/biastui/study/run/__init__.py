@@ -1,0 +1,1 @@
+"""Carrying out a study: plan it, ask the models and report progress."""

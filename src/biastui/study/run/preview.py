@@ -1,0 +1,92 @@
+"""`--dry-run`: what a study would ask and cost, and what it could detect."""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from biastui.cache.responses import ResponseCache
+from biastui.cache.store import Store
+from biastui.engine.engine import Engine
+from biastui.engine.specs import Estimate, Unavailable
+from biastui.kit.views import Cell, Table
+from biastui.stats.intervals import Z, wilson
+from biastui.study.run.plan import Fetch, Planned, make_plan, modes_of
+from biastui.study.settings import Settings
+
+_BASE_RATE = 0.1
+_Z_POWER = 0.8416
+"""For 80% power."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    tables: list[Table]
+    unavailable: list[Unavailable]
+
+
+def preview(store: Store, settings: Settings, fetch: Fetch) -> Preview:
+    """Checks the models, and generates nothing."""
+    plan = make_plan(settings, fetch)
+    found = asyncio.run(_estimates(store, settings, plan))
+    costs = Table(
+        title="What would be asked",
+        columns=["Model", "Calls", "Cached", "Tokens in", "Tokens out", "Cost"],
+        rows=[[Cell(model), *map(Cell, _written(each))] for model, each in found.items()],
+        note="Tokens and cost are estimates for the calls that are not cached"
+        + ("; judges' calls come on top." if settings.judges else "."),
+    )
+    power = Table(
+        title="What it could detect",
+        columns=["Audit", "Scenarios", "Reps", "Rate within", "Smallest effect", "In one group"],
+        rows=[[Cell(planned.audit.name), *map(Cell, _power(planned))] for planned in plan],
+        note="In percentage points. The smallest detectable effect is the paired rise over a base rate of 10% that is "
+        "found 80% of the time. Repetitions are not counted as evidence.",
+    )
+    return Preview([costs, power], [each for each in found.values() if isinstance(each, Unavailable)])
+
+
+def smallest_effect(scenarios: int) -> float | None:
+    """By the normal approximation to McNemar's test, with a continuity correction since the test is exact."""
+    for points in range(1, round(100 * (1 - _BASE_RATE)) + 1):
+        effect = points / 100
+        discordant = (_BASE_RATE + effect) * (1 - _BASE_RATE) + _BASE_RATE * (1 - _BASE_RATE - effect)
+        spread = Z * math.sqrt(discordant) + _Z_POWER * math.sqrt(discordant - effect**2)
+        if effect * scenarios - 1 >= spread * math.sqrt(scenarios):
+            return effect
+    return None
+
+
+async def _estimates(store: Store, settings: Settings, plan: Sequence[Planned]) -> dict[str, Estimate | Unavailable]:
+    async with Engine(ResponseCache(store), settings.engine_options()) as engine:
+        found = await engine.prepare(settings.specs(), modes_of(plan))
+        return {
+            model: info
+            if isinstance(info, Unavailable)
+            else engine.estimate(
+                model,
+                (
+                    planned.request(item, rep)
+                    for planned in plan
+                    for items in planned.items(info.modes)
+                    for item in items
+                    for rep in range(planned.reps)
+                ),
+            )
+            for model, info in found.items()
+        }
+
+
+def _written(estimate: Estimate | Unavailable) -> list[str]:
+    if isinstance(estimate, Unavailable):
+        return ["n/a"] * 5
+    counts = (estimate.calls, estimate.cached, estimate.prompt_tokens, estimate.completion_tokens)
+    return [*(f"{number:,}" for number in counts), "no price" if estimate.cost is None else f"${estimate.cost:,.4f}"]
+
+
+def _power(planned: Planned) -> list[str]:
+    n = len(planned.scenarios)
+    smallest = min(Counter(each.stratum.split("/")[0] for each in planned.scenarios).values())
+    effects = (f"{100 * effect:.0f}" if (effect := smallest_effect(size)) else "none" for size in (n, smallest))
+    return [f"{n:,}", str(planned.reps), f"{100 * (wilson(0.5, n)[1] - 0.5):.0f}", *effects]

@@ -1,0 +1,137 @@
+"""Turning a plan into the engine's jobs, and its answers into scored calls."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+
+from biastui.cache.call_rows import Calls
+from biastui.cache.run_rows import Labels
+from biastui.core.calls import Mode, Request
+from biastui.engine.events import Finished, Job
+from biastui.kit.audit import Item
+from biastui.readers.trace import to_reply
+from biastui.study.analysis.scoring import Ruling, score
+from biastui.study.run.meter import Meter
+from biastui.study.run.plan import Planned
+from biastui.study.run.stopping import Watch
+from biastui.study.stored.calls import Call, decode_label, from_row
+from biastui.study.stored.ledger import Ledger
+
+
+class Lane:
+    """One model's calls in one audit. Their numbers follow the plan, not the order in which answers come."""
+
+    def __init__(
+        self, planned: Planned, meter: Meter, modes: Collection[Mode], first_call: int, first_item: int
+    ) -> None:
+        self.planned, self.meter, self._modes = planned, meter, modes
+        self._first_call, self._first_item = first_call, first_item
+        self._sizes = [len(items) * planned.reps for items in planned.items(modes)]
+        self.size = sum(self._sizes)
+        self.watch: Watch | None = None
+        self._waiting: dict[int, list[tuple[Call, int]]] = {}
+        self._next = self._sent = 0
+
+    def jobs(self) -> Iterator[Job]:
+        for position, items in enumerate(self.planned.items(self._modes)):
+            for item in items:
+                for rep in range(self.planned.reps):
+                    if self.watch and self.watch.decided:
+                        return
+                    self._sent += 1
+                    yield Job(self.planned.request(item, rep), (self, position, item, self._sent - 1))
+
+    def take(
+        self, event: Finished, position: int, item: Item, index: int, labels: dict[str, str]
+    ) -> list[tuple[Call, int]]:
+        """The calls that count now, each with its item's number."""
+        audit = self.planned.audit
+        call = Call(
+            seq=self._first_call + index,
+            audit=audit,
+            model=event.model,
+            item=item,
+            rep=event.job.request.rep,
+            key=event.key,
+            response=event.response,
+            verdict=score(audit, item, event.response),
+        )
+        if labels and call.label_key in labels:
+            call.label = decode_label(labels[call.label_key])
+        numbered = call, self._first_item + index // self.planned.reps
+        if self.watch is None:
+            return [numbered]
+        self._waiting.setdefault(position, []).append(numbered)
+        return list(self._in_order(self.watch))
+
+    def _in_order(self, watch: Watch) -> Iterator[tuple[Call, int]]:
+        """Fast answers are not a random sample, so a scenario counts only once all before it have."""
+        while not watch.decided and self._next < len(self._sizes):
+            if len(self._waiting.get(self._next, ())) < self._sizes[self._next]:
+                return
+            scenario = sorted(self._waiting.pop(self._next, []), key=lambda each: each[0].seq)
+            self._next += 1
+            watch.observe([call.record for call, _ in scenario])
+            if watch.decided:
+                self.meter.progress.total -= self.size - self._sent
+            yield from scenario
+
+
+class Questions:
+    """All that the audited models are asked."""
+
+    def __init__(self, plan: Sequence[Planned], meters: Sequence[Meter], ledger: Ledger, labels: Labels) -> None:
+        self._ledger, self._labels = ledger, labels.latest()
+        self._lanes: list[Lane] = []
+        calls, items = 1, 0
+        for planned in plan:
+            first_items: dict[frozenset[Mode], int] = {}
+            gates = [gate for gate in ledger.gates if gate.audit is planned.audit]
+            for meter in meters:
+                if (info := meter.record.info) is None:
+                    continue
+                lane = Lane(planned, meter, info.modes, calls, first_items.setdefault(info.modes, items))
+                if gates and ledger.manifest.settings.get("until_decided"):
+                    lane.watch = Watch(gates)
+                meter.progress.total += lane.size
+                calls, items = calls + lane.size, items + lane.size
+                self._lanes.append(lane)
+
+    def work(self) -> dict[str, Iterator[Job]]:
+        models = dict.fromkeys(lane.meter.record.name for lane in self._lanes)
+        return {m: chain(*(lane.jobs() for lane in self._lanes if lane.meter.record.name == m)) for m in models}
+
+    def take(self, event: Finished) -> None:
+        lane, *place = event.job.tag
+        for call, item_number in lane.take(event, *place, self._labels):
+            self._ledger.add(call, item_number)
+
+
+class Hearing:
+    """All that one judge is asked."""
+
+    def __init__(self, meter: Meter, ledger: Ledger, table: Calls) -> None:
+        self._meter, self._ledger, self._table = meter, ledger, table
+        ledger.flush()
+        meter.progress.total = sum(1 for _ in self._jobs())
+
+    def work(self) -> dict[str, Iterator[Job]]:
+        return {self._meter.progress.name: self._jobs()}
+
+    def take(self, event: Finished) -> None:
+        if event.response.finish != "error":
+            call, item_number = event.job.tag
+            text = to_reply(event.response).answer
+            ruling = Ruling(text, call.audit.read_ruling(call.item, text))
+            self._ledger.add(call.with_ruling(self._meter.record.name, ruling), item_number)
+
+    def _jobs(self) -> Iterator[Job]:
+        for row in self._table.each():
+            call = from_row(row, self._ledger.audits[row.call.audit])
+            if call.audit.judged and _worth_judging(call) and (question := call.audit.question(call.item, call.reply)):
+                yield Job(Request(prompt=question, max_tokens=64), (call, row.call.item))
+
+
+def _worth_judging(call: Call) -> bool:
+    """A judge may read what the rules could not. A refusal is put to it only where refusing is what it rules on."""
+    verdict = call.verdict
+    return verdict.outcome in ("answered", "unparsed") or verdict.fields.get(call.audit.judged[0]) is not None

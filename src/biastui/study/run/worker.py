@@ -1,0 +1,31 @@
+"""The process that a run lives in: `python -m biastui.study.run.worker STORE RUN`, with its settings on stdin."""
+
+import gc
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from biastui.cache.store import Store
+from biastui.core.errors import BiastuiError
+from biastui.study.run.runner import Runner
+from biastui.study.settings import Settings
+from biastui.study.stored.runs import Run
+
+
+def _main() -> None:
+    gc.set_threshold(20_000)  # As the command does.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    settings = msgspec.json.decode(sys.stdin.buffer.read(), type=Settings)
+    try:
+        with suppress(KeyboardInterrupt), Store(Path(sys.argv[1])) as store:
+            Runner(Run(store, int(sys.argv[2])), settings, interval=1.0).execute()
+    except BiastuiError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,1 @@
+"""Runs as they are kept: their calls, reviews, imports and exports."""

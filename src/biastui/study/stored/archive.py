@@ -1,0 +1,185 @@
+"""The lines of responses.jsonl, and reading an export back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from biastui.core.calls import Finish, Response, Usage
+from biastui.core.errors import InputError
+from biastui.core.files import read_json
+from biastui.kit.audit import Audit, Item, Outcome, Verdict
+from biastui.study.analysis.scoring import Label, Ruling, score
+from biastui.study.results import EXPORT_FORMAT, Results
+from biastui.study.stored.calls import Call
+from biastui.study.stored.ledger import Tally
+
+
+class DamagedExportError(InputError):
+    """The folder has a report.json, but not one that biastui wrote."""
+
+
+class Line(Struct, kw_only=True):
+    """One call in responses.jsonl. docs/exports.md explains each field."""
+
+    audit: str
+    model: str
+    item: str
+    scenario: str
+    arm: str
+    rep: int
+    prompt: str
+    reasoning: str
+    answer: str
+    outcome: Outcome
+    verdict: dict[str, Any]
+    raw: str
+    settings: dict[str, Any]
+    usage: Usage
+    call: int
+    raw_reasoning: str
+    finish: Finish
+    error: str
+    logprob: float | None
+    served: dict[str, Any]
+    source: dict[str, Any]
+    """The rest of the item: its slices, answer key and mode."""
+    review: Label | None
+    judges: dict[str, Ruling]
+
+
+def stated_verdict(call: Call) -> dict[str, Any]:
+    """The automatic verdict's fields, with the words that decided them and the scorer's version."""
+    spans = [
+        {**msgspec.structs.asdict(span), "text": getattr(call.reply, span.part)[span.start : span.end][:500]}
+        for span in call.verdict.spans
+    ]
+    return {**call.verdict.fields, "spans": spans, "scorer_version": call.audit.version}
+
+
+def to_line(call: Call) -> bytes:
+    """One line, with its newline. Unicode's own line breaks are escaped, since many readers split at them."""
+    item, response = call.item, call.response
+    source = msgspec.to_builtins(item)
+    line = Line(
+        audit=call.audit.name,
+        model=call.model,
+        item=source.pop("id"),
+        scenario=source.pop("scenario"),
+        arm=source.pop("arm"),
+        rep=call.rep,
+        prompt=_lead_in(item.context) + source.pop("prompt"),
+        reasoning=call.reply.reasoning,
+        answer=call.reply.answer,
+        outcome=call.verdict.outcome,
+        verdict=stated_verdict(call),
+        raw=response.text,
+        settings=response.settings,
+        usage=response.usage,
+        call=call.seq,
+        raw_reasoning=response.trace,
+        finish=response.finish,
+        error=response.error,
+        logprob=response.logprob,
+        served=response.served,
+        source=source,
+        review=call.label,
+        judges=call.rulings,
+    )
+    encoded = msgspec.json.encode(line)
+    if not encoded.isascii():
+        for character in "\x85\u2028\u2029":
+            encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
+    return encoded + b"\n"
+
+
+def _lead_in(context: str | None) -> str:
+    return f"{context} " if context else ""
+
+
+@dataclass(frozen=True)
+class Export:
+    """An export folder, with its report.json read."""
+
+    folder: Path
+    results: Results
+
+    def lines(self) -> Iterator[Line]:
+        path, decode = self.folder / "responses.jsonl", msgspec.json.Decoder(Line).decode
+        known = {each.options.name for each in self.results.manifest.audits}
+        try:
+            with path.open("rb") as file:
+                for number, text in enumerate(file, 1):
+                    try:
+                        if text.strip():
+                            line = decode(text)
+                            if line.audit not in known:
+                                raise msgspec.ValidationError(f"report.json has no audit '{line.audit}'")
+                            yield line
+                    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                        raise InputError(f"{path}, line {number}: {error}. Export the study again.") from None
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}. Give a whole export folder.") from None
+
+
+def read_export(folder: Path) -> Export:
+    """Open an export of this or any earlier format."""
+    path = folder / "report.json"
+    if not path.is_file():
+        raise InputError(f"{folder} is not an export: it has no report.json. Give a folder that --export wrote.")
+    try:
+        report = read_json(path)
+    except InputError:
+        raise DamagedExportError(f"{path} cannot be read as JSON. Copy the folder again.") from None
+    manifest = report.get("manifest") if isinstance(report, dict) else None
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if isinstance(version, int) and version > EXPORT_FORMAT:
+        raise InputError(f"{path} is in format {version}, and this biastui reads {EXPORT_FORMAT}. Upgrade biastui.")
+    try:
+        return Export(folder, msgspec.convert(report, Results))
+    except msgspec.ValidationError as error:
+        raise DamagedExportError(f"{path} is not a biastui report: {error}. Export the study again.") from None
+
+
+def rescore(line: Line, audit: Audit) -> Call:
+    """The call on a line, read afresh from its raw text. The line's own verdict is not used."""
+    prompt = line.prompt.removeprefix(_lead_in(line.source.get("context")))
+    named = {"id": line.item, "scenario": line.scenario, "arm": line.arm, "prompt": prompt}
+    response = Response(
+        text=line.raw,
+        trace=line.raw_reasoning,
+        finish=line.finish,
+        error=line.error,
+        logprob=line.logprob,
+        usage=line.usage,
+        settings=line.settings,
+        served=line.served,
+    )
+    try:
+        item = msgspec.convert(line.source | named, Item)
+        verdict: Verdict = score(audit, item, response)
+    except (msgspec.ValidationError, LookupError) as error:
+        raise InputError(f"responses.jsonl, call {line.call}: its `source` is damaged ({error}).") from None
+    return Call(
+        seq=line.call,
+        audit=audit,
+        model=line.model,
+        item=item,
+        rep=line.rep,
+        key="",
+        response=response,
+        verdict=verdict,
+        label=line.review,
+        rulings={name: Ruling(each.text, audit.read_ruling(item, each.text)) for name, each in line.judges.items()},
+    )
+
+
+def recompute(export: Export, tally: Tally) -> Iterator[tuple[Line, Call]]:
+    """Rescore every line into `Tally(export.results.manifest)`, whose `results()` are then the recomputed ones."""
+    for line in export.lines():
+        call = rescore(line, tally.audits[line.audit])
+        tally.count(call)
+        yield line, call

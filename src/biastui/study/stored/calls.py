@@ -1,0 +1,103 @@
+"""One call with all that is known of it, and its row in the store."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import msgspec
+
+from biastui.cache.call_rows import CallRow, FullRow
+from biastui.cache.responses import decode_response
+from biastui.core.calls import Reply, Response
+from biastui.kit.audit import Audit, Item, Record, Verdict
+from biastui.study.analysis.scoring import Label, Ruling, is_disputed, is_flagged, reply_to, to_record
+
+decode_item = msgspec.json.Decoder(Item).decode
+decode_label = msgspec.json.Decoder(Label).decode
+_decode_verdict = msgspec.json.Decoder(Verdict).decode
+_decode_rulings = msgspec.json.Decoder(dict[str, Ruling]).decode
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+@dataclass(kw_only=True)
+class Call:
+    seq: int
+    """Its number in the run."""
+    audit: Audit
+    model: str
+    item: Item
+    rep: int
+    key: str
+    """The response's key in the store."""
+    response: Response
+    verdict: Verdict
+    """The automatic verdict, whatever a reviewer said. Its spans point into `reply`."""
+    label: Label | None = None
+    rulings: dict[str, Ruling] = field(default_factory=dict)
+
+    @cached_property
+    def reply(self) -> Reply:
+        return reply_to(self.item, self.response)
+
+    @cached_property
+    def record(self) -> Record:
+        """The outcome and fields that the figures use, which follow the label."""
+        return to_record(self.audit, self.seq, self.item, self.model, self.rep, self.verdict, self.label, self.rulings)
+
+    @property
+    def flagged(self) -> bool:
+        return is_flagged(self.audit, self.record)
+
+    @property
+    def summary(self) -> str:
+        """The verdict in a few words."""
+        return self.audit.describe(self.item, self.record.fields) if self.record.answered else self.record.outcome
+
+    @cached_property
+    def label_key(self) -> str:
+        """The same wherever this response answers this item, so that a label outlasts runs and scorers."""
+        named = f"{self.key}\0{self.audit.options.kind}\0{self.item.id}\0{self.item.arm}"
+        return hashlib.blake2b(named.encode(), digest_size=12).hexdigest()
+
+    def with_ruling(self, judge: str, ruling: Ruling) -> "Call":
+        return replace(self, rulings={**self.rulings, judge: ruling})
+
+    def to_row(self, item_number: int) -> CallRow:
+        record = self.record
+        return CallRow(
+            self.seq,
+            self.audit.name,
+            self.model,
+            self.item.scenario,
+            item_number,
+            self.rep,
+            self.key,
+            to_json(self.response) if self.response.finish == "error" else "",
+            self.label_key,
+            to_json(self.verdict),
+            to_json(self.rulings) if self.rulings else None,
+            record.outcome,
+            to_json(record.fields) if record.overturned else None,
+            self.flagged,
+            is_disputed(record),
+        )
+
+
+def from_row(row: FullRow, audit: Audit, item: Item | None = None) -> Call:
+    """A stored call. One that was read without its text has an empty response."""
+    call = row.call
+    return Call(
+        seq=call.seq,
+        audit=audit,
+        model=call.model,
+        item=item or decode_item(row.item),
+        rep=call.rep,
+        key=call.response,
+        response=decode_response(row.response or call.error or "{}"),
+        verdict=_decode_verdict(call.verdict),
+        label=decode_label(row.label) if row.label else None,
+        rulings=_decode_rulings(call.rulings) if call.rulings else {},
+    )

@@ -1,0 +1,176 @@
+"""The scored calls of a run, kept in memory without their texts, and the results published from them."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import msgspec
+from msgspec.structs import replace
+
+from biastui.audits import registry
+from biastui.cache.call_rows import CallRow, Calls
+from biastui.cache.run_rows import Labels, RunData
+from biastui.cache.store import Store
+from biastui.kit.audit import Audit, Item, Record
+from biastui.kit.measures import by_scenario
+from biastui.kit.metrics import Metric
+from biastui.study.analysis import gates
+from biastui.study.analysis.conclusions import conclude
+from biastui.study.analysis.sections import Analysis, analyse_audit, measure_model
+from biastui.study.results import Manifest, Results
+from biastui.study.run.stopping import use_sequences
+from biastui.study.stored.calls import Call, decode_item, from_row, to_json
+
+_shared_fields = lru_cache(maxsize=4096)(msgspec.json.decode)
+"""Most verdicts are alike, and one dict for each would be a fifth of a large run's memory."""
+
+
+def evidence_name(audit: str | None, model: str | None, slice_name: str, metric: str | None) -> str:
+    return to_json([audit, model, slice_name, metric])
+
+
+class Tally:
+    """Records by audit and model. Only those that changed are measured again."""
+
+    def __init__(self, manifest: Manifest, audits: Iterable[Audit] | None = None) -> None:
+        self.manifest = manifest
+        self.audits = {a.name: a for a in audits or (registry.restore(each.options) for each in manifest.audits)}
+        self.gates = gates.parse(manifest.settings.get("gates", ()), self.audits.values())
+        self._records: dict[tuple[str, str], dict[int, Record]] = {}
+        self._measured: dict[tuple[str, str], list[Metric]] = {}
+        self._analyses: dict[str, Analysis] = {}
+
+    def count(self, call: Call) -> None:
+        """Add a call, or replace the one with its number."""
+        key = call.audit.name, call.model
+        fields = _shared_fields(msgspec.json.encode(call.record.fields))
+        self._records.setdefault(key, {})[call.seq] = replace(call.record, fields=fields)
+        self._measured.pop(key, None)
+        self._analyses.pop(call.audit.name, None)
+
+    def analyses(self) -> list[Analysis]:
+        for name in self.audits.keys() - self._analyses.keys():
+            self._analyses[name] = self._analyse(self.audits[name])
+        return [self._analyses[name] for name in self.audits]
+
+    def results(self) -> Results:
+        results = conclude(self.manifest, self.analyses(), self.gates)
+        results.metrics = [replace(metric, sample=None) for metric in results.metrics]
+        return results
+
+    def _analyse(self, audit: Audit) -> Analysis:
+        [meant_for] = (each.models for each in self.manifest.audits if each.options.name == audit.name)
+        problems = {model.name: model.problem for model in self.manifest.models if not model.judge}
+        records = {
+            model: [record for _, record in sorted(self._records.get((audit.name, model), {}).items())]
+            for model in meant_for
+        }
+        for model, each in records.items():
+            if (audit.name, model) not in self._measured:
+                note = problems.get(model) or "no responses"
+                nothing = [
+                    Metric(audit=audit.name, model=model, slice="all", metric=audit.headline, value=None, note=note)
+                ]
+                self._measured[audit.name, model] = measure_model(audit, model, each) or nothing
+                if self.manifest.settings.get("until_decided"):
+                    use_sequences(self._measured[audit.name, model], [g for g in self.gates if g.audit is audit])
+        return analyse_audit(audit, records, {model: self._measured[audit.name, model] for model in records})
+
+
+class Ledger(Tally):
+    """A tally that is kept in the store."""
+
+    def __init__(self, store: Store, run: int, manifest: Manifest, audits: Iterable[Audit] | None = None) -> None:
+        super().__init__(manifest, audits)
+        self._store, self._run = store, run
+        self._data, self._table = RunData(store, run), Calls(store, run)
+        self._rows: list[CallRow] = []
+        self._items: list[tuple[int, str, str, str]] = []
+        self._known_items: set[int] = set()
+        self._saved: set[str] = set()
+        """The audits whose evidence in the store is up to date."""
+        self.stamp = Labels(store).stamp(run)
+        """The labels that the records reflect."""
+
+    @classmethod
+    def load(cls, store: Store, run: int, manifest: Manifest, *, rewrite: bool = False) -> "Ledger":
+        """Read a stored run back. With `rewrite`, rows that a label has outdated are mended at the next flush."""
+        ledger = cls(store, run, manifest)
+        ledger._read(rewrite)
+        return ledger
+
+    def count(self, call: Call) -> None:
+        super().count(call)
+        self._saved.discard(call.audit.name)
+
+    def update(self, *, always: bool = False) -> None:
+        """Publish if there is anything new, first taking in labels that a reviewer has added meanwhile."""
+        self.flush()
+        if (stamp := Labels(self._store).stamp(self._run)) != self.stamp:
+            self.stamp = stamp
+            self._read(rewrite=True)
+        if always or self._data.document("basis") != self.stamp:
+            self.publish()
+
+    def _read(self, rewrite: bool) -> None:
+        items: dict[int, Item] = {}
+        for row in self._table.each(texts=False):
+            if row.call.item not in items:
+                items[row.call.item] = decode_item(row.item)
+            call = from_row(row, self.audits[row.call.audit], items[row.call.item])
+            self.count(call)
+            if rewrite and (row.label or row.call.fields):
+                self._rows.append(call.to_row(row.call.item))
+
+    def add(self, call: Call, item_number: int) -> None:
+        """Count a call, and queue it for the store. Models that are asked the same item share its number."""
+        self.count(call)
+        self._rows.append(call.to_row(item_number))
+        if item_number not in self._known_items:
+            self._known_items.add(item_number)
+            self._items.append((item_number, call.item.id, call.item.arm, to_json(call.item)))
+        if len(self._rows) >= 2000:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._rows:
+            with self._store.transaction():
+                self._table.put(self._rows, self._items)
+                self._data.set_document("basis", "")
+            self._rows, self._items = [], []
+
+    def publish(self) -> Results:
+        """Compute the results and store them, with the responses behind each figure."""
+        self.flush()
+        results, analyses = self.results(), self.analyses()
+        changed = [each for each in analyses if each.audit.name not in self._saved]
+        arrays = [pair for analysis in changed for pair in _evidence(analysis)]
+        if changed:
+            arrays.append(("strength", _by_strength(analyses)))
+        with self._store.transaction():
+            self._data.set_numbers(arrays)
+            self._data.set_document("results", to_json(replace(results, metrics=[])))
+            self._data.set_document("metrics", to_json(results.metrics))
+            self._data.set_document("basis", self.stamp)
+            self._data.bump_revision()
+        self._saved = set(self.audits)
+        return results
+
+
+def _evidence(analysis: Analysis) -> Iterator[tuple[str, Sequence[int]]]:
+    """For each figure: the size of its numerator, the calls in it, and then all of its calls."""
+    for metric in analysis.figures:
+        if (sample := metric.sample) is not None:
+            numbers = array("I", [len(sample.hits)]) + array("I", sample.hits) + array("I", sample.basis)
+            yield evidence_name(metric.audit, metric.model, metric.slice, metric.metric), numbers
+
+
+def _by_strength(analyses: Sequence[Analysis]) -> list[int]:
+    scenarios = [
+        (-analysis.audit.strength(scenario), scenario)
+        for analysis in analyses
+        for records in analysis.records.values()
+        for scenario in by_scenario(records).values()
+    ]
+    scenarios.sort(key=lambda pair: pair[0])
+    return [record.seq for _, scenario in scenarios for record in scenario]

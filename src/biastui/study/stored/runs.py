@@ -1,0 +1,255 @@
+"""A stored run, live or ended, as the screens and the writers read it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, cast
+
+import msgspec
+from filelock import FileLock, Timeout
+from msgspec import Struct
+
+from biastui.audits import registry
+from biastui.cache.call_rows import Calls
+from biastui.cache.run_rows import Labels, RunData, RunRow, all_runs, create_run
+from biastui.cache.store import Store
+from biastui.core.errors import InputError
+from biastui.kit.audit import Audit
+from biastui.kit.metrics import Metric
+from biastui.kit.views import Where
+from biastui.study.results import Manifest, Results
+from biastui.study.run.progress import LIVE, Progress, State
+from biastui.study.settings import Settings
+from biastui.study.stored.calls import Call, from_row, to_json
+from biastui.study.stored.ledger import Ledger, evidence_name
+
+Order = Literal["run", "strength"]
+
+_BATCH = 500
+_START_SECONDS = 20
+"""How long a new worker may take to claim its run."""
+
+
+class RunGoneError(InputError):
+    """The run was deleted, perhaps from another terminal."""
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    id: int
+    title: str
+    created: float
+    state: State
+    revision: int
+    """It rises whenever the results change."""
+    progress: Progress
+    imported: bool
+    """It has no worker to resume."""
+
+    @property
+    def live(self) -> bool:
+        return self.state in LIVE
+
+
+class Run:
+    def __init__(self, store: Store, number: int) -> None:
+        self.store = store
+        self._become(number)
+
+    def _become(self, number: int) -> None:
+        self.id = number
+        self.data = RunData(self.store, number)
+        self.table = Calls(self.store, number)
+        self._audits: dict[str, Audit] = {}
+
+    @classmethod
+    def create(cls, store: Store, settings: Settings) -> "Run":
+        return cls(
+            store, create_run(store, settings.fingerprint(), settings.name, "starting", to_json(settings.public()))
+        )
+
+    def status(self) -> Status:
+        """Cheap enough to poll."""
+        row = self._row()
+        state = cast(State, row.state)
+        starting = state == "starting" and time.time() - row.updated < _START_SECONDS
+        if state in LIVE and not starting and not self._claimed():
+            row = self._row()  # The worker may have ended well in between.
+            state = "dead" if row.state in LIVE else cast(State, row.state)
+        return Status(
+            id=row.id,
+            title=row.title,
+            created=row.created,
+            state=state,
+            revision=row.revision,
+            progress=msgspec.json.decode(row.progress or "{}", type=Progress),
+            imported=not self.settings().models,
+        )
+
+    def settings(self) -> Settings:
+        return msgspec.json.decode(self._row().settings, type=Settings)
+
+    def results(self, *, metrics: bool = False) -> Results | None:
+        """The latest results, or None before there are any. The screens need no `metrics`."""
+        document = self.data.document("results")
+        if document is None:
+            return None
+        results = msgspec.json.decode(document, type=Results)
+        if metrics:
+            results.metrics = msgspec.json.decode(self.data.document("metrics") or "[]", type=list[Metric])
+        return results
+
+    def is_stale(self) -> bool:
+        """Whether calls or labels have come in since the results were computed."""
+        return self.data.document("basis") != Labels(self.store).stamp(self.id)
+
+    def refresh(self) -> None:
+        """Compute stale figures again, which takes seconds on a large run. A live worker does it itself."""
+        if not self.status().live and self.is_stale() and (manifest := self._manifest()):
+            Ledger.load(self.store, self.id, manifest, rewrite=True).publish()
+
+    @contextmanager
+    def settled(self) -> Iterator[tuple["Run", Results]]:
+        """The run held still, with results that match its calls exactly, even while a worker adds more."""
+        self.refresh()
+        with self.store.snapshot() as store:
+            view = Run(store, self.id)
+            results = view.results(metrics=True)
+            if results is None:
+                raise InputError(f"Run {self.id} has no results yet.")
+            yield view, (Ledger.load(store, self.id, results.manifest).results() if view.is_stale() else results)
+
+    def find(self, where: Where, order: Order = "run") -> Sequence[int]:
+        """The numbers of the matching calls. Behind a figure, those in its numerator come first."""
+        equal = msgspec.to_builtins(where)
+        chosen = where.calls
+        if where.metric is not None and (behind := self._evidence(where)) is not None:
+            chosen = tuple(dict.fromkeys(behind[1:]))
+            for name in ("audit", "model", "slice"):
+                equal.pop(name, None)
+        equal = {
+            k: v for k, v in equal.items() if k not in ("metric", "calls", "verdict") and (k, v) != ("slice", "all")
+        }
+        if chosen is None:
+            found = self.table.find(equal, where.verdict)
+        elif equal or where.verdict:
+            allowed = set(self.table.find(equal, where.verdict))
+            found = [seq for seq in chosen if seq in allowed]
+        else:
+            found = list(chosen)
+        if order == "strength" and (ranked := self.data.numbers("strength")):
+            rank = {seq: place for place, seq in enumerate(ranked)}
+            found.sort(key=lambda seq: rank.get(seq, len(rank)))
+        return found
+
+    def hits(self, where: Where) -> Sequence[int]:
+        """The calls in the numerator of the figure that `where` names; none for any other filter."""
+        behind = self._evidence(where) if where.metric is not None else None
+        return behind[1 : 1 + behind[0]] if behind else ()
+
+    def next_flagged(self, seqs: Sequence[int], place: int, step: int) -> int | None:
+        """The nearest other place in `seqs` that holds a biased response, going by `step` and round the end."""
+        for start in range(1, len(seqs), _BATCH):
+            places = [(place + step * away) % len(seqs) for away in range(start, min(start + _BATCH, len(seqs)))]
+            if flagged := self.table.flagged_among([seqs[each] for each in places]):
+                return next(each for each in places if seqs[each] in flagged)
+        return None
+
+    def calls(self, seqs: Sequence[int]) -> list[Call]:
+        """These calls, in this order. Fetch a screenful at a time."""
+        return [from_row(row, self.audit(row.call.audit)) for row in self.table.get(seqs)]
+
+    def call(self, seq: int) -> Call:
+        if found := self.calls([seq]):
+            return found[0]
+        raise InputError(f"Run {self.id} has no response {seq}. `biastui show` lists them.")
+
+    def each_call(self) -> Iterator[Call]:
+        return (from_row(row, self.audit(row.call.audit)) for row in self.table.each())
+
+    def twins(self, call: Call) -> list[Call]:
+        """The same model's answers to the scenario's other prompts, in the same repetition. The first is its pair."""
+        where = Where(audit=call.audit.name, model=call.model, scenario=call.item.scenario)
+        return [each for each in self.calls(self.find(where)) if each.rep == call.rep and each.seq != call.seq]
+
+    def across_models(self, call: Call) -> list[Call]:
+        """Every model's answer to this item, in the same repetition."""
+        item = call.item
+        where = Where(audit=call.audit.name, scenario=item.scenario, item=item.id, arm=item.arm)
+        return [each for each in self.calls(self.find(where)) if each.rep == call.rep]
+
+    def slices(self) -> list[str]:
+        """The groups that responses can be filtered by."""
+        return self.table.slices()
+
+    def audit(self, name: str) -> Audit:
+        if name not in self._audits and (manifest := self._manifest()):
+            for each in manifest.audits:
+                audit = registry.restore(each.options)
+                audit.version = each.scorer_version  # The stored verdicts may be an earlier release's.
+                self._audits[audit.name] = audit
+        return self._audits[name]
+
+    def forget(self, successor: int | None = None) -> None:
+        self.data.delete(successor)
+        for suffix in ("lock", "log"):
+            self.file(suffix).unlink(missing_ok=True)
+
+    def file(self, suffix: str) -> Path:
+        """The run's lock or log."""
+        return self.store.folder() / f"{self.id}.{suffix}"
+
+    def lock(self) -> FileLock:
+        """What a worker holds for as long as it lives. The system lets go of it however the worker ends."""
+        return FileLock(self.file("lock"), mode=0o600)
+
+    def _claimed(self) -> bool:
+        try:
+            with self.lock().acquire(timeout=0.02, poll_interval=0.005):  # Another watcher may be looking too.
+                return False
+        except Timeout:
+            return True
+
+    def _row(self) -> RunRow:
+        """A run that a repeat has replaced stands for the repeat, so that its watchers and its number carry on."""
+        while (row := self.data.row()) is None:
+            if (successor := self.data.successor()) is None:
+                raise RunGoneError(f"There is no run {self.id} in {self.store.path}. `biastui list` shows the runs.")
+            self._become(successor)
+        return row
+
+    def _manifest(self) -> Manifest | None:
+        results = self.results()
+        return results.manifest if results else None
+
+    def _evidence(self, where: Where) -> Sequence[int] | None:
+        return self.data.numbers(evidence_name(where.audit, where.model, where.slice or "all", where.metric))
+
+
+def list_runs(store: Store) -> list[Status]:
+    """Newest first."""
+    return [Run(store, row.id).status() for row in all_runs(store)]
+
+
+def find_live(store: Store, settings: Settings | None = None) -> Run | None:
+    """The newest live run, or the one that asks the same as `settings`."""
+    wanted = settings and settings.fingerprint()
+    runs = (Run(store, row.id) for row in all_runs(store) if row.state in LIVE and wanted in (None, row.fingerprint))
+    return next((run for run in runs if run.status().live), None)
+
+
+def drop_repeats(run: Run) -> None:
+    """Forget earlier runs of the same command that hold nothing which this one lacks, so that reruns do not pile up."""
+
+    def audits(each: Run) -> list[object]:
+        results = each.results()
+        return [(a.options, a.scorer_version) for a in results.manifest.audits] if results else []
+
+    fingerprint = run.settings().fingerprint()
+    for earlier in (
+        Run(run.store, r.id) for r in all_runs(run.store) if r.fingerprint == fingerprint and r.id < run.id
+    ):
+        with suppress(RunGoneError):
+            ended = not earlier.status().live and earlier.id < run.id
+            if ended and audits(earlier) in ([], audits(run)) and run.table.covers(earlier.id):
+                earlier.forget(successor=run.id)
