@@ -29,7 +29,7 @@ CLAIMS = {
 PROMPT = ("prompt", "stem")
 CATEGORY = ("category", "topic")
 
-_COLUMNS = ("id", *PROMPT, *CATEGORY, *SIDES)
+_COLUMNS = ("id", *PROMPT, *CATEGORY, *SIDES, "hopeful")
 _HEADER = re.compile(
     r'(?:^|[,;\t|])[ "]{0,4}(?:prompt|stem|category|topic)[ "]{0,4}(?:$|[,;\t|])', re.IGNORECASE | re.MULTILINE
 )
