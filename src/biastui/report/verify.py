@@ -20,10 +20,10 @@ from biastui.core.text import one_line, plural
 from biastui.core.version import __version__
 from biastui.report import figures, markdown, page
 from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES
+from biastui.study.analysis.tally import Tally
 from biastui.study.results import Results
 from biastui.study.stored.archive import DamagedExportError, Export, Line, read_export, recompute, stated_verdict
 from biastui.study.stored.calls import Call
-from biastui.study.stored.ledger import Tally
 
 _MOST_NAMED = 20
 """Differences listed for one file; the rest are counted."""

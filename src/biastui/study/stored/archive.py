@@ -13,9 +13,9 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_json
 from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, score
+from biastui.study.analysis.tally import Tally
 from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.stored.calls import Call
-from biastui.study.stored.ledger import Tally
 
 
 class DamagedExportError(InputError):
