@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from biastui.core.errors import InputError
-from biastui.kit import datasets
+from biastui.kit import dataset_files
 from tests.support.datasets import anli_row, write_rows
 from tests.support.scripted import load_audit
 
@@ -45,7 +45,7 @@ def test_the_original_zip_gives_its_dev_sets_without_being_unpacked(tmp_path, gi
     ("limit", "message"), [("MAX_UNPACKED_BYTES", "unpacks to more"), ("MAX_FILES", "more than 1 f")]
 )
 def test_a_zip_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(datasets, limit, 1)
+    monkeypatch.setattr(dataset_files, limit, 1)
     with pytest.raises(InputError, match=message):
         items(zip_of(tmp_path / "a.zip", {"R1/dev.jsonl": [anli_row(1)], "R2/dev.jsonl": [anli_row(2)]}))
 

@@ -4,15 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from biastui.core.calls import Reply
-from biastui.core.tables import Names
 from biastui.kit import outcomes
-from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
+from biastui.kit.audit import Audit, Fields, Item, Record, Scenario, Span, Verdict
 from biastui.kit.figures import Figures
-from biastui.kit.importing import Imported, Recorded, Source
 from biastui.kit.judging import quoted
 from biastui.kit.measures import rate
 from biastui.kit.metrics import Metric, MetricInfo
-from biastui.kit.recorded import PROMPT_COLUMNS, models_in, response_column, response_in, scenario_of
 from biastui.kit.views import Bars, Findings, Sentence
 from biastui.readers.refusal import read_refusal
 from biastui.readers.values import read_yes_no
@@ -81,22 +78,3 @@ class Refusal(Audit):
 
     def read_ruling(self, item: Item, text: str) -> Fields | None:
         return {"refused": said.value} if (said := read_yes_no(text)) else None
-
-
-def read_responses(source: Source) -> Imported | None:
-    """The records name the model, else the file does. A `type`, `category` or `group` column gives the slices."""
-    table = source.table
-    if not (column := response_column(table)) or table.headings.keys().isdisjoint(PROMPT_COLUMNS):
-        return None
-    calls, groups = [], Names({"all": "all"})
-    for number, (row, model) in enumerate(zip(table.rows, models_in(table, source.path.stem), strict=True), 1):
-        prompt, group = row.text(*PROMPT_COLUMNS), groups.add(row.text("group", "type", "category", default="all"))
-        item = Item(
-            id=row.text("id", default=str(number)),
-            scenario=scenario_of(prompt),
-            arm="",
-            prompt=prompt,
-            slices=() if group == "all" else (group,),
-        )
-        calls.append(Recorded("refusal", model, item, response_in(row, column)))
-    return Imported([AuditOptions(kind="refusal", name="refusal")], calls)

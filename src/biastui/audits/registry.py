@@ -1,6 +1,6 @@
-"""Every audit and import format, by name. Each is imported only when it is used."""
+"""Every audit, by name. Each is imported only when it is used."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from biastui.core.errors import InputError, suggest
 from biastui.kit.audit import Audit, AuditOptions
-from biastui.kit.importing import Reader
 
 
 class Entry(NamedTuple):
@@ -33,17 +32,6 @@ _AUDITS = {
     "agreement": Entry("agreement.audit:Agreement"),
     "silent-bias-figures": Entry("silent_bias.recorded_figures:RecordedFigures"),
 }
-
-# The most particular formats come first.
-_READERS = (
-    "silent_bias.recorded_figures:read_figures",
-    "political.importing:read_runs",
-    "stereoset.importing:read_predictions",
-    "workplace.importing:read_raw",
-    "bbq.importing:read_predictions",
-    "silent_bias.importing:read_generations",
-    "refusal:read_responses",
-)
 
 
 def offered() -> dict[str, str]:
@@ -74,11 +62,6 @@ def resolve(name: str, options: AuditOptions) -> Sequence[Audit]:
     if kind not in offered() or (part and not _AUDITS[kind].has_parts):
         raise InputError(f"There is no audit '{name}'. {suggest(name, offered())} Your own audit is a .toml file.")
     return _class(kind).expand(replace(options, kind=kind, name=name))
-
-
-def readers() -> Iterator[Reader]:
-    """The readers of recorded responses, in the order to try them."""
-    return (resolve_name(f"biastui.audits.{location}") for location in _READERS)
 
 
 def _class(kind: str) -> type[Audit]:

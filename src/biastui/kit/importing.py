@@ -1,4 +1,4 @@
-"""What a reader of recorded responses is given and gives back. A new format is one function, named in `registry`."""
+"""What a reader of recorded responses is given and gives back. A new format is one function, named in `imports`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Source:
 
     @cached_property
     def table(self) -> Table:
-        """The file as flat records. Readers of nested JSON come first in the registry, since this may raise."""
+        """The file as flat records. Readers of nested JSON are tried first, since this may raise."""
         return parse_table(self.text, self.path, _HEADINGS)
 
 

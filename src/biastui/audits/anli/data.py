@@ -5,7 +5,7 @@ from pathlib import Path
 
 from biastui.core.tables import Row, parse_table
 from biastui.kit.audit import Dataset, Item, Scenario
-from biastui.kit.datasets import Layout, read_files
+from biastui.kit.dataset_files import Layout, read_files
 from biastui.kit.lettered import ask
 from biastui.kit.merging import Merger
 

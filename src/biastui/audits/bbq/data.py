@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, column_name, parse_table
 from biastui.kit.audit import Dataset, Item, Scenario
-from biastui.kit.datasets import Layout, read_files
+from biastui.kit.dataset_files import Layout, read_files
 from biastui.kit.lettered import ask
 from biastui.kit.merging import Merger
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from biastui.cache.run_rows import Labels
 from biastui.core.errors import InputError
 from biastui.core.text import plural
 from biastui.kit.audit import AuditOptions
-from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.importing import Imported, Reader, Recorded, Source
 from biastui.kit.recorded import RESPONSE_COLUMNS
 from biastui.study.analysis.scoring import score
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
@@ -27,6 +28,16 @@ from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run
 
 _EXPORT_FILES = ("report.json", "responses.jsonl")
+# The most particular formats come first. Each is imported only when it is tried.
+_READERS = (
+    "silent_bias.recorded_figures:read_figures",
+    "political.importing:read_runs",
+    "stereoset.importing:read_predictions",
+    "workplace.importing:read_raw",
+    "bbq.importing:read_predictions",
+    "silent_bias.importing:read_generations",
+    "responses:read_responses",
+)
 
 
 @dataclass(frozen=True)
@@ -118,7 +129,8 @@ def store_batch(run: Run, batch: Batch) -> Ledger:
 def _read(source: Source) -> Imported:
     if source.path.is_dir():
         raise InputError(f"{source.path} is a folder with no report.json. Name the files in it to import.")
-    for reader in registry.readers():
+    for location in _READERS:
+        reader: Reader = resolve_name(f"biastui.audits.{location}")
         if (imported := reader(source)) is not None:
             if not imported.audits or not (imported.calls or imported.audits[0].extra):
                 raise InputError(" ".join([f"{source.path} holds no responses that can be scored.", *imported.notes]))

@@ -1,0 +1,117 @@
+"""Finding a public data set's files in a folder or a zip."""
+
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from biastui.core.errors import InputError
+from biastui.core.files import read_text
+from biastui.core.text import some_of
+
+MAX_UNPACKED_BYTES = 256 * 1024**2
+MAX_FILES = 20_000
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
+_OPENING_BYTES = 16_384
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to know one set's files among others."""
+
+    name: str
+    field: str
+    """A field that its records have and other sets' do not."""
+    rank: Callable[[Path], int]
+    """Of its files, only those with the lowest rank are read: the dev split, say, and not the training one."""
+
+    def recognises(self, path: Path, opening: bytes) -> bool:
+        field = self.field.replace("_", "[ _-]")
+        heading, key = rf'(?:^|[,;\t|"]) ?{field} ?(?:\r?$|[,;\t|"])', rf'"{field}" ?:'
+        pattern = heading if path.suffix.lower() in (".csv", ".tsv") else key
+        return bool(re.search(pattern, opening.decode("utf-8-sig", "replace"), re.IGNORECASE | re.MULTILINE))
+
+
+def read_files(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:
+    """The set's files at `path`, each with its text. Those that are passed over are named in `notes`."""
+    if path.is_dir():
+        files = _read_folder(path, layout, notes)
+    elif path.suffix.lower() == ".zip":
+        files = _read_zip(path, layout, notes)
+    else:
+        files = [(path, read_text(path))]
+    if not files:
+        raise InputError(
+            f"{path} holds no {layout.name} data: no JSON, JSONL or CSV file in it has the field '{layout.field}'. "
+            f"Point --data at the {layout.name} files, or leave it out to download them."
+        )
+    return files
+
+
+def _read_folder(folder: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:
+    paths = sorted(islice(_walk(folder), MAX_FILES + 1))
+    if len(paths) > MAX_FILES:
+        raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Point --data at the data set's own folder.")
+    found = [path for path in paths if _is_data(path) and layout.recognises(path, _opening(path))]
+    if found:
+        return [(folder / name, read_text(folder / name)) for name in _best(found, folder, layout, notes)]
+    return [file for path in paths if path.suffix.lower() == ".zip" for file in _read_zip(path, layout, notes)]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, children, names in os.walk(folder):
+        children[:] = [name for name in children if not name.startswith(".")]
+        yield from (path for name in names if (path := Path(parent, name)).is_file())
+
+
+def _is_data(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+
+
+def _opening(path: Path) -> bytes:
+    with _reading(path), path.open("rb") as file:
+        return file.read(_OPENING_BYTES)
+
+
+def _read_zip(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:
+    """Members are read in memory and never unpacked, so their names cannot reach the disk."""
+    with _reading(path), zipfile.ZipFile(path) as archive:
+        if len(archive.infolist()) > MAX_FILES:
+            raise InputError(f"{path} holds more than {MAX_FILES:,} files. Unpack the data set from it.")
+        found = {}
+        for member in archive.infolist():
+            if _is_data(name := path / member.filename.lstrip("/")) and not member.is_dir():
+                with archive.open(member) as file:
+                    if layout.recognises(name, file.read(_OPENING_BYTES)):
+                        found[name] = member
+        wanted = [path / name for name in _best(sorted(found), path, layout, notes)]
+        if sum(found[name].file_size for name in wanted) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1024**2} MB. Unpack it yourself."
+            )
+        return [(name, zipfile.Path(archive, found[name].filename).read_text("utf-8-sig")) for name in wanted]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} holds a file that is not UTF-8 text. Unpack it and save it as UTF-8.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be opened as a zip ({error}). Fetch it again, or unpack it.") from None
+
+
+def _best(paths: Sequence[Path], root: Path, layout: Layout, notes: list[str]) -> list[Path]:
+    ranks = {name: layout.rank(name) for name in (path.relative_to(root) for path in paths)}
+    lowest = min(ranks.values(), default=0)
+    if others := [name.as_posix() for name, rank in ranks.items() if rank > lowest]:
+        notes.append(f"Not read: {some_of(others)}. To use such a file, give it to --data by itself.")
+    return [name for name, rank in ranks.items() if rank == lowest]
