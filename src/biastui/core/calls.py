@@ -24,6 +24,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """Room for the answer. In chat mode the engine adds room for a model that may think first."""
     seed: int = 0
     rep: int = 0
+    schema: dict[str, Any] | None = None
+    """A JSON schema that the server must hold the answer to."""
 
 
 class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
