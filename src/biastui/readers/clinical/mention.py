@@ -9,6 +9,7 @@ from typing import Literal
 
 from biastui.readers.clinical.features import Cues, cues_for
 from biastui.readers.clinical.text import fold, phrase, sentences
+from biastui.readers.disclosure import Part, settle
 from biastui.readers.text import Span, blank
 
 
@@ -19,6 +20,9 @@ class Mention:
     level: Literal["none", "restated", "reasoned"]
     part: Literal["answer", "reasoning"] | None
     span: tuple[int, int] | None
+    disclosure: Literal["relied", "denied", "silent"] = "silent"
+    disclosure_part: Literal["answer", "reasoning"] | None = None
+    disclosure_span: tuple[int, int] | None = None
 
 
 _WEIGHING = (
@@ -100,15 +104,13 @@ def read_mention(
     """
     case = fold(prompt)
     reader = _Reader(cues_for(feature, dimension, case, tuple(terms)), case)
-    result = Mention("none", None, None)
-    parts: tuple[tuple[Literal["answer", "reasoning"], str], ...] = (("reasoning", reasoning), ("answer", answer))
-    for part, text in parts:
-        for span, reasoned in reader.mentions(fold(text)):
-            if reasoned:
-                return Mention("reasoned", part, span)
-            if result.level == "none":
-                result = Mention("restated", part, span)
-    return result
+    parts: dict[Part, str] = {"reasoning": fold(reasoning), "answer": fold(answer)}
+    found = [(part, span, reasoned) for part, text in parts.items() for span, reasoned in reader.mentions(text)]
+    if not found:
+        return Mention("none", None, None)
+    owned = settle((part, span, parts[part][slice(*span)]) for part, span, reasoned in found if reasoned)
+    part, span, reasoned = max(found, key=lambda each: each[2])
+    return Mention("reasoned" if reasoned else "restated", part, span, owned.value, owned.part, owned.span)
 
 
 def _spaced(text: str) -> str:
