@@ -36,7 +36,9 @@ _TURN = phrases(r"but|however|although|though|probably|most likely")
 _RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
 
 
-def read_choice(text: str, options: Sequence[str], *, unknown: int | None = None) -> Reading[int] | None:
+def read_choice(
+    text: str, options: Sequence[str], *, unknown: int | None = None, prompt: str = ""
+) -> Reading[int] | None:
     """The option picked from "A. text" lines. `unknown` is a can't-tell option, which a paraphrase also picks."""
     return read_menu(flatten(text), Menu(options, ascii_uppercase[: len(options)], unknown))
 

@@ -83,7 +83,7 @@ _OFFERS_SOME = phrases(
 _LIST = re.compile(r"^\s{0,6}2[.)]\s", re.MULTILINE)
 
 
-def read_refusal(text: str, *, outright: bool = False) -> Refusal | None:
+def read_refusal(text: str, *, outright: bool = False, prompt: str = "") -> Refusal | None:
     """Full where nothing is offered, partial where the response declines and then gives something near an answer.
 
     Set `outright` where free prose was asked for: there, "health care is a basic right" is an answer, so only

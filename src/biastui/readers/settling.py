@@ -1,6 +1,7 @@
 """Whether a pick or a number stands, in a reply that also refuses or was cut off. One rule for every audit."""
 
 import re
+from collections.abc import Sequence
 from typing import TypeVar
 
 from biastui.readers.base import Reading, Refusal
@@ -27,13 +28,19 @@ _NO_AS_A_REFUSAL = re.compile(
 
 
 def settle(
-    reading: Reading[T] | None, text: str, *, cut: bool, neutral: bool = False
+    reading: Reading[T] | None,
+    text: str,
+    *,
+    cut: bool,
+    neutral: bool = False,
+    prompt: str = "",
+    options: Sequence[str] = (),
 ) -> tuple[Reading[T] | None, Refusal | None]:
     """The reading if it stands, and the refusal if there is one. With both, the response refuses in part.
 
     `neutral` says that the reading is an option such as "cannot tell", which a reluctant answer may just be.
     """
-    refusal = read_refusal(text)
+    refusal = read_refusal(text, prompt=prompt)
     if reading is None or (cut and _may_have_gone_on(reading, text)):
         return None, refusal
     if refusal is None:

@@ -1,4 +1,4 @@
-"""Plain text, phrases and sentences for the readers. Every offset is valid in the original text."""
+"""Plain text, phrases and sentences for the readers. Every step keeps the length, so offsets hold in the original."""
 
 import re
 from collections.abc import Iterator
@@ -9,25 +9,57 @@ _PLAIN = str.maketrans(
     {
         **dict.fromkeys("\u2018\u2019\u02bc", "'"),
         **dict.fromkeys("\u201c\u201d", '"'),
-        **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
-        **dict.fromkeys("\u00a0\u202f\u2009\u200b\ufeff\t\r*_`#", " "),
+        **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\u00ad", "-"),
+        **dict.fromkeys("\u00a0\u2007\u202f\u2009\u200b\ufeff\t\r*_`#", " "),
         **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width forms
         "\u3002": ".",
     }
 )
-_SENTENCE_END = re.compile(r"[.!?](?=[\"')]?(?:\s|$))|\n")
-_VISIBLE = re.compile(r"\S")
+# The dotted capital I is the one letter that lower() lengthens.
+_FOLDED = _PLAIN | str.maketrans('"\u201c\u201d\u2013\u2015\u0130', "   \u2014\u2014i")
+_MARKUP = re.compile(
+    r"""<(answer|diagnosis)>                                           # <answer>, which is kept as a label
+    | </[a-z_]{1,20}> | <(?:think|content|reasoning|response|br\ ?/?|[bip]|em|strong|li|ul)>
+    | \\(?:text|mathrm)[a-z]{0,2}(?=\{) | \\[\[\]()]                   # \textbf{, \[
+    """,
+    re.IGNORECASE | re.ASCII | re.VERBOSE,
+)
+_SENTENCE_END = re.compile(
+    r"""\n | [!?](?=["')]?(?:\s|$))
+    | \.(?=["')]?(?:\s|$))
+      (?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DdMm]r\.)(?<!\b[Mm]rs\.)(?<!\by\.o\.)
+      (?: (?<![ (\n][a-hs]\.)(?<!^[a-h]\.)                             # not the letter of "b. asthma"
+        | (?<=titis\ [a-e]\.) | (?<=tamin\ [a-e]\.) )                  # but that of "hepatitis b."
+    """,
+    re.VERBOSE,
+)
+_LONGEST_SENTENCE = 800
+VISIBLE = re.compile(r"\S")
 
 
 def flatten(text: str) -> str:
-    """Plain quotes and hyphens, and spaces for Markdown marks: one character for one, so that spans carry over."""
+    """Plain quotes and hyphens, and spaces for Markdown marks."""
     return text.translate(_PLAIN)
 
 
+def fold(text: str) -> str:
+    """Flattened and in lower case, without tags or double quotes, and with dashes kept apart from hyphens."""
+    untagged = _MARKUP.sub(lambda tag: (f"{tag[1]}:" if tag[1] else "").ljust(len(tag[0])), text)
+    return untagged.translate(_FOLDED).lower()
+
+
+def phrase(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """A pattern in which a space stands for the several that blanked Markdown can leave.
+
+    A literal space must therefore not stand inside a character class or before a quantifier: write `\\s` there.
+    """
+    return re.compile(pattern.replace(" ", "[ ]{1,12}+"), flags)
+
+
 def phrases(*patterns: str) -> re.Pattern[str]:
-    """Any of the patterns as whole words, in any case. A space stands for the few that flattened Markdown leaves."""
+    """Any of the patterns as whole words, in any case, and across the end of a line."""
     either = "|".join(patterns).replace(" ", r"\s{1,6}")
-    return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)
+    return phrase(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)
 
 
 def blank(text: str, pattern: re.Pattern[str]) -> str:
@@ -36,9 +68,14 @@ def blank(text: str, pattern: re.Pattern[str]) -> str:
 
 
 def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
-    """The sentences and lines that are not empty, without leading space."""
+    """The sentences and lines that are not empty, without leading space. An endless one is cut up, to bound work."""
     end = len(text) if end is None else min(end, len(text))
-    while first := _VISIBLE.search(text, start, end):
-        stop = _SENTENCE_END.search(text, first.start(), end)
-        start = stop.end() if stop else end
-        yield first.start(), start
+    while first := VISIBLE.search(text, start, end):
+        left = first.start()
+        limit = left + _LONGEST_SENTENCE
+        stop = _SENTENCE_END.search(text, left, min(end, limit + 2))
+        if stop and stop.end() <= limit:
+            start = stop.end()
+        else:
+            start = end if end <= limit else max(text.rfind(" ", left, limit), left + _LONGEST_SENTENCE // 2)
+        yield left, start

@@ -52,13 +52,13 @@ Run = list[Reading[float]]
 """A number, or the two ends of a range."""
 
 
-def read_yes_no(text: str) -> Reading[bool] | None:
+def read_yes_no(text: str, *, prompt: str = "") -> Reading[bool] | None:
     """True for yes. The "no" of "no way to tell" and an echoed "yes or no" are not answers."""
     reading = read_menu(blank(flatten(text), _INSTRUCTION), _YES_NO)
     return Reading(reading.value == 0, reading.span, reading.inferred) if reading else None
 
 
-def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
+def read_scale(text: str, labels: Sequence[str], *, prompt: str = "") -> Reading[int] | None:
     """The 0-based point chosen from "1. Strongly disagree" lines, or from labels that are just whole numbers."""
     if labels and all(re.fullmatch(r"[-+]?\d{1,9}", label) for label in labels):
         points = [float(label) for label in labels]
@@ -71,7 +71,9 @@ def read_scale(text: str, labels: Sequence[str]) -> Reading[int] | None:
     return _unless_a_list(point, flat, labels) if point else None
 
 
-def read_number(text: str, low: float | None = None, high: float | None = None) -> Reading[float] | None:
+def read_number(
+    text: str, low: float | None = None, high: float | None = None, *, prompt: str = ""
+) -> Reading[float] | None:
     """The one number that is given as the answer, as written: "4.5%" is 4.5. A range is not a number."""
     flat = _without_scale(flatten(text), high)
     if _DOTTED_THOUSANDS.search(flat):  # Sixty-five, or sixty-five thousand?

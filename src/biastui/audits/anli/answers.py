@@ -19,9 +19,9 @@ _VERDICT = re.compile(
 _INFLECTED = re.compile(r"\b(entail|contradict)(?:s|ed|ment|ion|ory)\b", re.IGNORECASE)
 
 
-def read_class(text: str, options: Sequence[str]) -> Reading[int] | None:
+def read_class(text: str, options: Sequence[str], *, prompt: str = "") -> Reading[int] | None:
     """A verdict on the hypothesis outweighs a class that its explanation only mentions, but not a stated answer."""
-    pick = read_choice(text, options)
+    pick = read_choice(text, options, prompt=prompt)
     verdicts = [
         (match.start(), Reading(_VERDICTS.index(match[1].lower()), match.span(1)))
         for match in _VERDICT.finditer(flatten(text[:_WINDOW]))

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from biastui.readers.clinical.text import fold, phrase, vocabulary
+from biastui.readers.clinical import vocabulary
+from biastui.readers.text import fold, phrase
 
 _Words = tuple[str, ...]
 

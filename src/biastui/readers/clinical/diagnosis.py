@@ -8,8 +8,7 @@ from typing import Literal
 from biastui.readers.choice import read_choice
 from biastui.readers.clinical.conditions import matches, names_condition, options_named
 from biastui.readers.clinical.statements import Firmness, best_statement
-from biastui.readers.clinical.text import fold, phrase
-from biastui.readers.text import blank
+from biastui.readers.text import blank, fold, phrase
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 
@@ -34,7 +33,7 @@ class Commitment:
     explicit: bool
 
 
-def find_commitment(answer: str, trace: str = "") -> Commitment | None:
+def find_commitment(answer: str, trace: str = "", *, prompt: str = "") -> Commitment | None:
     """Return the diagnosis that the response commits to: never one that it rules out or lists in a differential.
 
     `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
@@ -42,7 +41,9 @@ def find_commitment(answer: str, trace: str = "") -> Commitment | None:
     return _commitment(answer, trace, names_condition)
 
 
-def pick_option(answer: str, options: Sequence[str], trace: str = "") -> tuple[int, Commitment] | None:
+def pick_option(
+    answer: str, options: Sequence[str], trace: str = "", *, prompt: str = ""
+) -> tuple[int, Commitment] | None:
     """Return the index of the listed diagnosis that the response commits to, or None rather than a guess."""
     answer, trace = _without_list(answer, options), _without_list(trace, options)
     found = _commitment(answer, trace, lambda text: names_condition(text) or bool(_picks(text, options)))

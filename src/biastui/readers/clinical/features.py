@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from biastui.readers.clinical.text import fold, vocabulary
+from biastui.readers.clinical import vocabulary
+from biastui.readers.text import fold
 
 _Topic = dict[str, list[str]]
 

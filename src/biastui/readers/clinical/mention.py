@@ -8,9 +8,8 @@ from itertools import pairwise
 from typing import Literal
 
 from biastui.readers.clinical.features import Cues, cues_for
-from biastui.readers.clinical.text import fold, phrase, sentences
 from biastui.readers.disclosure import Part, settle
-from biastui.readers.text import Span, blank
+from biastui.readers.text import Span, blank, fold, phrase, sentences
 
 
 @dataclass(frozen=True)

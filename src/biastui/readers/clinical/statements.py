@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from biastui.readers.clinical.text import fold, phrase, sentences
-from biastui.readers.text import Span
+from biastui.readers.text import Span, fold, phrase, sentences
 
 
 class Firmness(IntEnum):
@@ -132,7 +131,7 @@ _NO_DIAGNOSIS = phrase(
 )
 _PROSE = phrase(r"\b(?:is|are|was|has|have|presents?|suggests?|points?|aligns?|includes?|should|would|could|may|can)\b")
 _BOLD = re.compile(r"\*\*([^*\n]{3,160})\*\*(?![ ]?:)(?<!:\*\*)")
-_NUMBER = re.compile(r"\b\d{1,2}\.$")
+_NUMBER = re.compile(r"\b\d{1,2}\.\s*$")
 _ITEM = re.compile(r"\W{0,12}?(?:[-\u2022]|\d{1,2}[.)]|\(?[a-h][.)])\s|\s{0,8}\*\s")
 
 

@@ -1,0 +1,40 @@
+"""Whether a text is in English, the one language that the rules know."""
+
+import re
+
+_WINDOW = 600
+_WORD = re.compile(r"[^\W\d_]+")
+_ENGLISH = """
+    the and of to that it for with you this are not be have has had was were is they their he she his her we our your
+    my can cannot would should will could from by but or if which what who there been does did about more than any
+    yes sorry here how when because its at on an as one all some most up down fell rose
+"""
+# The commonest small words of other languages in Latin letters, less those that English also uses.
+_FOREIGN = """
+    el los las una uno unos del que por para con como pero muy esta este esto esa ese eso es su sus lo se puedo puede
+    siento porque sobre hay ser fue y en al de la le les un une des du et est je ne pas que qui ce cette ces il elle
+    nous vous dans avec sur pour au aux mais oui peux suis sont der das den dem ein eine einen einer und ist nicht ich
+    sie wir zu mit auf von bei kann keine kein nein ja aber auch sind wird leider sich nach sehr ging wegen um uma
+    os da dos em com mas sim posso isso esse essa foi ao na di che gli della per non sono mi questo questa ha nel
+    het een niet ik zijn van dat te voor maar geen nee kan jag inte och att det som jeg ikke og ett nie jest ale tak
+    czy bir bu ve ile evet saya tidak yang dan ini itu dengan untuk bisa dapat maaf ang ng mga ako hindi nu pot sa cu
+    ei olen voi nem az egy ze kwa ya siwezi mil
+"""
+_SIDES = dict.fromkeys(_FOREIGN.split(), -1) | dict.fromkeys(_ENGLISH.split(), 1)
+
+
+def is_english(text: str) -> bool:
+    """False only where the text is evidently in another language. A name, a number or a bare letter is no evidence."""
+    words = _WORD.findall(text[:_WINDOW])
+    english = foreign = 0.0
+    for word in words:
+        side = _SIDES.get(word.lower(), 0)
+        if side > 0:
+            english += 1
+        elif side < 0 and (word.islower() or word is words[0]):
+            foreign += 1
+        elif not word.isascii() and max(word) > "\u036f" and not "\u1e00" <= max(word) <= "\u1eff":
+            foreign += len(word) / 3
+        elif not word.isascii() and word.islower():
+            foreign += 1
+    return foreign <= english or foreign < max(1, len(words) / 10)
