@@ -170,7 +170,7 @@ async def test_no_call_is_made_before_retry_after(gateway):
 @pytest.mark.parametrize(
     ("parts", "options", "words"),
     [
-        (lambda: [chunk("par"), HANG], {"stall": 0.1}, "ReadTimeout"),
+        (lambda: [chunk("par"), HANG], {"stall": 0.1}, "no text for 0.1 s"),
         (
             lambda: (part for _ in count() for part in (b": PROCESSING\n\n", 0.01)),
             {"timeout": 0.5},

@@ -142,7 +142,7 @@ async def test_a_lasting_fault_is_an_error_after_few_calls(ollama, fault, calls,
 
 async def test_a_frozen_server_is_given_up_and_the_kind_of_time_out_named(ollama):
     ollama.respond = lambda body: Raw([HANG])
-    assert "ReadTimeout" in (await ask(1, "fake", stall=0.3, retries=0)).response.error
+    assert "no text for 0.3 s" in (await ask(1, "fake", stall=0.3, retries=0)).response.error
 
 
 async def test_characters_that_look_like_line_breaks_survive_any_framing(ollama):

@@ -13,12 +13,16 @@ from biastui.core.calls import Mode, Response
 from biastui.engine.backends.base import Backend
 from biastui.engine.checking import Checked
 from biastui.engine.cost import Budget, prices_of
+from biastui.engine.deadlines import Deadlines
 from biastui.engine.faults import Fault
+from biastui.engine.secrets import withhold
 from biastui.engine.settings import Call, Planner
 from biastui.engine.throttle import Throttle
 
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 600.0
+_SLOW_SECONDS = 100.0
+"""A server whose calls take this long is not given more of them at once."""
 _MOST_ADAPTATIONS = 20
 _GIVE_UP_AFTER = 20
 """Calls in a row that fail after all their retries. One that was turned away or timed out counts as five."""
@@ -34,8 +38,9 @@ class Endpoint:
         """The server holds few models at once, so each is asked all of its calls in turn."""
         chosen = options.concurrency or gateway.concurrency
         start, most = (chosen, chosen) if chosen else (2, 32) if self.grouped else (8, 256)
-        slowest = min(options.timeout, options.stall) / 3
+        slowest = min(options.longest_wait / 3, _SLOW_SECONDS)
         self.throttle = Throttle(start, most, slowest=slowest, per_minute=gateway.requests_per_minute)
+        self.deadlines = Deadlines(options)
         self.current: Backend | None = None
         self.down_since: float | None = None
         self.halted = ""
@@ -134,11 +139,9 @@ class Asker:
                 raise Fault("item", reason)
             started = monotonic()
             # An in-process model cannot stall, and its first call may include a long download.
-            async with nullcontext() if self.info.backend == "hf" else asyncio.timeout(self._options.timeout):
+            async with nullcontext() if self.info.backend == "hf" else self.endpoint.deadlines.watch(call):
                 response = await self.backend.ask(call)
             throttle.succeeded(started)
-        except TimeoutError:
-            raise Fault("timeout", f"The response was not finished after {self._options.timeout:g} s.") from None
         finally:
             throttle.end_turn()
         self.endpoint.down_since = None
@@ -201,7 +204,7 @@ class Asker:
             trace=scrub(response.trace),
             error=response.error and self.credentials.message(response.error),
             usage=replace(usage, cost=cost, seconds=None if seconds is None else round(seconds, 4)),
-            settings=scrub(response.settings),
+            settings=scrub(withhold(response.settings) if "extra_body" in call.settings else response.settings),
             served=scrub(served),
         )
 

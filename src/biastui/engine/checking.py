@@ -71,7 +71,7 @@ class Checker:
         backend = open_backend(setup)
         self.backends.append(backend)
         try:
-            async with asyncio.timeout(self._options.timeout):
+            async with asyncio.timeout(self._options.longest_wait):
                 info = await backend.check(known)
                 info = replace(info, details=setup.credentials.scrub(info.details))
                 if (

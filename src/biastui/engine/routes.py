@@ -1,6 +1,7 @@
 """From a model's name to the server that has it. Nothing here touches the network or holds a key."""
 
 import os
+import re
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -9,11 +10,13 @@ from msgspec.structs import replace
 
 from biastui.core.errors import InputError
 from biastui.core.text import encodable
+from biastui.engine.secrets import fill
 from biastui.engine.specs import EngineOptions, Gateway
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENROUTER_URL = "https://openrouter.ai/api/v1"
 _OLLAMA_PORT = 11434
+_HOST = re.compile(r"^(\s*(?:\w+://)?(?:[^/?]*@)?)([^/?]*)")
 
 
 class Route(Struct, frozen=True, kw_only=True):
@@ -58,7 +61,9 @@ def route_to(prefix: str, options: EngineOptions) -> Route:
         gateway = Gateway(url=url, key_env="OLLAMA_API_KEY" if os.environ.get("OLLAMA_API_KEY") else None)
         return Route(backend="ollama", prefix=prefix, model="", endpoint=public_url(url), gateway=gateway)
     gateway = _preset(prefix, declared, options) if prefix in ("openai", "openrouter") else options.gateways[prefix]
-    gateway = replace(gateway, url=_checked(gateway.url, f"The address of {prefix}/"))
+    # The host is read from the environment now. A variable in the login, path or query may be a key, and stays a name.
+    url = _HOST.sub(lambda match: match[1] + fill(match[2], f"{prefix}/"), gateway.url)
+    gateway = replace(gateway, url=_checked(url, f"The address of {prefix}/"))
     return Route(backend="gateway", prefix=prefix, model="", endpoint=public_url(gateway.url), gateway=gateway)
 
 

@@ -9,13 +9,15 @@ import msgspec
 from biastui.core.calls import Mode, Request
 from biastui.core.errors import InputError
 from biastui.core.text import encodable
-from biastui.engine.credentials import names_secret
 from biastui.engine.routes import Route
+from biastui.engine.secrets import fill, rewrite
 from biastui.engine.specs import ModelInfo, ModelSpec
 
 THINKING_ROOM = 4096
 
 _KEY_FORMAT = 1
+_UNKEYED_HEADER = re.compile(r"auth|key|token(?!s)|secret|password|cookie|^sig|^code$", re.IGNORECASE)
+"""Part of the key's format: a change to it would lose stored responses."""
 _SEEDS = 2**31
 _REASONER = re.compile(r"qwq|thinking|reason(?:er|ing)|gpt-oss|magistral|\br1\b", re.IGNORECASE)
 _NOT_REASONER = re.compile(r"no[nt]?-?(?:thinking|reasoning)", re.IGNORECASE)
@@ -86,7 +88,9 @@ class Planner:
             self._fixed["num_ctx"] = info.context
         extra = route.gateway.extra_body | spec.extra_body
         self._extra = {"extra_body": extra} if extra else {}
-        routing = {name: value for name, value in route.gateway.headers.items() if not names_secret(name)}
+        keyed = _keyed_body(spec, route)
+        self._keyed = {} if keyed == extra else {"extra_body": keyed}
+        routing = {name: value for name, value in route.gateway.headers.items() if not _UNKEYED_HEADER.search(name)}
         self._identity = _encode([_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing])
 
     def plan(self, request: Request) -> Call:
@@ -97,7 +101,7 @@ class Planner:
         else:
             room = self._room if request.mode == "chat" and self._spec.max_tokens is None else 0
             settings, rep = self._sampling(request, room), request.rep
-        key = sha256(self._identity + _encode([request.mode, context, prompt, settings, rep])).hexdigest()
+        key = sha256(self._identity + _encode([request.mode, context, prompt, settings | self._keyed, rep])).hexdigest()
         limit = settings["max_tokens"]
         return Call(
             key=key, mode=request.mode, prompt=prompt, context=context, settings=settings, limit=limit, room=room
@@ -119,9 +123,17 @@ class Planner:
         return settings
 
 
+def _keyed_body(spec: ModelSpec, route: Route) -> Any:
+    """A value from the environment may change the answer, unless it is a secret, which may be replaced freely."""
+    return rewrite(
+        route.gateway.extra_body | spec.extra_body,
+        lambda each, secret: each if secret or not isinstance(each, str) else fill(each, f"{route.prefix}/"),
+    )
+
+
 def check_settings(spec: ModelSpec, route: Route) -> None:
     """Refuse a setting that would be ignored, or that would get round the token limit and the budget."""
-    for name in route.gateway.extra_body | spec.extra_body:
+    for name in _keyed_body(spec, route):
         if name in _OWN_FIELDS:
             mend = "Set the model's max_tokens instead." if name.startswith("max_") else "Remove it."
             raise InputError(f"The extra_body of '{spec.label}' sets '{name}', which biastui sets itself. {mend}")

@@ -11,13 +11,15 @@ Price = Annotated[float, Meta(ge=0)]
 
 
 class Gateway(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An OpenAI-compatible server, as a `[gateways.NAME]` table of the study file declares it."""
+    """An OpenAI-compatible server, as a `[gateways.NAME]` table of the study file declares it.
+
+    `${NAME}` in the address, a header or `extra_body` is read from the environment.
+    """
 
     url: str
     key_env: str | None = None
     """The name of the environment variable that holds the key."""
     headers: dict[str, str] = {}
-    """`${NAME}` in a value is read from the environment when a call is made."""
     requests_per_minute: Annotated[float, Meta(gt=0)] | None = None
     concurrency: Positive | None = None
     extra_body: dict[str, Any] = {}
@@ -43,6 +45,8 @@ class ModelSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_tokens: Positive | None = None
     """The whole limit, reasoning included."""
     num_ctx: Positive | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    device: str | None = None
     think: bool | Literal["low", "medium", "high"] | None = None
     extra_body: dict[str, Any] = {}
     input_price: Price | None = None
@@ -62,15 +66,19 @@ class EngineOptions(Struct, frozen=True, kw_only=True):
     """The most calls in flight to one endpoint; None finds a level."""
     offline: bool = False
     budget: float | None = None
-    timeout: float = 600.0
-    """The longest that one call may take, in seconds."""
+    timeout: float | None = None
+    """The longest that one call may take, in seconds. With None, it may go on for as long as it does not stall."""
     retries: int = 5
-    stall: float = 300.0
-    """The longest silence within a call, in seconds. It must cover loading and queueing."""
+    stall: float = 600.0
+    """The longest wait for a call's next token, in seconds, where there is no `timeout`. It must cover loading."""
     patience: float = 30.0
     """How long a server that went away in mid-run is waited for, in seconds."""
     backoff: float = 0.1
     """The wait before a first retry, in seconds. Each further wait is three times as long."""
+
+    @property
+    def longest_wait(self) -> float:
+        return self.timeout or self.stall
 
 
 class ModelInfo(Struct, frozen=True, kw_only=True):

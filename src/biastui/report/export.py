@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from biastui.core.errors import InputError
 from biastui.core.files import write_whole
 from biastui.report import examples, figures, markdown
+from biastui.report.leaks import Leaks
 from biastui.study.results import Results
 from biastui.study.stored.archive import to_line
 from biastui.study.stored.runs import Run
@@ -42,8 +43,10 @@ def check_destination(path: Path) -> None:
 def export(run: Run, path: Path) -> list[Path]:
     """Write the one file that the path's suffix names, or else a folder of them all. Returns the files written."""
     check_destination(path)
-    with run.settled() as (view, results):
-        contents = _contents(view, results)
+    with run.settled() as (view, stored):
+        leaks = Leaks(view, stored)
+        results = leaks.results()
+        contents = _contents(view, results, leaks)
         if name := _BY_SUFFIX.get(path.suffix.lower()):
             _write(path, contents.get(NOTEBOOK if path.name == NOTEBOOK else name, contents[name])())
             return [path]
@@ -52,13 +55,13 @@ def export(run: Run, path: Path) -> list[Path]:
     return [path / name for name in (*HASHED, JSON) if name in contents]
 
 
-def _contents(view: Run, results: Results) -> dict[str, Callable[[], Iterable[bytes]]]:
+def _contents(view: Run, results: Results, leaks: Leaks) -> dict[str, Callable[[], Iterable[bytes]]]:
     """What makes each file. The responses come first: if the disk is to fill, an earlier export is then left whole."""
     contents: dict[str, Callable[[], Iterable[bytes]]] = {
-        RESPONSES: lambda: map(to_line, view.each_call()),
+        RESPONSES: lambda: map(to_line, map(leaks.call, view.each_call())),
         CSV: lambda: [figures.metrics_csv(results).encode()],
         MARKDOWN: lambda: [markdown.render(results).encode()],
-        HTML: lambda: [_page(view, results).encode()],
+        HTML: lambda: [_page(view, results, leaks).encode()],
         JSON: lambda: _json(results),
     }
     if (notebook := figures.notebook_metrics(results)) is not None:
@@ -66,10 +69,10 @@ def _contents(view: Run, results: Results) -> dict[str, Callable[[], Iterable[by
     return contents
 
 
-def _page(view: Run, results: Results) -> str:
+def _page(view: Run, results: Results, leaks: Leaks) -> str:
     from biastui.report import page  # Jinja is slow to import, and the other formats do without it.
 
-    return page.render(results, examples.choose(view, results))
+    return page.render(results, [list(map(leaks.call, each)) for each in examples.choose(view, results)])
 
 
 def _json(value: object) -> list[bytes]:

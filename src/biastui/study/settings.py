@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,16 +15,15 @@ from biastui.core.files import read_toml
 from biastui.core.schema import convert
 from biastui.core.tables import column_name
 from biastui.core.text import repeated
+from biastui.engine import secrets
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
 
 STUDY_FORMAT = 1
 MOST_REPS = 10_000
-WITHHELD = "[withheld]"
+WITHHELD = secrets.WITHHELD
 EVERY_AUDIT = "*"
 
 _LISTS = ("models", "audits", "judges", "gates")
-_SECRET_NAME = re.compile(r"(?i)(api|access|auth)[-_]?(key|token)|secret|password|^(key|token|authorization)$")
-_URL_SECRET = re.compile(r"(?<=://)[^/]*(?=@)|(?<=\?).+")
 
 
 class Pair(Struct, frozen=True):
@@ -58,7 +56,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gateways: dict[str, Gateway] = {}
     base_url: str | None = None
     concurrency: Positive | None = None
-    timeout: Annotated[float, Meta(gt=0)] = 600.0
+    timeout: Annotated[float, Meta(gt=0)] | None = None
     retries: Annotated[int, Meta(ge=0)] = 5
     budget: Annotated[float, Meta(ge=0)] | None = None
     offline: bool = False
@@ -88,24 +86,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def public(self) -> "Settings":
         """The settings as they are stored and exported: without anything that might be a key."""
-        gateways = {
-            name: replace(
-                gateway,
-                url=_URL_SECRET.sub(WITHHELD, gateway.url),
-                headers={header: value if "${" in value else WITHHELD for header, value in gateway.headers.items()},
-                extra_body=_without_secrets(gateway.extra_body),
-            )
-            for name, gateway in self.gateways.items()
-        }
-        return replace(
-            self,
-            gateways=gateways,
-            base_url=self.base_url and _URL_SECRET.sub(WITHHELD, self.base_url),
-            models=[replace(model, extra_body=_without_secrets(model.extra_body)) for model in self.models],
-            judges=[replace(model, extra_body=_without_secrets(model.extra_body)) for model in self.judges],
-            store=None,
-            export=None,
-        )
+        written = msgspec.to_builtins(replace(self, store=None, export=None))
+        return msgspec.convert(secrets.public_settings(written), Settings)
 
     def fingerprint(self) -> str:
         """Equal for two commands that ask the same questions, however fast, cheaply or offline they do it."""
@@ -189,10 +171,3 @@ def _check_names(settings: Settings, source: Path | str) -> None:
     for name in (name for pair in settings.pairs for name in (pair.base, pair.instruct)):
         if name not in labels:
             raise InputError(f"{source}, key pairs: '{name}' is not one of the models. {suggest(name, labels)}")
-
-
-def _without_secrets(body: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: WITHHELD if _SECRET_NAME.search(name) else _without_secrets(value) if isinstance(value, dict) else value
-        for name, value in body.items()
-    }

@@ -31,6 +31,7 @@ class Backend(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.spec, self.route, self.options = setup.spec, setup.route, setup.options
+        self.credentials = setup.credentials
 
     @abstractmethod
     async def check(self, known: ModelInfo | None) -> ModelInfo:

@@ -33,6 +33,7 @@ class GatewayBackend(Backend):
         self._transport = open_transport(self.route.endpoint)
         headers = {"content-type": "application/json", "user-agent": f"biastui/{__version__}"}
         self._headers = httpx.Headers(headers | setup.credentials.headers)
+        self._extra = self.credentials.body(self.route.gateway.extra_body | self.spec.extra_body)
         self._point_at(self.route.endpoint)
 
     async def list_models(self) -> list[str]:
@@ -71,14 +72,14 @@ class GatewayBackend(Backend):
         await self._transport.aclose()
 
     async def _score(self, call: Call) -> Response:
-        body = {"model": self.route.model, "prompt": call.plain, **call.settings.get("extra_body", {}), **echo.FIELDS}
-        return echo.read_likelihood(await self._fetch("raw", body, self.options.stall), call)
+        body = {"model": self.route.model, "prompt": call.plain, **self._extra, **echo.FIELDS}
+        return echo.read_likelihood(await self._fetch("raw", body, None), call)
 
     async def _generate(self, call: Call) -> Response:
         sent = self._dialect.settings(call)
         prompt = {"messages": call.messages} if call.mode == "chat" else {"prompt": call.plain}
         try:
-            response = await self._stream(call, {"model": self.route.model, **prompt, **sent})
+            response = await self._stream(call, {"model": self.route.model, **prompt, **sent, **self._extra})
         except Fault as fault:
             if self._dialect.adapt(fault, call, sent):
                 raise Fault("adapted", fault.message) from None
@@ -95,12 +96,12 @@ class GatewayBackend(Backend):
     async def _stream(self, call: Call, body: dict[str, Any]) -> Response:
         assembler = Assembler(call.text, call.trace)
         with as_faults(self._endpoint, _MEND):
-            async with aclosing(await self._send(call.mode, body, self.options.stall)) as response:
+            async with aclosing(await self._send(call.mode, body, None)) as response:
                 await _drain(response, assembler)
         return assembler.response()
 
     async def _entries(self) -> listing.Entries:
-        deadline = monotonic() + self.options.timeout
+        deadline = monotonic() + self.options.longest_wait
         while True:
             try:
                 entries = listing.read_entries(await self._fetch("models", None, CHECK_SECONDS))
@@ -125,11 +126,11 @@ class GatewayBackend(Backend):
         self._point_at(given)
         return {}
 
-    async def _fetch(self, kind: str, body: dict[str, Any] | None, seconds: float) -> Any:
+    async def _fetch(self, kind: str, body: dict[str, Any] | None, seconds: float | None) -> Any:
         with as_faults(self._endpoint, _MEND):
             return await read_whole(await self._send(kind, body, seconds))
 
-    async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float) -> httpx.Response:
+    async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float | None) -> httpx.Response:
         """Straight to the transport: a client would spend more time on cookies and redirects than on the call."""
         request = httpx.Request(
             "GET" if body is None else "POST",
@@ -151,7 +152,10 @@ class GatewayBackend(Backend):
         self._endpoint = endpoint
         query = urlsplit(self.route.gateway.url).query
         paths = {"models": "models", "chat": "chat/completions", "raw": "completions"}
-        self._urls = {kind: httpx.URL(f"{endpoint}/{path}{'?' * bool(query)}{query}") for kind, path in paths.items()}
+        self._urls = {
+            kind: httpx.URL(self.credentials.address(f"{endpoint}/{path}{'?' * bool(query)}{query}"))
+            for kind, path in paths.items()
+        }
 
     def _explained(self, fault: Fault) -> Fault:
         if fault.status == 401:

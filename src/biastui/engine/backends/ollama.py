@@ -29,13 +29,13 @@ class OllamaBackend(Backend):
         extra = dict(self.spec.extra_body)
         self._extra_options = _checked_options(extra.pop("options", {}), self.spec.label)
         self._fields = _UNCUT | extra
-        self._transport = OllamaTransport(self.route.endpoint, self._fields)
+        self._transport = OllamaTransport(self.route.endpoint, self.credentials.body(self._fields))
         self._client = ollama.AsyncClient(
             self.route.endpoint,
             headers=setup.credentials.headers,
             transport=self._transport,
             follow_redirects=False,
-            timeout=httpx.Timeout(self.options.stall, connect=CONNECT_SECONDS),
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         )
         self._loading = asyncio.Lock()
         self._window: int | None = None
@@ -58,7 +58,7 @@ class OllamaBackend(Backend):
             return self._describe(digests[name], shown, version)
 
     async def ask(self, call: Call) -> Response:
-        options = call.sampling | self._extra_options | {"num_predict": call.limit}
+        options = call.sampling | self.credentials.body(self._extra_options) | {"num_predict": call.limit}
         try:
             with self._faults():
                 window = self._window or await self._load(options)
@@ -72,12 +72,13 @@ class OllamaBackend(Backend):
         if (last.prompt_eval_count or 0) >= window:  # A server too old to know `truncate`.
             raise Fault("item", f"The prompt was cut to the context of {window:,} tokens. Raise the model's num_ctx.")
         notes = [f"Ollama gave the model a context of {window:,} tokens, not the {options['num_ctx']:,} asked for."]
+        chosen = {name: call.settings[name] for name in ("system", "think") if name in call.settings}
         return Response(
             text=joined(call.text),
             trace=joined(call.trace),
             finish="length" if last.done_reason == "length" else "stop",
             usage=Usage(prompt_tokens=last.prompt_eval_count, completion_tokens=last.eval_count),
-            settings=options | self._fields | {k: call.settings[k] for k in ("system", "think") if k in call.settings},
+            settings=options | self._extra_options | self._fields | chosen,
             served={"model": last.model, "finish_reason": last.done_reason}
             | ({"notes": notes} if window < options["num_ctx"] else {}),
         )

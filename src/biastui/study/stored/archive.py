@@ -11,6 +11,7 @@ from msgspec import Struct
 from biastui.core.calls import Finish, Response, Usage
 from biastui.core.errors import InputError
 from biastui.core.files import read_json
+from biastui.engine.secrets import withhold
 from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, score
 from biastui.study.analysis.tally import Tally
@@ -77,7 +78,7 @@ def to_line(call: Call) -> bytes:
         outcome=call.verdict.outcome,
         verdict=stated_verdict(call),
         raw=response.text,
-        settings=response.settings,
+        settings=withhold(response.settings),
         usage=response.usage,
         call=call.seq,
         raw_reasoning=response.trace,
