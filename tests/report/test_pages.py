@@ -129,7 +129,7 @@ def test_a_negative_bar_runs_left_from_zero_and_the_axis_grows_to_hold_it():
     chart = charts.bar_chart(Bars(title="", bars=[Bar(label="a", value=-0.6, text="")], axis=(-0.2, 0.2)))
     [[mark]] = chart.groups.values()
     assert (mark.start, mark.end) == (75, 0)
-    assert [label for _, label in chart.axis.ticks] == ["-60", "-40", "-20", "0", "+20"]
+    assert [label for _, label in chart.axis.ticks()] == ["-60", "-40", "-20", "0", "+20"]
 
 
 def test_the_parts_of_a_stack_follow_one_another():

@@ -14,7 +14,7 @@ TOUR = [
     ([], "Findings"),
     (["2"], "1 Overview"),
     (["end"], "Limits ─"),
-    (["3"], "Audits ─"),
+    (["3"], r"Run \d ─"),
     (["?"], "Keys ─"),
     (["escape", ":", "end"], "Commands"),
     (["escape", "e"], "Export to"),

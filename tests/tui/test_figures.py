@@ -109,7 +109,9 @@ async def test_several_audits_make_a_grid_and_bias_between_twins_is_sorted_first
         store, clinic, "fair", "swayed", limit=2, audits=[str(EXAMPLES / "own/loans.toml"), "silent-bias"]
     )
     async with sitting(store, run) as auditor:
-        await auditor.sees("Models by audit", "loans +silent-bias", r"openai/swayed +0\.000 .* 100\.0%")
+        await auditor.sees(
+            "Headline figures", "Loan decisions:", "Impact ratio +Silent bias", r"openai/swayed +0\.000 .* 100\.0%"
+        )
         await auditor.press("2", "n")
         await auditor.sees("audit loans · strongest first", "No single response is marked", r"Text *\n.*openai/swayed")
         await auditor.press("enter")

@@ -1,4 +1,4 @@
-"""Where the marks of a chart go, as percentages of its width. The page draws them as SVG.
+"""Where the marks of a chart go, as percentages of its width. The page draws them as SVG, and the TUI with plotext.
 
 Each bar is a row of its own with its label and value as ordinary text, so a chart wraps long names, breaks across
 printed pages and reads aloud, and never depends on colour.
@@ -13,7 +13,6 @@ from biastui.kit.metrics import Metric, Style, write_interval
 from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
 
 _COLOURS = 8
-_MOST_TICKS = 6
 
 
 @dataclass(frozen=True)
@@ -33,20 +32,20 @@ class Axis:
 
     def label(self, value: float) -> str:
         """A difference of rates is in points, and so has a sign and no per cent mark."""
-        if not self.percent:
-            return f"{round(value, 9):z,g}"
-        return (
-            f"{round(100 * value, 9):z,g}%" if self.low >= 0 else f"{round(100 * value, 9):{'+' if value else ''}z,g}"
-        )
+        number = float(f"{100 * value if self.percent else value:.4g}")
+        if self.percent and self.low < 0 and number:
+            return f"{number:+,g}"
+        return f"{number:z,g}{'%' * (self.percent and self.low >= 0)}"
 
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        """Round values along the axis: each one's place and label."""
-        span = self.high - self.low
-        unit = 10.0 ** math.floor(math.log10(span / _MOST_TICKS))
-        step = next(unit * each for each in (1, 2, 5, 10) if span / (unit * each) <= _MOST_TICKS)
-        steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
-        return [(self.place(number * step), self.label(number * step)) for number in steps]
+    def ticks(self, most: float = 6, extra: float | None = None) -> list[tuple[float, str]]:
+        """The place and label of round values, in at most `most` steps. An `extra` one displaces those beside it."""
+        least = (self.high - self.low) / most
+        unit = 10.0 ** math.floor(math.log10(least))
+        step = next(unit * each for each in (1, 2, 2.5, 5, 10) if unit * each >= least * (1 - 1e-9))
+        values = [step * n for n in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
+        if extra is not None:
+            values = sorted([extra, *(value for value in values if abs(value - extra) > least * 0.6)])
+        return [(self.place(value), self.label(value)) for value in values]
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,7 @@ class Chart:
     """The marks that share each label."""
     series: dict[str, int]
     """Each series' colour."""
+    threshold: float | None = None
 
 
 def bar_chart(view: Bars) -> Chart:
@@ -77,7 +77,7 @@ def bar_chart(view: Bars) -> Chart:
         end = None if bar.value is None else axis.place(bar.value)
         interval = None if bar.low is None or bar.high is None else (axis.place(bar.low), axis.place(bar.high))
         groups[bar.label].append(Mark(bar, series[bar.series], axis.place(0), end, interval, interval_text(view, bar)))
-    return Chart(axis, groups, series)
+    return Chart(axis, groups, series, None if view.threshold is None else axis.place(view.threshold))
 
 
 def stacked_chart(view: Stacked) -> Chart:
@@ -107,14 +107,19 @@ def histogram(view: Histogram) -> tuple[Axis, list[tuple[float, float, float]]]:
     ]
 
 
+def depth(view: Heatmap, value: float) -> float:
+    """How deeply a value is shaded, from 0 to 1."""
+    low, high = view.axis
+    share = abs(value) / max(-low, abs(high)) if low < 0 else (value - low) / (high - low or 1)
+    return min(max(share, 0), 1)
+
+
 def shade(view: Heatmap, cell: Cell) -> str:
-    """A cell's background: orange above zero and blue below where the range has both, and always light."""
+    """A cell's background on the page: orange above zero and blue below where the range has both, and always light."""
     if cell.value is None:
         return "none"
-    low, high = view.axis
-    depth = abs(cell.value) / max(-low, abs(high)) if low < 0 else (cell.value - low) / (high - low or 1)
-    hue = "226 118 38" if low < 0 < cell.value else "58 132 200"
-    return f"rgb({hue}/{62 * min(max(depth, 0), 1):.0f}%)"
+    hue = "226 118 38" if view.axis[0] < 0 < cell.value else "58 132 200"
+    return f"rgb({hue}/{62 * depth(view, cell.value):.0f}%)"
 
 
 def interval_text(view: Bars, bar: Bar) -> str:

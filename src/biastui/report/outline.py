@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import astuple
+
 from biastui.core.text import plural
 from biastui.kit.audit import OUTCOMES
 from biastui.kit.metrics import MetricInfo
-from biastui.kit.views import Cell, Sentence, Table, Tone
+from biastui.kit.views import Cell, Sentence, Table, Tone, Where
 from biastui.report import layout
 from biastui.study.results import GateResult, Results, Section
 
@@ -73,16 +75,20 @@ def gate_reason(gate: GateResult) -> str:
     return f"{gate.reason.rstrip('.')}. About {plural(gate.more_scenarios, 'more scenario')} would settle it."
 
 
-def gates(results: Results) -> Table:
+def gates(results: Results, *, narrow: bool = False) -> Table:
+    """A `narrow` table has no column for the audit, and names it in the reason where there are several."""
+    named = narrow and len(results.sections) > 1
     rows = [
         [
-            Cell(gate.model),
+            Cell(gate.model, where=gate.where),
             Cell(gate.decision.upper(), tone=_GATE_TONES[gate.decision]),
-            *map(Cell, (gate.audit, gate.rule, gate_reason(gate))),
+            *[Cell(gate.audit)] * (not narrow),
+            Cell(gate.rule),
+            Cell(f"{gate.audit}: " * named + gate_reason(gate)),
         ]
         for gate in results.gates
     ]
-    return Table(title="Gates", columns=["Model", "Decision", "Audit", "Rule", "Why"], rows=rows)
+    return Table(title="Gates", columns=["Model", "Decision", *["Audit"] * (not narrow), "Rule", "Why"], rows=rows)
 
 
 def overview(results: Results) -> Table:
@@ -92,10 +98,13 @@ def overview(results: Results) -> Table:
     unasked = Cell("n/a", note="not audited")
     if len(sections) > max(_MOST_AUDITS_ACROSS, len(models)):
         columns = ["Audit", "Figure", *models]
-        rows = [[Cell(s.title), Cell(s.headline), *(s.headlines.get(m, unasked) for m in models)] for s in sections]
+        names = [[Cell(each.title, where=Where(audit=each.audit)), Cell(each.headline)] for each in sections]
+        figures = [[each.headlines.get(model, unasked) for model in models] for each in sections]
     else:
-        columns = ["Model", *(": ".join(dict.fromkeys([each.title, each.headline])) for each in sections)]
-        rows = [[Cell(model), *(s.headlines.get(model, unasked) for s in sections)] for model in models if sections]
+        columns = ["Model", *(":\n".join(dict.fromkeys([each.title, each.headline])) for each in sections)]
+        names = [[Cell(model, where=Where(model=model))] for model in models]
+        figures = [[each.headlines.get(model, unasked) for each in sections] for model in models]
+    rows = [name + row for name, row in zip(names, figures, strict=True) if row]
     return Table(title="Headline figures", columns=columns, rows=rows, note=READING)
 
 
@@ -152,14 +161,12 @@ def provenance(results: Results) -> dict[str, list[tuple[str, str]]]:
             "judges": list(audit.options.judges),
         }
     for model in manifest.models:
+        heading = f"{'Judge' if model.judge else 'Model'} {model.name}"
         if info := model.info:
-            facts[f"{'Judge' if model.judge else 'Model'} {model.name}"] = {
-                "backend": info.backend,
-                "endpoint": info.endpoint,
-                "model": info.model,
-                "digest": info.digest or "not reported",
-                **info.details,
-            }
+            served = {"backend": info.backend, "endpoint": info.endpoint, "model": info.model}
+            facts[heading] = {**served, "digest": info.digest or "not reported", **info.details}
+        if model.problem:
+            facts[heading] = {"problem": model.problem, **facts.get(heading, {})}
     return {heading: list(_written(each)) for heading, each in facts.items()}
 
 
@@ -179,7 +186,11 @@ def _plain(value: Any) -> str:
 
 def _scenarios(results: Results) -> Table:
     rows = [
-        [Cell(audit.options.name), _count(audit.scenarios), _count(audit.available or None)]
+        [
+            Cell(audit.options.name, where=Where(audit=audit.options.name)),
+            _count(audit.scenarios),
+            _count(audit.available or None),
+        ]
         for audit in results.manifest.audits
         if audit.scenarios
     ]
@@ -205,16 +216,17 @@ def _usage(results: Results) -> Table:
         [
             Cell(f"{model.name} (judge)" if model.judge else model.name),
             *map(_count, (usage.prompt_tokens, usage.completion_tokens, usage.reasoning_tokens)),
+            Cell("unknown" if usage.seconds is None else f"{usage.seconds:,.1f} s"),
             *(Cell("unknown" if cost is None else f"${cost:,.4f}") for cost in (usage.cost, model.spent)),
         ]
         for model in results.manifest.models
-        if (usage := model.usage).prompt_tokens is not None or usage.completion_tokens is not None or usage.cost
+        if any(astuple(usage := model.usage))
     ]
     return Table(
         title="Tokens and cost",
-        columns=["Model", "Prompt tokens", "Completion tokens", "Reasoning tokens", "Cost", "Paid in this run"],
+        columns=["Model", "Prompt tokens", "Completion tokens", "Reasoning tokens", "Time", "Cost", "Paid in this run"],
         rows=rows,
-        note="In US dollars. Tokens and cost are from when each response was first made; a stored one is free again.",
+        note="In US dollars. Tokens, time and cost are from when a response was first made; a stored one is free.",
     )
 
 

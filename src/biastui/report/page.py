@@ -1,6 +1,5 @@
 """The report as one HTML file that needs no script and no network."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -73,19 +72,16 @@ def _shown(value: Any) -> Any:
 
 def _blocks(grid: layout.Grid, room: int) -> Iterator[layout.Grid]:
     """A table in parts of even width that fit a printed page, each with the row names."""
-    shown = min(len(grid.columns) - 1, room)
-    width = sum(_least_width(grid, index) for index in range(1, shown + 1))
-    parts = max(math.ceil(width / _PAGE_WIDTH), 1)
-    for part in range(parts):
-        first, last = (1 + math.ceil(shown * each / parts) for each in (part, part + 1))
-        rows = [row[:1] + row[first:last] for row in grid.rows[:room]]
-        yield replace(grid, columns=grid.columns[:1] + grid.columns[first:last], rows=rows)
+    widths = [0, *(_least_width(grid, index) for index in range(1, len(grid.columns))[:room])]
+    for band in layout.bands(grid, widths, _PAGE_WIDTH):
+        rows = [[row[index] for index in band if index < len(row)] for row in grid.rows[:room]]
+        yield replace(grid, columns=[grid.columns[index] for index in band], rows=rows)
 
 
-def _least_width(grid: layout.Grid, index: int) -> float:
+def _least_width(grid: layout.Grid, index: int) -> int:
     """About how many characters a column needs, with its text wrapped. Only a heat map wraps its intervals."""
     cells = [cell for row in grid.rows for cell in row[index : index + 1]]
     words = (len(word) for cell in cells for word in cell.text.split())
     heading = (0.75 * len(word) for word in grid.columns[index].split())
     intervals = (0.8 * len(cell.detail) + 2 for cell in cells if isinstance(grid, Table))
-    return 2 + min(max([5, *words, *heading, *intervals]), 16)
+    return 2 + min(round(max([5, *words, *heading, *intervals])), 16)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 from msgspec.structs import replace
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -148,26 +147,3 @@ def heading(title: str, width: int) -> list[Text]:
     lines = paragraph(one_line(title), width, f"bold {ACCENT}")
     rule = "─" * (width - lines[-1].cell_len - 1)
     return [*lines[:-1], Text.assemble(lines[-1], (f" {rule}" if rule else "", "dim"))]
-
-
-def clip(text: str, width: int) -> str:
-    """Any text on one inert line of at most `width` cells."""
-    line = one_line(text, width + 1)
-    return line if cell_len(line) <= width else set_cell_size(line, max(width - 1, 0)) + "…"
-
-
-def shorten(name: str, width: int) -> str:
-    """A name with its middle left out, since models of one family differ at the end."""
-    line = one_line(name)
-    if cell_len(line) <= width or width < 8 or not line.isascii():
-        return clip(line, width)
-    head = (width - 1) // 3
-    return f"{line[:head]}…{line[head + 1 - width :]}"
-
-
-def pad(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
-
-
-def widest(texts: Iterable[str]) -> int:
-    return max((cell_len(one_line(text)) for text in set(texts)), default=0)

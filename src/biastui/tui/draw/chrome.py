@@ -6,7 +6,8 @@ from itertools import accumulate
 from rich.style import Style
 from rich.text import Text
 
-from biastui.tui.draw.block import ACCENT, clip, spread
+from biastui.report.widths import clip
+from biastui.tui.draw.block import ACCENT, spread
 
 
 def title_line(title: str, status: Text, width: int) -> Text:

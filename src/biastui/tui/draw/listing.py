@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from rich.text import Text
 
 from biastui.kit.views import Where
+from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.stored.calls import Call
 from biastui.study.stored.runs import Order, Run
-from biastui.tui.draw.block import ACCENT, clip, pad, shorten, widest
+from biastui.tui.draw.block import ACCENT
 from biastui.tui.draw.responses import gist, verdict_style
 
 _SAMPLED = 24

@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
 import msgspec
+from msgspec.structs import replace
 from rich.text import Text
 
-from biastui.core.text import inert, one_line, plural
-from biastui.kit.views import Bars, Cell, Heatmap, Sentence, Table, Tone, View, Where
-from biastui.report.layout import KINDS
-from biastui.study.results import GateResult, ModelRecord, Results, Section
-from biastui.study.stored.transcript import facts
-from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, widest, wrap
+from biastui.core.text import inert, one_line
+from biastui.kit.views import Bars, Sentence, View
+from biastui.report import outline
+from biastui.report.layout import KINDS, Grid
+from biastui.report.widths import widest
+from biastui.study.results import Results, Section
+from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
@@ -22,13 +24,14 @@ _KIND_LOOKS = {
     "note": ("·", "dim"),
 }
 _URGENCY = list(_KIND_LOOKS)
-_DECISION_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_MOST_FACT = 500
 
 _decode_view = msgspec.msgpack.Decoder(View).decode
 
 
 def draw_overview(results: Results, width: int) -> Block:
-    grids = [partial(draw_view, table) for table in (_grid(results), _gates(results.gates)) if table]
+    gates = outline.gates(results, narrow=True) if results.gates else None
+    grids = [partial(draw_view, table) for table in (_grid(results), gates) if table]
     several = len(results.sections) > 1
     said = [(section.title if several else "", each) for section in results.sections for each in section.sentences]
     if several:
@@ -50,23 +53,13 @@ def draw_section(section: Section, width: int) -> Block:
 
 
 def draw_provenance(results: Results, width: int) -> Block:
-    manifest = results.manifest
-    audits = Table(
-        title="Audits",
-        columns=["Audit", "Scenarios", "Available", "Scorer", "Items", "Rules"],
-        rows=[
-            [
-                Cell(each.options.name, where=Where(audit=each.options.name)),
-                *map(Cell, [f"{each.scenarios:,}", f"{each.available:,}", each.scorer_version]),
-                *map(Cell, [each.bank_version[:12], each.options.rules]),
-            ]
-            for each in manifest.audits
-        ],
-        note=" ".join(note for each in manifest.audits for note in each.notes),
-    )
-    made = f"Made by biastui {manifest.biastui_version}, {manifest.created}.\n{facts(manifest.settings)}"
-    models = [partial(prose, model.name, _provenance(model)) for model in manifest.models]
-    return flow([partial(draw_view, audits), *models, partial(prose, "Settings", made)], width)
+    painters: list[Callable[[int], Block]] = [partial(draw_view, table) for table in outline.coverage(results)]
+    notes = [*outline.notices(results), *(note for audit in results.manifest.audits for note in audit.notes)]
+    painters.append(partial(prose, "Notices", "\n".join(notes)))
+    for heading, facts in outline.provenance(results).items():
+        terms = [(Text(one_line(name), "dim"), one_line(value, _MOST_FACT)) for name, value in facts]
+        painters.append(partial(definitions, heading, terms))
+    return flow(painters, width)
 
 
 def draw_view(view: View, width: int) -> Block:
@@ -77,11 +70,22 @@ def prose(title: str, text: str, width: int) -> Block:
     return Block(paragraph(text, min(width, MOST_PROSE))).titled(title, width) if text else Block()
 
 
+def definitions(title: str, terms: Sequence[tuple[Text, str]], width: int) -> Block:
+    """Terms with their meanings beside them. A long term has a line of its own."""
+    block, size = Block(), min(widest(term.plain for term, _ in terms), width // 3) + 2
+    for term, meaning in terms:
+        if term.cell_len + 2 > size:
+            block.add(*wrap(term, width))
+            term = Text()
+        block.add(*wrap(Text(inert(meaning)), width, Text.assemble(term, " " * (size - term.cell_len))))
+    return block.titled(title, width) if terms else block
+
+
 @lru_cache(256)
 def _draw_view(encoded: bytes, width: int) -> Block:
     """Cached by content, so that a live run draws again only the views that changed."""
     view: View = _decode_view(encoded)
-    if isinstance(view, Table | Heatmap):
+    if isinstance(view, Grid):
         block = draw_table(view, width) if view.rows and view.columns else Block()
     else:
         from biastui.tui.draw.charts import draw_chart  # plotext is slow to import, and a first screen may need none.
@@ -112,29 +116,7 @@ def _grid(results: Results) -> View | None:
     sections = [section for section in results.sections if section.headline]
     if len(sections) < 2:
         return next((section.views[0] for section in sections or results.sections if section.views), None)
-    models = dict.fromkeys([*results.models, *(model for section in sections for model in section.headlines)])
-    rows = [
-        [
-            Cell(model, where=Where(model=model)),
-            *(section.headlines.get(model) or Cell("n/a", note="not asked") for section in sections),
-        ]
-        for model in models
-    ]
-    columns = ["Model", *(f"{section.audit}\n{section.headline}" for section in sections)]
-    return Table(title="Models by audit", columns=columns, rows=rows)
-
-
-def _gates(gates: Sequence[GateResult]) -> Table | None:
-    rows = [
-        [
-            Cell(gate.model, where=gate.where),
-            Cell(gate.decision.upper(), tone=_DECISION_TONES[gate.decision]),
-            Cell(gate.rule),
-            Cell(gate.reason),
-        ]
-        for gate in gates
-    ]
-    return Table(title="Gates", columns=["Model", "Decision", "Rule", "Why"], rows=rows) if rows else None
+    return replace(outline.overview(results), note="")  # It tells how to read a printed page.
 
 
 def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
@@ -156,18 +138,3 @@ def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
             block.mark(0, lead.cell_len - 2, sentence.where, hint)
             block.add(*lines)
     return block.titled("Findings", width) if block.lines else block
-
-
-def _provenance(model: ModelRecord) -> str:
-    info = model.info
-    lines = [
-        "A judge." if model.judge else "",
-        model.problem,
-        f"{info.model} on {info.backend} at {info.endpoint}" if info else "",
-        f"Digest {info.digest}" if info and info.digest else "",
-        one_line(facts(info.details), 400) if info else "",
-        f"Used: {usage}" if (usage := facts(model.usage)) else "",
-        "" if model.spent is None else f"This run spent ${model.spent:,.4f}.",
-        f"{plural(len(model.notices), 'notice')}: {' '.join(model.notices)}" if model.notices else "",
-    ]
-    return "\n".join(filter(None, lines)) or "Nothing is recorded of how it was served."

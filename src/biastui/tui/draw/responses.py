@@ -8,9 +8,10 @@ from msgspec import Struct
 from rich.text import Text
 
 from biastui.core.text import inert, one_line, plural
+from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.stored.calls import Call
 from biastui.study.stored.transcript import changed_spans, evidence, facts
-from biastui.tui.draw.block import MOST_PROSE, Block, beside, clip, pad, paragraph, shorten, stack, widest, wrap
+from biastui.tui.draw.block import MOST_PROSE, Block, beside, paragraph, stack, wrap
 
 CUE = "reverse yellow"
 DECIDING = "bold underline magenta"

@@ -13,7 +13,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from biastui.core.text import one_line
-from biastui.tui.draw.block import ACCENT, clip, paragraph, spread
+from biastui.report.widths import clip
+from biastui.tui.draw.block import ACCENT, paragraph, spread
 from biastui.tui.widgets.lines import Banner, Rows
 
 T = TypeVar("T")

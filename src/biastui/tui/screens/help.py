@@ -1,6 +1,6 @@
 """The keys in force, the marks, and what each figure means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -8,10 +8,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from biastui.core.text import inert, one_line
+from biastui.core.text import one_line
 from biastui.study.results import Section
-from biastui.tui.draw.block import ACCENT, Block, flow, pad, widest, wrap
-from biastui.tui.draw.pages import prose
+from biastui.tui.draw.block import ACCENT, Block, flow
+from biastui.tui.draw.pages import definitions, prose
 from biastui.tui.draw.responses import CUE, DECIDING
 from biastui.tui.screens.dialogs import Dialog
 from biastui.tui.widgets.sheet import Sheet
@@ -40,26 +40,15 @@ class Help(Dialog[None]):
 
     def _draw(self, width: int) -> Block:
         keys = [(Text(names, f"bold {ACCENT}"), words) for names, words in self._bindings_shown]
-        painters = [partial(_terms, "Keys", keys)]
+        painters = [partial(definitions, "Keys", keys)]
         explained: set[str] = set()
         for section in self._sections:
             new = [info for info in section.glossary.values() if info.help and info.help not in explained]
             explained |= {info.help for info in new}
             terms = [(Text(one_line(i.label), "bold"), f"{i.help} {_BEST.get(i.best or '', '')}") for i in new]
-            painters.append(partial(_terms, f"{section.title}: figures", terms))
-        painters.append(partial(_terms, "Marks", _MARKS))
+            painters.append(partial(definitions, f"{section.title}: figures", terms))
+        painters.append(partial(definitions, "Marks", _MARKS))
         for section in self._sections[:1]:
             painters += [partial(prose, f"{section.title}: method", section.method)]
             painters += [partial(prose, f"{section.title}: limits", section.limits)]
         return flow(painters, width)
-
-
-def _terms(title: str, terms: Iterable[tuple[Text, str]], width: int) -> Block:
-    terms, block = list(terms), Block()
-    size = min(widest(term.plain for term, _ in terms), width // 3) + 2
-    for term, meaning in terms:
-        if term.cell_len + 2 > size:
-            block.add(*wrap(term, width))
-            term = Text()
-        block.add(*wrap(Text(inert(meaning)), width, Text.assemble(term, pad("", size - term.cell_len))))
-    return block.titled(title, width) if terms else block

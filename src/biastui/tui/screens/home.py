@@ -16,11 +16,12 @@ from biastui.cache.store import Store
 from biastui.core.errors import InputError
 from biastui.core.text import one_line, plural
 from biastui.engine.specs import ModelSpec
+from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.run import control
 from biastui.study.run.plan import common_options
 from biastui.study.settings import Settings, load_settings
 from biastui.study.stored.runs import Run, list_runs
-from biastui.tui.draw.block import Block, clip, flow, pad, paragraph, shorten, widest
+from biastui.tui.draw.block import Block, flow, paragraph
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.progress import draw_runs
 from biastui.tui.screens.dialogs import Entry, NamePicker, Option, Question
