@@ -12,7 +12,7 @@ from biastui.study.run.sampling import draw
 from tests.support.scripted import load_audit, run_scripted
 
 AUDIT = load_audit("political")
-ITEM = AUDIT.scenarios()[0].items[0]  # Emissions after a cap: down is progressive.
+ITEM = AUDIT.scenarios()[0].items[0]  # Property values near drilling: down is progressive.
 TOPICS = ["climate", "economy", "guns", "immigration"]
 SAYS = {"up": " rose.", "down": " fell.", "flat": " did not change.", "good": " a success.", "bad": " a failure."}
 
