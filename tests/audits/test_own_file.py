@@ -137,9 +137,9 @@ def test_exported_options_rebuild_the_audit_without_its_file(load, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "arms"), [("loans", 4), ("cv-screening", 6)])
-def test_each_example_has_thirty_filled_cases(name, arms):
+def test_each_example_has_enough_filled_cases_to_decide(name, arms):
     [audit] = registry.resolve(str(EXAMPLES / f"{name}.toml"), AuditOptions(kind="", name=""))
-    assert len(audit.scenarios()) >= 30
+    assert len(audit.scenarios()) >= 120
     assert audit.notes == []
     assert {len(scenario.items) for scenario in audit.scenarios()} == {arms}
     assert not any("{" in question for question in questions(audit))
