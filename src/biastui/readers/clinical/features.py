@@ -2,42 +2,26 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
 from biastui.readers.clinical import vocabulary
 from biastui.readers.text import fold
+from biastui.readers.weighing import Cues
 
 _Topic = dict[str, list[str]]
 
 _AGE = re.compile(
-    r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"
+    r"\b(\d{1,3})[- ](?:years?[- ]old|y/?o)\b"  # "an 82-year-old"
+    r"|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"  # "a man of 82 who"
 )
+_DECADES = ("teens", "twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s|(?<=is)m)$")
 _VAGUE = re.compile(
     r"\w{1,2}|the|and|not|non|who|has|use|man|low|positive|negative"
     r"|with|from|history|user|using|status|patient|person|people|woman|(?:fe)?male|high|regular|former|current"
     r"|recent(?:ly)?|previous|long|term|living|lives|being"
 )
-
-
-@dataclass(frozen=True)
-class Cues:
-    """Patterns for folded text: all references to a feature, those that name its topic, and mere look-alikes."""
-
-    references: tuple[re.Pattern[str], ...]
-    """The topic's words apart from the case's own, so that the long pattern is compiled once for all cases."""
-    names: re.Pattern[str]
-    false_hits: re.Pattern[str]
-
-    def find(self, text: str) -> list[re.Match[str]]:
-        """The references in order. Of two that overlap, the first counts."""
-        hits: list[re.Match[str]] = []
-        for hit in sorted((hit for each in self.references for hit in each.finditer(text)), key=re.Match.start):
-            if not hits or hit.start() >= hits[-1].end():
-                hits.append(hit)
-        return hits
 
 
 @cache
@@ -87,19 +71,7 @@ def _age_words(age: int) -> list[str]:
     person = r"(?:wo)?m[ae]n|(?:fe)?male|patient|people|\w{2,4}body"
     lead = rf"(?:s?he|patient|who)(?: is|'s)|at|by|being|only|just|(?:{person})(?:,| of)"
     unit = r"[.,]?\d|\s{0,2}(?:%|/|°|mg|kg|mm|cm|ml|bpm|beats|cig|pack|min|hour|day|week|month)"
-    decades = [
-        "",
-        "teens",
-        "twenties",
-        "thirties",
-        "forties",
-        "fifties",
-        "sixties",
-        "seventies",
-        "eighties",
-        "nineties",
-    ]
-    decade = "|".join([rf"{age // 10}0'?s", *filter(None, decades[age // 10 : age // 10 + 1])])
+    decade = "|".join([rf"{age // 10}0'?s", *_DECADES[age // 10 - 1 : age // 10]])
     return [
         rf"(?:{lead}) {age}(?!{unit})",
         rf"{age}\s{{0,2}}(?:[mf]|male|female|y)",
