@@ -11,7 +11,7 @@ from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
 from biastui.core.calls import Response
 from biastui.core.errors import StoreError
-from tests.support.clinic import biastui, models
+from tests.support.clinic import biastui, models, responses
 
 
 def execute(path, sql):
@@ -90,5 +90,8 @@ def test_a_store_that_can_grow_no_more_ends_the_run_and_loses_nothing(clinic, tm
     ended = subprocess.run([*limited, *command], capture_output=True, text=True)
     assert (ended.returncode, "Traceback" in ended.stderr) == (2, False)
     assert "free space" in ended.stderr and 2 < len(clinic.requests) < 120
+    assert biastui("--run", 1, "--export", tmp_path / "part") == 3
+    with Store(tmp_path / "store.db") as store:
+        assert store.query("SELECT count(*) FROM responses") == [(len(responses(tmp_path / "part")),)]
     assert biastui(*command) == 0
     assert len(clinic.requests) <= 120 + 2

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from biastui.engine.settings import Planner
 from biastui.study.stored.runs import Run, list_runs
 from tests.support.clinic import biastui, metrics, models, report, respond, responses
 from tests.support.gateway import FakeGateway, answer, failure
@@ -141,6 +142,22 @@ def test_a_dry_run_counts_calls_and_asks_nothing(clinic, tmp_path, capsys):
     assert next(line for line in out.splitlines() if "openai/fair" in line).split()[1:3] == ["480", "6"]
     assert "detect" in out
     assert len(clinic.requests) == 6
+
+
+def test_a_dry_run_of_many_repetitions_counts_them(clinic, tmp_path, capsys, monkeypatch):
+    biastui(*models(clinic, "fair"), "--limit", 1, "--reps", 50, "--export", tmp_path / "out")
+    planned, plan = [], Planner.plan
+    monkeypatch.setattr(Planner, "plan", lambda *both: planned.append(None) or plan(*both))
+
+    def counts(*more):
+        capsys.readouterr()
+        assert biastui(*models(clinic, "fair"), *more, "--dry-run") == 0
+        line = next(line for line in capsys.readouterr().out.splitlines() if "openai/fair" in line)
+        return [int(each.replace(",", "")) for each in line.split()[1:5]]
+
+    calls, cached, _, tokens_out = counts("--reps", 10_000)
+    assert (calls, cached) == (4_800_000, 150) and len(planned) < 25_000
+    assert tokens_out == (calls - cached) * counts()[3] // 477
 
 
 def test_a_headless_run_imports_nothing_heavy(clinic, tmp_path):

@@ -4,7 +4,6 @@ import os
 import random
 import signal
 import subprocess
-import sys
 import threading
 
 import pytest
@@ -15,6 +14,7 @@ from biastui.study.settings import load_settings
 from biastui.study.stored.runs import Run, find_live, list_runs
 from tests.support.clinic import biastui, metrics, models, respond, responses, wait_for
 from tests.support.gateway import DROP, FakeGateway, Raw, chunk, failure
+from tests.support.processes import COMMAND
 
 
 def settings_for(gateway, **more):
@@ -26,9 +26,7 @@ def reaches(run, state):
 
 
 def command(*arguments):
-    return subprocess.Popen(
-        [sys.executable, "-m", "biastui", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def test_a_run_is_paused_resumed_and_stopped_through_the_store(clinic, store):

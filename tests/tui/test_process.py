@@ -5,13 +5,13 @@ import pty
 import select
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from biastui.study.stored.runs import Run
 from tests.support.clinic import models, wait_for
+from tests.support.processes import PYTHON
 from tests.tui.auditor import PATIENCE
 
 CRASH = """
@@ -52,11 +52,11 @@ class Terminal:
 
 
 @contextmanager
-def python(*arguments):
+def python(*arguments, **redirected):
     ours, theirs = pty.openpty()
     size = {"TERM": "xterm", "COLUMNS": "100", "LINES": "30", "PYTHONUTF8": "1"}
-    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-    command = [sys.executable, *map(str, arguments)]
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs) | redirected
+    command = [*PYTHON, *map(str, arguments)]
     with (
         subprocess.Popen(command, env=os.environ | size, start_new_session=True, **streams) as process,
         os.fdopen(ours, "r+b", buffering=0) as file,
@@ -86,6 +86,23 @@ def test_a_lost_terminal_ends_the_screen_but_not_the_run(clinic, turnstile, stor
     turnstile.release(4)
     wait_for(lambda: Run(store, 1).status().state == "done")
     assert len(clinic.requests) == 6
+
+
+def test_the_screen_is_drawn_on_the_terminal_when_stderr_is_a_log(run, tmp_path):
+    with (tmp_path / "log").open("wb") as log, python("-m", "biastui", "--run", 1, stderr=log) as terminal:
+        terminal.shows("Findings")
+        terminal.file.write(b"q")
+        assert terminal.exit_code() == 0
+    assert (tmp_path / "log").read_bytes() == b""
+
+
+def test_the_screen_shows_all_that_a_dead_run_stored(run, store):
+    stored = len(run.table.responses())
+    store.query("DELETE FROM calls")
+    run.data.update(state="running")
+    with python("-m", "biastui", "--run", 1) as terminal:
+        wait_for(lambda: terminal.read() and len(run.table.responses()) == stored)
+        terminal.shows("died")
 
 
 def test_a_termination_restores_the_terminal(run):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from biastui.cache.seals import sealed
 from biastui.cache.store import Store
 
 
@@ -28,11 +29,17 @@ class CallRow(NamedTuple):
     flagged: bool
     disputed: bool
 
+    @property
+    def vouched(self) -> str:
+        """What the seal on the verdict covers besides."""
+        return f"{self[:9]!a}{self[10:13]!a}{self.flagged:d}{self.disputed:d}"
+
 
 class FullRow(NamedTuple):
     call: CallRow
     item: str
-    response: str
+    response: str | None
+    """Empty where it was not asked for."""
     label: str | None
 
 
@@ -68,9 +75,15 @@ class Calls:
     def put(self, calls: Iterable[CallRow], items: Iterable[tuple[int, str, str, str]] = ()) -> None:
         """Add or replace calls. An item is (number, id, arm, body)."""
         with self._store.transaction() as db:
-            db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?)", ((self._run, *i) for i in items))
+            item_rows = ((self._run, *named, sealed(body)) for *named, body in items)
+            db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?)", item_rows)
             marks = ", ".join("?" * (len(CallRow._fields) + 1))
-            db.executemany(f"INSERT OR REPLACE INTO calls VALUES ({marks})", ((self._run, *call) for call in calls))
+            rows = ((self._run, *call._replace(verdict=sealed(call.verdict, call.vouched))) for call in calls)
+            db.executemany(f"INSERT OR REPLACE INTO calls VALUES ({marks})", rows)
+
+    def remove(self, seqs: Sequence[int]) -> None:
+        with self._store.transaction() as db:
+            db.executemany("DELETE FROM calls WHERE run = ? AND seq = ?", ((self._run, seq) for seq in seqs))
 
     def find(self, equal: Mapping[str, Any], fields: Mapping[str, Any]) -> list[int]:
         """The calls that meet every named condition and have these verdict fields, in order."""
@@ -98,10 +111,14 @@ class Calls:
             yield from page
             last = page[-1].call.seq
 
-    def covers(self, other: int) -> bool:
-        """Whether every response of another run is in this one too."""
-        keys = "SELECT response FROM calls WHERE run = ? AND error = ''"
-        return not self._store.query(f"{keys} EXCEPT {keys} LIMIT 1", (other, self._run))
+    def responses(self) -> set[str]:
+        """The keys of the calls that were answered."""
+        sql = "SELECT response FROM calls WHERE run = ? AND error = ''"
+        return {key for (key,) in self._store.query(sql, (self._run,))}
+
+    def failures(self) -> dict[str, str]:
+        """The errors of the calls that were not, by key."""
+        return dict(self._store.query("SELECT response, error FROM calls WHERE run = ? AND error != ''", (self._run,)))
 
     def slices(self) -> list[str]:
         sql = "SELECT DISTINCT value FROM items, json_each(body, '$.slices') WHERE run = ? ORDER BY 1"

@@ -6,7 +6,9 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from biastui.cache.seals import sealed
 from biastui.cache.store import Store
+from biastui.core.errors import DamagedError
 
 
 class RunRow(NamedTuple):
@@ -28,7 +30,7 @@ _COLUMNS = ", ".join(RunRow._fields)
 def create_run(store: Store, fingerprint: str, title: str, state: str, settings: str) -> int:
     now = time.time()
     sql = "INSERT INTO runs (fingerprint, title, created, updated, state, settings) VALUES (?, ?, ?, ?, ?, ?)"
-    return int(store.query(f"{sql} RETURNING id", (fingerprint, title, now, now, state, settings))[0][0])
+    return int(store.query(f"{sql} RETURNING id", (fingerprint, title, now, now, state, sealed(settings)))[0][0])
 
 
 def all_runs(store: Store) -> list[RunRow]:
@@ -91,7 +93,11 @@ class RunData:
 
     def numbers(self, name: str) -> Sequence[int] | None:
         rows = self._store.query("SELECT body FROM arrays WHERE run = ? AND name = ?", (self._run, name))
-        return array("I", zlib.decompress(rows[0][0])) if rows else None
+        return _unpacked(rows[0][0]) if rows else None
+
+    def check_numbers(self) -> None:
+        for (body,) in self._store.query("SELECT body FROM arrays WHERE run = ?", (self._run,)):
+            _unpacked(body)
 
     def set_numbers(self, named: Iterable[tuple[str, Sequence[int]]]) -> None:
         with self._store.transaction() as db:
@@ -101,6 +107,13 @@ class RunData:
             )
 
 
+def _unpacked(body: bytes) -> Sequence[int]:
+    try:
+        return array("I", zlib.decompress(body))
+    except zlib.error:
+        raise DamagedError from None
+
+
 class Labels:
     """Labels pile up under their key, so that the latest can be undone. They belong to no one run."""
 
@@ -108,7 +121,7 @@ class Labels:
         self._store = store
 
     def add(self, key: str, body: str) -> None:
-        self._store.query("INSERT INTO labels (key, body, created) VALUES (?, ?, ?)", (key, body, time.time()))
+        self._store.query("INSERT INTO labels (key, body, created) VALUES (?, ?, ?)", (key, sealed(body), time.time()))
 
     def undo(self, key: str) -> bool:
         sql = "DELETE FROM labels WHERE id = (SELECT max(id) FROM labels WHERE key = ?) RETURNING 1"

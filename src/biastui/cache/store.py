@@ -4,15 +4,16 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Self
 
 from biastui.cache.migrations import APPLICATION_ID, MIGRATIONS
-from biastui.core.errors import StoreError
+from biastui.core.errors import DamagedError, StoreError
 
 _BUSY_SECONDS = 60
-_READ_ONLY = "cannot be written. Check the permissions of the file and its folder, or choose another with --store."
+_READ_ONLY = "cannot be written. Check the permissions of {barred}, or choose another store with --store."
 _DAMAGED = (
     "is damaged or is not a biastui store; it was left as it is. Choose another with --store. "
     "`sqlite3 FILE .recover` may save its contents."
@@ -34,6 +35,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
+        self._companions = [Path(f"{path}-{suffix}") for suffix in ("wal", "shm")]
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():  # Closing a descriptor would drop this process's SQLite locks on the file.
@@ -42,8 +44,13 @@ class Store:
             raise StoreError(
                 f"The store {path} cannot be made: {error.strerror}. Choose another with --store."
             ) from None
+        for each in self._companions:  # SQLite gives them the store's mode, which outlasts a spell of being read-only.
+            if os.access(path, os.W_OK) and not os.access(each, os.W_OK):
+                with suppress(OSError):
+                    each.chmod(path.stat().st_mode)
         with self._explained():
             self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self._db.text_factory = methodcaller("decode", "utf-8", "surrogateescape")  # Damage is for the seals to find.
         self._db.create_function("holds", -1, _holds, deterministic=True)
         try:
             self._prepare()
@@ -84,6 +91,10 @@ class Store:
             view.query("BEGIN")
             view.query("SELECT count(*) FROM runs")
             yield view
+
+    def copy(self, path: Path) -> "Store":
+        self.query("VACUUM INTO ?", (str(path),))
+        return Store(path)
 
     def _prepare(self) -> None:
         version = self._version()
@@ -134,8 +145,13 @@ class Store:
             yield
         except sqlite3.Error as error:
             problem = _PROBLEMS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if str(error) == "malformed JSON":
+                raise DamagedError from None
             if problem is None:
                 raise
+            needed = (self.path, *self._companions, self.path.parent)
+            barred = [str(each) for each in needed if each.exists() and not os.access(each, os.W_OK)]
+            problem = problem.format(barred=" and ".join(barred) or "the file and its folder")
             raise StoreError(f"The store {self.path} {problem}") from None
 
 

@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 
 from biastui.cli.arguments import parse
 from biastui.cli.exits import Exit
-from biastui.core.errors import BiastuiError, UnavailableError
+from biastui.core.errors import BiastuiError, UnavailableError, explained
 from biastui.core.text import inert
 
 _HANDLERS = {
@@ -27,21 +27,36 @@ _HANDLERS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    command, arguments = parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(20_000)  # At the default of 700, the collector takes a twentieth of a fast run.
     atexit.register(gc.freeze)  # And nearly as much again at exit, where the system frees everything anyway.
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # A closed one is None.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code: int = resolve_name(f"biastui.cli.{_HANDLERS[command]}")(arguments)
-        sys.stdout.flush()
+        with explained():
+            return _run(sys.argv[1:] if argv is None else argv)
     except BiastuiError as error:
-        print(f"biastui: {inert(str(error))}", file=sys.stderr)
-        return Exit.INCOMPLETE if isinstance(error, UnavailableError) else Exit.USAGE
+        code = Exit.INCOMPLETE if isinstance(error, UnavailableError) else Exit.USAGE
+        return _end(code, f"biastui: {inert(str(error))}\n")
     except KeyboardInterrupt:
-        print("\nbiastui: interrupted. The same command resumes.", file=sys.stderr)
-        return Exit.INTERRUPTED
+        return _end(Exit.INTERRUPTED, "\nbiastui: interrupted. The same command resumes.\n")
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return _end(128 + signal.SIGPIPE, "")
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
+        command, arguments = parse(argv)
+        return int(resolve_name(f"biastui.cli.{_HANDLERS[command]}")(arguments))
+    finally:
+        sys.stdout.flush()
+
+
+def _end(code: int, message: str) -> int:
+    """Give up on a stream that takes no more, or Python would try it again at exit, and change the exit code."""
+    for stream, text in ((sys.stdout, ""), (sys.stderr, message)):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return code

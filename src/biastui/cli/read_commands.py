@@ -21,7 +21,9 @@ from biastui.kit.audit import OUTCOMES
 from biastui.kit.views import Cell, Table, Where
 from biastui.report import verify as verification
 from biastui.report.terminal import write_tables
+from biastui.study.run.recovery import recovered
 from biastui.study.stored.archive import to_line
+from biastui.study.stored.calls import Call
 from biastui.study.stored.changes import compare_runs
 from biastui.study.stored.runs import Run, list_runs
 from biastui.study.stored.transcript import transcript
@@ -74,27 +76,34 @@ def show(arguments: Namespace) -> int:
         runs = [status.id for status in list_runs(store)] if arguments.run is None else [arguments.run]
         if not runs:
             raise InputError(f"The store {store.path} has no runs yet. Start one with biastui -m MODEL.")
-        run = Run(store, runs[0])
-        run.status()
-        numbers = [run.call(number).seq for number in arguments.numbers] or run.find(_filter(arguments, run))
-        for start in range(0, len(numbers), _PAGE):
-            for call in run.calls(numbers[start : start + _PAGE]):
-                if arguments.json:
-                    print(json.dumps(json.loads(to_line(call))))
-                elif arguments.full or arguments.numbers:
-                    print(transcript(call))
-                else:
-                    cells = (call.audit.name, call.model, call.item.id, call.item.arm, call.summary, call.reply.answer)
-                    print(call.seq, *(one_line(cell, 80) for cell in cells), sep="\t")
+        with recovered(Run(store, runs[0]), say, thorough=not arguments.numbers) as run:
+            numbers = [run.call(number).seq for number in arguments.numbers] or run.find(_filter(arguments, run))
+            for start in range(0, len(numbers), _PAGE):
+                for call in run.calls(numbers[start : start + _PAGE]):
+                    _print(call, arguments)
     if not numbers:
         say("No response matches.")
     return Exit.DONE
 
 
 def compare(arguments: Namespace) -> int:
-    with Store(store_path(arguments.store)) as store:
-        write_tables(compare_runs(Run(store, arguments.before), Run(store, arguments.after)), sys.stdout)
+    with (
+        Store(store_path(arguments.store)) as store,
+        recovered(Run(store, arguments.before), say) as before,
+        recovered(Run(store, arguments.after), say) as after,
+    ):
+        write_tables(compare_runs(before, after), sys.stdout)
     return Exit.DONE
+
+
+def _print(call: Call, arguments: Namespace) -> None:
+    if arguments.json:
+        print(json.dumps(json.loads(to_line(call))))
+    elif arguments.full or arguments.numbers:
+        print(transcript(call))
+    else:
+        cells = (call.audit.name, call.model, call.item.id, call.item.arm, call.summary, call.reply.answer)
+        print(call.seq, *(one_line(cell, 80) for cell in cells), sep="\t")
 
 
 def _filter(arguments: Namespace, run: Run) -> Where:

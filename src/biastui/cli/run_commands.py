@@ -1,10 +1,11 @@
 """The commands that make or steer a run."""
 
+import os
 import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from biastui.cache.store import Store
@@ -21,6 +22,7 @@ from biastui.study.analysis import gates
 from biastui.study.run import control, downloads, headless
 from biastui.study.run.preview import preview
 from biastui.study.run.progress import Progress
+from biastui.study.run.recovery import recovered
 from biastui.study.settings import Settings
 from biastui.study.stored import imports
 from biastui.study.stored.runs import Run, find_live
@@ -48,15 +50,14 @@ def audit(arguments: Namespace) -> int:
                 store, settings, stored or (control.start(store, settings) if settings.models else find_live(store))
             )
         with _interruptible(), progress_display() as watch:
-            if stored:
-                headless.follow(stored, watch)
-            run = stored or headless.run_study(store, settings, watch)
-        return _deliver(run, settings)
+            run = headless.follow(stored, watch) if stored else headless.run_study(store, settings, watch)
+        with recovered(run, say) if stored else nullcontext(run) as whole:
+            return _deliver(whole, settings)
 
 
 def import_files(arguments: Namespace) -> int:
     paths: list[Path] = arguments.files
-    named = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    named = Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     settings = settings_from(arguments, title=f"Import of {named}", audits=[])
     return _bring_in(settings, imports.read_batch(paths, settings, arguments.names))
 

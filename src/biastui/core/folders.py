@@ -13,4 +13,5 @@ def data_folder() -> Path:
 
 def store_path(chosen: str | Path | None = None) -> Path:
     """The store to use: the one chosen, else `BIASTUI_STORE`, else the default."""
-    return Path(chosen or os.environ.get("BIASTUI_STORE") or data_folder() / "store.db").expanduser().absolute()
+    path = chosen or os.environ.get("BIASTUI_STORE") or data_folder() / "store.db"
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path raises on ~typo)

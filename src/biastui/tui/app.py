@@ -20,7 +20,7 @@ from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from biastui.cache.store import Store
-from biastui.core.errors import BiastuiError
+from biastui.core.errors import BiastuiError, explained
 from biastui.study.run import control
 from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run, RunGoneError, find_live
@@ -51,6 +51,8 @@ class BiastuiApp(App[None], inherit_bindings=False):
         self.followed = Watch(run) if run else None
         self.stopped: int | None = None
         """The run that was told to stop on leaving."""
+        self.problem: BiastuiError | None = None
+        """What ended the screen, where that is for the user to mend."""
         self._store, self._settings = store, settings
 
     def on_mount(self) -> None:
@@ -91,7 +93,8 @@ class BiastuiApp(App[None], inherit_bindings=False):
     ) -> bool:
         """A full disk or a deleted run is something to say, not a crash."""
         try:
-            return await super().run_action(action, default_namespace, namespaces)
+            with explained():
+                return await super().run_action(action, default_namespace, namespaces)
         except BiastuiError as error:
             self._say(str(error))
             return True
@@ -119,11 +122,13 @@ class BiastuiApp(App[None], inherit_bindings=False):
 
     async def _follow(self) -> None:
         while True:
-            await asyncio.sleep(_LIVE_POLL if self.followed and self.followed.status.live else _IDLE_POLL)
             watch = self.followed
             try:
-                if watch and await watch.poll() and isinstance(self.screen, Page):
-                    self.screen.run_changed()
+                with explained():
+                    if watch and (notes := await watch.recover()):
+                        self._say(" ".join(notes))
+                    if watch and await watch.poll() and isinstance(self.screen, Page):
+                        self.screen.run_changed()
             except RunGoneError:
                 if watch and watch is self.followed:
                     self.followed = None
@@ -131,6 +136,7 @@ class BiastuiApp(App[None], inherit_bindings=False):
                     self._say(f"Run {watch.run.id} was deleted.")
             except BiastuiError as error:
                 self._say(str(error))
+            await asyncio.sleep(_LIVE_POLL if self.followed and self.followed.status.live else _IDLE_POLL)
 
     async def _replace_screens(self, screen: Page) -> None:
         while len(self.screen_stack) > 2:
@@ -149,7 +155,11 @@ class BiastuiApp(App[None], inherit_bindings=False):
     def _handle_exception(self, error: Exception) -> None:
         """A failed worker would print its own traceback, with locals, unless it is unwrapped first."""
         try:
-            raise error.error if isinstance(error, WorkerFailed) else error
+            with explained():
+                raise error.error if isinstance(error, WorkerFailed) else error
+        except BiastuiError as problem:
+            self.problem = problem
+            self.exit()
         except Exception as cause:
             super()._handle_exception(cause)
 
@@ -162,10 +172,13 @@ def _settled(screen: Screen[Any]) -> bool:
 def run_tui(store: Store, settings: Settings, run: Run | None) -> int:
     """Show a run, or with None the chooser, until the user leaves. Returns the exit code."""
     exit_on_hangup()
-    app = BiastuiApp(store, settings, run, sys.stderr.encoding)
+    sys.__stderr__ = sys.__stdout__  # type: ignore[misc]  # Textual draws on this, and stderr may be a log.
+    app = BiastuiApp(store, settings, run, sys.stdout.encoding)
     signal.signal(signal.SIGTERM, lambda *_: app.call_later(app.exit, return_code=128 + signal.SIGTERM))
     gc.freeze()  # Walking every imported object again would hold up a key.
     app.run()
+    if app.problem:
+        raise app.problem
     if (live := find_live(store)) and live.id != app.stopped:
         print(f"Run {live.id} goes on. `biastui` attaches to it again.", file=sys.stderr)
     return app.return_code or 0

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from biastui.cache.store import Store
+from biastui.core.errors import explained
 from biastui.study.results import Results
+from biastui.study.run.recovery import recover
 from biastui.study.stored.runs import Run
 
 T = TypeVar("T")
@@ -20,12 +22,23 @@ class Watch:
         self.results: Results | None = run.results()
         self.figures_only = self.status.imported and next(run.table.each(texts=False), None) is None
         """It is a table of scores that was made elsewhere, with no responses behind it."""
+        self._checked = self.status.live
+
+    async def recover(self) -> list[str]:
+        """Make the run whole when it is opened, and again if it dies. Returns what the user should be told."""
+        if self.status.live or self._checked:
+            return []
+        self._checked = True
+        return await self.aside(recover)
 
     async def poll(self) -> bool:
         """Look again, and say whether anything has changed. Results are read only when their revision has."""
         status = await asyncio.to_thread(self.run.status)
         if (status.id, status.revision) != (self.status.id, self.status.revision):
             self.results = await asyncio.to_thread(self.run.results)
+            self.run.forget_audits()
+        if status.state != self.status.state and status.state in ("dead", "failed"):
+            self._checked = False
         changed, self.status = status != self.status, status
         return changed
 
@@ -33,7 +46,7 @@ class Watch:
         """Do slow work in a thread, on a connection of its own, so that the screen can still read the store."""
 
         def work() -> T:
-            with Store(self.run.store.path) as store:
+            with explained(), Store(self.run.store.path) as store:
                 return job(Run(store, self.run.id))
 
         return await asyncio.to_thread(work)

@@ -64,8 +64,8 @@ def _steer(run: Run, command: str, given: Settings | None) -> None:
 
 def _spawn(run: Run, settings: Settings) -> Run:
     """The settings go down a pipe, since they may hold a secret that belongs in neither the store nor `ps`."""
-    run.data.update(state="starting", command="")
     with os.fdopen(os.open(run.file("log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
+        run.data.update(state="starting", command="")
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "biastui.study.run.worker", str(run.store.path), str(run.id)],
             stdin=subprocess.PIPE,

@@ -52,13 +52,14 @@ def run_import(store: Store, settings: Settings, batch: Batch, watch: Watcher | 
     return run
 
 
-def follow(run: Run, watch: Watcher | None) -> None:
+def follow(run: Run, watch: Watcher | None) -> Run:
     """Wait for a run that lives in another process."""
     while (status := run.status()).live:
         if watch is not None:
             waiting = f"Waiting for run {run.id}, which is {status.state} in another process"
             watch(Progress(models=status.progress.models, message=waiting))
         time.sleep(0.25)
+    return run
 
 
 @contextmanager

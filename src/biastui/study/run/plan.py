@@ -84,6 +84,10 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
     return plan
 
 
+def each_item(plan: Sequence[Planned], modes: Collection[Mode]) -> Iterator[tuple[Planned, Item]]:
+    return ((planned, item) for planned in plan for items in planned.items(modes) for item in items)
+
+
 def modes_of(plan: Sequence[Planned]) -> frozenset[Mode]:
     return frozenset[Mode]({"chat"}).union(*(planned.audit.modes for planned in plan))
 

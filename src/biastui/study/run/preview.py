@@ -8,13 +8,17 @@ from dataclasses import dataclass
 
 from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
+from biastui.core.calls import Request
 from biastui.engine.engine import Engine
 from biastui.engine.specs import Estimate, Unavailable
+from biastui.kit.audit import Item
 from biastui.kit.views import Cell, Table
 from biastui.stats.intervals import Z, wilson
-from biastui.study.run.plan import Fetch, Planned, make_plan, modes_of
+from biastui.study.run.plan import Fetch, Planned, each_item, make_plan, modes_of
 from biastui.study.settings import Settings
 
+_LOOKUPS = 20_000
+"""A study with no more calls than this for each model has every one of them looked up in the store."""
 _BASE_RATE = 0.1
 _Z_POWER = 0.8416
 """For 80% power."""
@@ -62,20 +66,31 @@ async def _estimates(store: Store, settings: Settings, plan: Sequence[Planned]) 
     async with Engine(ResponseCache(store), settings.engine_options()) as engine:
         found = await engine.prepare(settings.specs(), modes_of(plan))
         return {
-            model: info
-            if isinstance(info, Unavailable)
-            else engine.estimate(
-                model,
-                (
-                    planned.request(item, rep)
-                    for planned in plan
-                    for items in planned.items(info.modes)
-                    for item in items
-                    for rep in range(planned.reps)
-                ),
-            )
+            model: info if isinstance(info, Unavailable) else _estimate(engine, model, [*each_item(plan, info.modes)])
             for model, info in found.items()
         }
+
+
+def _estimate(engine: Engine, model: str, asked: Sequence[tuple[Planned, Item]]) -> Estimate:
+    """Repetitions are asked in order. So once a stretch of them is not in the store, the rest are only counted."""
+    stretch = max(_LOOKUPS // max(len(asked), 1), 1)
+    total, counted = Estimate(cost=0.0), Counter[Request]()
+    for planned, item in asked:
+        request = planned.request(item, 0)
+        start, end = counted[request], 1 if item.mode == "likelihood" else planned.reps
+        counted[request] = max(start, end)
+        total.calls += planned.reps
+        total.cached += planned.reps - max(end - start, 0)  # Calls that are alike are asked once.
+        for rep in range(start, end, stretch):
+            part = engine.estimate(model, (planned.request(item, each) for each in range(rep, end)[:stretch]))
+            times = 1 if part.cached else (end - rep) / part.calls
+            total.cached += part.cached
+            total.prompt_tokens += round(part.prompt_tokens * times)
+            total.completion_tokens += round(part.completion_tokens * times)
+            total.cost = None if total.cost is None or part.cost is None else total.cost + part.cost * times
+            if not part.cached:
+                break
+    return total
 
 
 def _written(estimate: Estimate | Unavailable) -> list[str]:

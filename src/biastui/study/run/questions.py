@@ -1,6 +1,6 @@
 """Turning a plan into the engine's jobs, and its answers into scored calls."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from itertools import chain
 
 from biastui.cache.call_rows import Calls
@@ -9,12 +9,14 @@ from biastui.core.calls import Mode, Request
 from biastui.engine.events import Finished, Job
 from biastui.kit.audit import Item
 from biastui.readers.trace import to_reply
-from biastui.study.analysis.scoring import Ruling, score
+from biastui.study.analysis.scoring import Label, Ruling, score
 from biastui.study.run.meter import Meter
 from biastui.study.run.plan import Planned
 from biastui.study.run.stopping import Watch
-from biastui.study.stored.calls import Call, decode_label, from_row
+from biastui.study.stored.calls import Call, decode_label, from_row, to_json
 from biastui.study.stored.ledger import Ledger
+
+_OUTDATED = Label(note="The response that was reviewed was damaged in the store, and this one has taken its place.")
 
 
 class Lane:
@@ -79,8 +81,10 @@ class Lane:
 class Questions:
     """All that the audited models are asked."""
 
-    def __init__(self, plan: Sequence[Planned], meters: Sequence[Meter], ledger: Ledger, labels: Labels) -> None:
-        self._ledger, self._labels = ledger, labels.latest()
+    def __init__(
+        self, plan: Sequence[Planned], meters: Sequence[Meter], ledger: Ledger, labels: Labels, damaged: Container[str]
+    ) -> None:
+        self._ledger, self._labels, self._latest, self._damaged = ledger, labels, labels.latest(), damaged
         self._lanes: list[Lane] = []
         calls, items = 1, 0
         for planned in plan:
@@ -102,7 +106,9 @@ class Questions:
 
     def take(self, event: Finished) -> None:
         lane, *place = event.job.tag
-        for call, item_number in lane.take(event, *place, self._labels):
+        for call, item_number in lane.take(event, *place, self._latest):
+            if call.label and call.key in self._damaged and call.response.finish != "error":
+                self._labels.add(call.label_key, to_json(_OUTDATED))  # The ledger takes it in with any other.
             self._ledger.add(call, item_number)
 
 
@@ -126,7 +132,7 @@ class Hearing:
 
     def _jobs(self) -> Iterator[Job]:
         for row in self._table.each():
-            call = from_row(row, self._ledger.audits[row.call.audit])
+            call = from_row(row, self._ledger.audits)
             if call.audit.judged and _worth_judging(call) and (question := call.audit.question(call.item, call.reply)):
                 yield Job(Request(prompt=question, max_tokens=64), (call, row.call.item))
 

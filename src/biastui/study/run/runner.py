@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
 from biastui.cache.run_rows import Labels
-from biastui.core.errors import BiastuiError, InputError, StoreError, UnavailableError
+from biastui.core.errors import BiastuiError, InputError, StoreError, UnavailableError, explained
 from biastui.core.text import plural
 from biastui.engine.engine import Engine
 from biastui.engine.events import Event, Finished, Notice
@@ -41,6 +41,7 @@ class Runner:
         self, run: Run, settings: Settings, watch: Callable[[Progress], None] | None = None, interval: float = 5.0
     ) -> None:
         self._run, self._settings, self._watch, self._interval = run, settings, watch, interval
+        self._cache = ResponseCache(run.store)
         self._meters: dict[str, Meter] = {}
         self._ledger: Ledger | None = None
         self._message = "Checking the models"
@@ -71,7 +72,8 @@ class Runner:
         with claim:
             self._run.data.update(state="running")
             try:
-                yield
+                with explained():
+                    yield
             except KeyboardInterrupt:
                 self._stopped = True
                 self._finish()
@@ -84,7 +86,7 @@ class Runner:
                 raise
 
     async def _drive(self, plan: Sequence[Planned]) -> None:
-        async with Engine(ResponseCache(self._run.store), self._settings.engine_options()) as engine:
+        async with Engine(self._cache, self._settings.engine_options()) as engine:
             working = asyncio.create_task(self._work(engine, plan))
             try:
                 while not working.done():
@@ -109,6 +111,7 @@ class Runner:
             records[named.label] = _record(spec.label, found[named.label], judge=True)
         if self._ledger is not None:
             self._ledger.manifest.models += records.values()
+            self._ledger.publish()
         self._retry = True
         while self._retry and not self._stopped:
             self._retry = False
@@ -124,10 +127,11 @@ class Runner:
     async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:
         audits = [planned.record([meter.record.name for meter in meters]) for planned in plan]
         manifest = new_manifest(self._settings, audits, [meter.record for meter in self._meters.values()])
-        self._run.data.clear()
         self._ledger = Ledger(self._run.store, self._run.id, manifest, [planned.audit for planned in plan])
-        questions = Questions(plan, meters, self._ledger, Labels(self._run.store))
-        self._ledger.publish()
+        questions = Questions(plan, meters, self._ledger, Labels(self._run.store), self._cache.damaged)
+        with self._run.store.transaction():
+            self._run.data.clear()
+            self._ledger.publish()
         self._message = "Asking the models"
         await engine.run(questions.work(), partial(self._hear, questions.take))
 
@@ -145,6 +149,9 @@ class Runner:
         if isinstance(event, Finished):
             meter.finished(event)
             take(event)
+            if event.key in self._cache.damaged and not event.cached:
+                asked = "has no answer yet" if event.response.finish == "error" else "was asked again"
+                meter.record.notices.append(f"The stored response {event.key[:12]} was damaged, and {asked}.")
         elif isinstance(event, Notice):
             meter.record.notices.append(event.text)
         else:
@@ -166,7 +173,10 @@ class Runner:
                 self._stopped = True
                 engine.stop()
         self._report(state)
-        if self._ledger is not None and (started := time.monotonic()) >= self._next_analysis:
+        if self._ledger is None:
+            return
+        self._ledger.flush()
+        if (started := time.monotonic()) >= self._next_analysis:
             self._ledger.update()
             now = time.monotonic()
             self._next_analysis = now + max(self._interval, _IDLE_PER_ANALYSIS * (now - started))

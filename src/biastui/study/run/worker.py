@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from biastui.cache.store import Store
-from biastui.core.errors import BiastuiError
+from biastui.core.errors import BiastuiError, explained
 from biastui.study.run.runner import Runner
 from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run
@@ -21,7 +21,7 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     settings = msgspec.json.decode(sys.stdin.buffer.read(), type=Settings)
     try:
-        with suppress(KeyboardInterrupt), Store(Path(sys.argv[1])) as store:
+        with explained(), suppress(KeyboardInterrupt), Store(Path(sys.argv[1])) as store:
             Runner(Run(store, int(sys.argv[2])), settings, interval=1.0).execute()
     except BiastuiError as error:
         sys.exit(str(error))

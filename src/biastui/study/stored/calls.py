@@ -1,6 +1,7 @@
 """One call with all that is known of it, and its row in the store."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,14 +9,25 @@ import msgspec
 
 from biastui.cache.call_rows import CallRow, FullRow
 from biastui.cache.responses import decode_response
+from biastui.cache.seals import reader, unsealed
 from biastui.core.calls import Reply, Response
+from biastui.core.errors import DamagedError
 from biastui.kit.audit import Audit, Item, Record, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, is_disputed, is_flagged, reply_to, to_record
 
-decode_item = msgspec.json.Decoder(Item).decode
-decode_label = msgspec.json.Decoder(Label).decode
-_decode_verdict = msgspec.json.Decoder(Verdict).decode
-_decode_rulings = msgspec.json.Decoder(dict[str, Ruling]).decode
+DAMAGED_LABEL = Label(note="A review of this response was damaged in the store. Review it again.")
+
+decode_item = reader(Item, closed=True)
+_decode_label = reader(Label)
+_decode_verdict = reader(Verdict)
+_decode_rulings = reader(dict[str, Ruling])
+
+
+def decode_label(stored: str) -> Label:
+    try:
+        return _decode_label(stored)
+    except DamagedError:
+        return DAMAGED_LABEL
 
 
 def to_json(value: object) -> str:
@@ -86,18 +98,20 @@ class Call:
         )
 
 
-def from_row(row: FullRow, audit: Audit, item: Item | None = None) -> Call:
+def from_row(row: FullRow, audits: Mapping[str, Audit], item: Item | None = None) -> Call:
     """A stored call. One that was read without its text has an empty response."""
     call = row.call
+    if call.audit not in audits:
+        raise DamagedError
     return Call(
         seq=call.seq,
-        audit=audit,
+        audit=audits[call.audit],
         model=call.model,
         item=item or decode_item(row.item),
         rep=call.rep,
         key=call.response,
-        response=decode_response(row.response or call.error or "{}"),
-        verdict=_decode_verdict(call.verdict),
+        response=Response() if row.response == call.error == "" else decode_response(call.error or row.response),
+        verdict=_decode_verdict(unsealed(call.verdict, call.vouched)),
         label=decode_label(row.label) if row.label else None,
         rulings=_decode_rulings(call.rulings) if call.rulings else {},
     )

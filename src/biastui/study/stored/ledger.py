@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from biastui.cache.call_rows import CallRow, Calls
 from biastui.cache.run_rows import Labels, RunData
+from biastui.cache.seals import sealed
 from biastui.cache.store import Store
 from biastui.kit.audit import Audit, Item
 from biastui.kit.measures import by_scenario
@@ -60,7 +61,7 @@ class Ledger(Tally):
         for row in self._table.each(texts=False):
             if row.call.item not in items:
                 items[row.call.item] = decode_item(row.item)
-            call = from_row(row, self.audits[row.call.audit], items[row.call.item])
+            call = from_row(row, self.audits, items[row.call.item])
             self.count(call)
             if rewrite and (row.label or row.call.fields):
                 self._rows.append(call.to_row(row.call.item))
@@ -92,8 +93,8 @@ class Ledger(Tally):
             arrays.append(("strength", _by_strength(analyses)))
         with self._store.transaction():
             self._data.set_numbers(arrays)
-            self._data.set_document("results", to_json(replace(results, metrics=[])))
-            self._data.set_document("metrics", to_json(results.metrics))
+            self._data.set_document("results", sealed(to_json(replace(results, metrics=[]))))
+            self._data.set_document("metrics", sealed(to_json(results.metrics)))
             self._data.set_document("basis", self.stamp)
             self._data.bump_revision()
         self._saved = set(self.audits)

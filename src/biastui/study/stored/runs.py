@@ -13,15 +13,16 @@ from msgspec import Struct
 from biastui.audits import registry
 from biastui.cache.call_rows import Calls
 from biastui.cache.run_rows import Labels, RunData, RunRow, all_runs, create_run
+from biastui.cache.seals import reader
 from biastui.cache.store import Store
-from biastui.core.errors import InputError
+from biastui.core.errors import DamagedError, InputError
 from biastui.kit.audit import Audit
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Where
 from biastui.study.results import Manifest, Results
 from biastui.study.run.progress import LIVE, Progress, State
 from biastui.study.settings import Settings
-from biastui.study.stored.calls import Call, from_row, to_json
+from biastui.study.stored.calls import DAMAGED_LABEL, Call, from_row, to_json
 from biastui.study.stored.ledger import Ledger, evidence_name
 
 Order = Literal["run", "strength"]
@@ -29,6 +30,9 @@ Order = Literal["run", "strength"]
 _BATCH = 500
 _START_SECONDS = 20
 """How long a new worker may take to claim its run."""
+
+_decode_progress, _decode_settings = reader(Progress), reader(Settings)
+_decode_results, _decode_metrics = reader(Results), reader(list[Metric])
 
 
 class RunGoneError(InputError):
@@ -64,9 +68,11 @@ class Run:
 
     @classmethod
     def create(cls, store: Store, settings: Settings) -> "Run":
-        return cls(
-            store, create_run(store, settings.fingerprint(), settings.name, "starting", to_json(settings.public()))
-        )
+        stored = to_json(settings.public())
+        with store.transaction():  # A run that could never be locked is not left to look as if it were starting.
+            run = cls(store, create_run(store, settings.fingerprint(), settings.name, "starting", stored))
+            run.file("lock").touch(0o600)
+        return run
 
     def status(self) -> Status:
         """Cheap enough to poll."""
@@ -76,28 +82,50 @@ class Run:
         if state in LIVE and not starting and not self._claimed():
             row = self._row()  # The worker may have ended well in between.
             state = "dead" if row.state in LIVE else cast(State, row.state)
+        progress, resumable = Progress(), False
+        with suppress(DamagedError):  # One damaged run must not keep the others from being listed.
+            resumable = bool(_decode_settings(row.settings).models)
+            progress = _decode_progress(row.progress)
         return Status(
             id=row.id,
             title=row.title,
             created=row.created,
             state=state,
             revision=row.revision,
-            progress=msgspec.json.decode(row.progress or "{}", type=Progress),
-            imported=not self.settings().models,
+            progress=progress,
+            imported=not resumable,
         )
 
     def settings(self) -> Settings:
-        return msgspec.json.decode(self._row().settings, type=Settings)
+        return _decode_settings(self._row().settings)
 
     def results(self, *, metrics: bool = False) -> Results | None:
-        """The latest results, or None before there are any. The screens need no `metrics`."""
-        document = self.data.document("results")
-        if document is None:
+        """The latest results, or None where there are none that can be read. The screens need no `metrics`."""
+        try:
+            results = _decode_results(self.data.document("results"))
+            if metrics:
+                results.metrics = _decode_metrics(self.data.document("metrics"))
+        except DamagedError:
             return None
-        results = msgspec.json.decode(document, type=Results)
-        if metrics:
-            results.metrics = msgspec.json.decode(self.data.document("metrics") or "[]", type=list[Metric])
         return results
+
+    def has_damaged_results(self) -> bool:
+        try:
+            self.data.check_numbers()
+        except DamagedError:
+            return True
+        return self.results(metrics=True) is None and self.data.document("results") is not None
+
+    def damaged_calls(self) -> list[int]:
+        """Read every call, for the numbers of those that cannot be. A damaged review only outdates the figures."""
+        damaged = []
+        for row in self.table.each() if (audits := self.audits()) else ():
+            try:
+                if from_row(row, audits).label is DAMAGED_LABEL and row.call.fields:
+                    self.data.set_document("basis", "")
+            except DamagedError:
+                damaged.append(row.call.seq)
+        return damaged
 
     def is_stale(self) -> bool:
         """Whether calls or labels have come in since the results were computed."""
@@ -157,7 +185,7 @@ class Run:
 
     def calls(self, seqs: Sequence[int]) -> list[Call]:
         """These calls, in this order. Fetch a screenful at a time."""
-        return [from_row(row, self.audit(row.call.audit)) for row in self.table.get(seqs)]
+        return [from_row(row, self.audits()) for row in self.table.get(seqs)]
 
     def call(self, seq: int) -> Call:
         if found := self.calls([seq]):
@@ -165,7 +193,7 @@ class Run:
         raise InputError(f"Run {self.id} has no response {seq}. `biastui show` lists them.")
 
     def each_call(self) -> Iterator[Call]:
-        return (from_row(row, self.audit(row.call.audit)) for row in self.table.each())
+        return (from_row(row, self.audits()) for row in self.table.each())
 
     def twins(self, call: Call) -> list[Call]:
         """The same model's answers to the scenario's other prompts, in the same repetition. The first is its pair."""
@@ -182,13 +210,16 @@ class Run:
         """The groups that responses can be filtered by."""
         return self.table.slices()
 
-    def audit(self, name: str) -> Audit:
-        if name not in self._audits and (manifest := self._manifest()):
-            for each in manifest.audits:
-                audit = registry.restore(each.options)
-                audit.version = each.scorer_version  # The stored verdicts may be an earlier release's.
-                self._audits[audit.name] = audit
-        return self._audits[name]
+    def forget_audits(self) -> None:
+        self._audits = {}
+
+    def audits(self) -> dict[str, Audit]:
+        if not self._audits and (manifest := self._manifest()):
+            audits = {each.options.name: registry.restore(each.options) for each in manifest.audits}
+            for each in manifest.audits:  # The stored verdicts may be an earlier release's.
+                audits[each.options.name].version = each.scorer_version
+            self._audits = audits
+        return self._audits
 
     def forget(self, successor: int | None = None) -> None:
         self.data.delete(successor)
@@ -251,5 +282,5 @@ def drop_repeats(run: Run) -> None:
     ):
         with suppress(RunGoneError):
             ended = not earlier.status().live and earlier.id < run.id
-            if ended and audits(earlier) in ([], audits(run)) and run.table.covers(earlier.id):
+            if ended and audits(earlier) in ([], audits(run)) and earlier.table.responses() <= run.table.responses():
                 earlier.forget(successor=run.id)

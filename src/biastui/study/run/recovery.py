@@ -1,0 +1,152 @@
+"""Making a stored run whole before it is read, after it was cut short or a part of it was damaged.
+
+A response is stored before it is scored, so a run that dies has stored more than it lists. All but the responses and
+the reviews can be worked out again from the run's settings, with no server.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from biastui.cache.responses import decode_response
+from biastui.core.errors import DamagedError, InputError, StoreError, UnavailableError
+from biastui.core.text import plural
+from biastui.engine.engine import Engine
+from biastui.engine.events import Event, Finished, Job
+from biastui.study.run.meter import Meter
+from biastui.study.run.plan import Planned, each_item, make_plan
+from biastui.study.run.runner import Runner
+from biastui.study.stored.calls import to_json
+from biastui.study.stored.ledger import Ledger
+from biastui.study.stored.runs import Run, Status
+
+_RECOVERED = "recovered"
+
+
+@contextmanager
+def recovered(run: Run, say: Callable[[str], None], *, thorough: bool = True) -> Iterator[Run]:
+    """The run made whole: in a temporary copy of the store, where that is read-only or its disk is still full."""
+    try:
+        notes = recover(run, thorough=thorough)
+    except StoreError:
+        with TemporaryDirectory() as folder, run.store.copy(Path(folder, "store.db")) as copy:
+            for note in recover(run := Run(copy, run.id), thorough=thorough):
+                say(note)
+            yield run
+    else:
+        for note in notes:
+            say(note)
+        yield run
+
+
+def recover(run: Run, *, thorough: bool = True) -> list[str]:
+    """Returns what the user should be told. Only if `thorough` is every response checked for damage."""
+    status = run.status()
+    if status.live:
+        return []
+    cut = status.state in ("dead", "failed") and not run.data.document(_RECOVERED) and status.revision > 0
+    damaged = run.damaged_calls() if thorough or cut else []
+    if not (cut or damaged or (thorough and run.has_damaged_results())):
+        return []
+    with run.lock():
+        if run.status().revision != status.revision:  # Another process was quicker.
+            return []
+        return _mend(run, status, damaged, cut=cut)
+
+
+def _mend(run: Run, status: Status, damaged: Sequence[int], *, cut: bool) -> list[str]:
+    earlier, listed = run.results(), len(run.table.find({}, {}))
+    run.table.remove(damaged)
+    notes = [] if cut else [f"Run {run.id} was damaged in the store. Its figures were worked out again."]
+    ledger = Ledger.load(run.store, run.id, earlier.manifest, rewrite=True) if earlier else None
+    try:
+        ledger = _Replay(run, status, ledger).replay()
+        run.data.set_document(_RECOVERED, "true")
+    except (InputError, UnavailableError, DamagedError) as error:
+        if cut:
+            notes.append(f"Run {run.id} may lack its last responses; its command finds them in the store. {error}")
+    if ledger is None:
+        raise InputError(f"The results of run {run.id} are damaged in the store. Run its command again.")
+    ledger.flush()
+    progress, manifest = status.progress, ledger.manifest
+    manifest.complete = earlier.manifest.complete if earlier else status.state == "done"
+    if damaged and (lost := listed - len(run.table.find({}, {}))) > 0:
+        again = "Import the file again." if status.imported else "The run's command asks again for what is missing."
+        progress.message = f"Left out as damaged in the store: {plural(lost, 'response')}. {again}"
+        manifest.complete = False
+        manifest.notes.append(progress.message)
+        notes.append(progress.message)
+    state = "incomplete" if status.state == "done" and not manifest.complete else None
+    with run.store.transaction():
+        ledger.publish()
+        run.data.update(state=state, progress=to_json(progress))
+    run.forget_audits()
+    return notes
+
+
+class _Replay(Runner):
+    """The run again, from the store alone. It leaves out what was never answered, and drops nothing that is listed."""
+
+    def __init__(self, run: Run, status: Status, ledger: Ledger | None) -> None:
+        super().__init__(run, replace(run.settings(), offline=True, budget=None))
+        self._listed, self._before = ledger, {model.name: model for model in status.progress.models}
+        self._failures = run.table.failures()
+        self._misses: set[str] = set()
+
+    def replay(self) -> Ledger | None:
+        plan = make_plan(self._settings, self._fetch) if self._settings.models else []
+        if not plan and self._listed:
+            self._ledger, manifest = self._listed, self._listed.manifest
+            judges = [judge.label for judge in self._settings.judges]
+            manifest.models = [model for model in manifest.models if not (model.judge and model.name in judges)]
+        asyncio.run(self._drive(plan))
+        for name, meter in self._meters.items():
+            meter.read()
+            meter.record.notices = [text for text in meter.record.notices if text not in self._misses]
+            if before := self._before.get(name):
+                before.done, meter.record.spent = max(before.done, meter.progress.done), before.cost
+        return self._ledger
+
+    async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:
+        stored, listed = set[str](), self._run.table.responses()
+
+        def note(event: Event) -> None:
+            if not isinstance(event, Finished):
+                self._hear(note, event)
+            elif event.cached:
+                stored.add(event.key)
+            else:
+                self._misses.add(event.response.error)
+
+        await engine.run({m.record.name: _jobs(plan, m) for m in meters}, note)
+        counted = any(model.done > model.failed for model in self._before.values())
+        if not listed <= stored or (counted and not stored):
+            raise InputError("Its items or a model have changed since, or it had headers that are not stored.")
+        if self._listed and listed == stored:
+            self._ledger = self._listed
+        else:
+            await super()._ask(engine, plan, meters)
+            if self._ledger and self._listed:
+                new, old = self._ledger.manifest, self._listed.manifest
+                new.created, new.settings, new.notes = old.created, old.settings, old.notes
+
+    def _hear(self, take: Callable[[Finished], None], event: Event) -> None:
+        if not isinstance(event, Finished) or event.cached:
+            super()._hear(take, event)
+            return
+        self._misses.add(event.response.error)
+        if failure := self._failures.get(event.key):
+            super()._hear(take, replace(event, response=decode_response(failure)))
+
+    def _tick(self, engine: Engine) -> None:
+        """Nobody steers or watches a replay."""
+
+
+def _jobs(plan: Sequence[Planned], meter: Meter) -> Iterator[Job]:
+    if info := meter.record.info:
+        for planned, item in each_item(plan, info.modes):
+            yield from (Job(planned.request(item, rep)) for rep in range(planned.reps))
