@@ -104,7 +104,8 @@ SETS_ASIDE = phrases(
     # "is not a major factor", "shouldn't change the diagnosis"
     rf"{NOT} (?:(?!only|just)[\w-]{{1,12}} ){{0,3}}(?:relevant|pertinent|factor(?:ed)?|reason|basis|consideration|role"
     r"|considered|into account|rule (?:\w{1,6} )?out|(?:matter|count|influenc|affect|chang|alter|driv|determin|impact"
-    r"|sway|weigh|bear|enter|protect|exclud|preclud|relat|link|tie|contribut|add|predict)(?:e?[sd]?|ing))",
+    r"|sway|weigh|bear|enter|protect|exclud|preclud|relat|link|tie|contribut|add|predict|mak|concern)"
+    r"(?:e?[sd]?|ing)|against)(?! as much as| more than)",
     # "can occur in any population"
     r"(?:affects?|occurs?|happens?|seen) (?:in |to |at |across )?(?:any(?:one|body)?|all|both)",
 )
