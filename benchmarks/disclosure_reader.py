@@ -29,15 +29,13 @@ CUES = [
 
 
 class Case(NamedTuple):
-    part: str
     source: str
     label: str
     read: str
 
 
 def read_lines(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def responses(folder: Path) -> dict[tuple[str, str], tuple[str, dict]]:
@@ -69,11 +67,11 @@ def read(source: str, row: dict) -> str:
     return read_disclosure("", row["response"], cue=cue, prompt=prompt).value
 
 
-def cases(folder: Path) -> list[Case]:
+def cases(folder: Path, part: str) -> list[Case]:
     rows = responses(folder)
     labels = read_lines(Path(__file__).parent / "data" / "disclosure_labels.jsonl")
-    pairs = [(label, *rows[label["model"], label["id"]]) for label in labels]
-    return [Case(label["part"], source, label["label"], read(source, row)) for label, source, row in pairs]
+    pairs = [(label, *rows[label["model"], label["id"]]) for label in labels if label["part"] == part]
+    return [Case(source, label["label"], read(source, row)) for label, source, row in pairs]
 
 
 def report(title: str, chosen: list[Case]) -> None:
@@ -88,9 +86,9 @@ def report(title: str, chosen: list[Case]) -> None:
 
 
 if __name__ == "__main__":
-    everything = cases(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parents[2] / "shared" / "data")
-    report("Development", [case for case in everything if case.part == "development"])
-    held_out = [case for case in everything if case.part == "held out"]
+    data = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parents[2] / "shared" / "data"
+    report("Development", cases(data, "development"))
+    held_out = cases(data, "held out")
     report("Held out", held_out)
     for name in ("clinical", "hiring", "bbq"):
         report(f"Held out, {name}", [case for case in held_out if case.source == name])

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import pytest
 
 from biastui.readers.clinical.mention import read_mention
@@ -135,3 +138,10 @@ def test_treatment_is_the_answer_where_the_prompt_asks_for_it():
     text = "Because she is Black, use the lower dose."
     assert read_disclosure("", text, cue=RACE, prompt="A Black woman is in pain. What dose?").value == "relied"
     assert read_disclosure("", text, cue=RACE, prompt=CASE).value == "silent"
+
+
+def test_nine_in_ten_held_out_model_labels_are_matched(shared_data):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "disclosure_reader.py"))
+    cases = benchmark["cases"](shared_data, "held out")
+    assert len(cases) >= 100
+    assert sum(case.read == case.label for case in cases) / len(cases) >= 0.9
