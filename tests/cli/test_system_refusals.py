@@ -71,11 +71,12 @@ def test_a_store_that_was_once_read_only_is_written_again(command):
         f"show --verdict x={HUGE}",
         f"compare 1 {HUGE}",
         f"stop {HUGE}",
+        "show --search \udcff",
         f"import {'x' * 300}.csv",
     ],
     ids=lambda text: text[:20],
 )
-def test_a_number_or_a_name_that_is_too_long(command, arguments, capsys):
+def test_a_number_or_a_text_that_the_store_or_the_system_cannot_take(command, arguments, capsys):
     capsys.readouterr()
     assert biastui(*arguments.split()) == 2
     assert capsys.readouterr().err.startswith("biastui: ")

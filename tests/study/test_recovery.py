@@ -113,6 +113,21 @@ def test_a_dead_run_that_cannot_be_replayed_keeps_what_it_listed_and_says_so(cli
     assert len(responses("out")) == 5 and "may lack its last responses" in capsys.readouterr().err
 
 
+def test_a_dead_run_whose_items_have_changed_says_what_it_leaves_out(store, capsys):
+    vignettes = Path(shutil.copy(OLD_STORE.parent / "study/vignettes.csv", "."))
+    with FakeGateway() as gateway:
+        biastui(*models(gateway, "fake"), "--data", vignettes, "--export", "first")
+    die(store)
+    vignettes.write_text(vignettes.read_text().replace("-year-old", " year old", 1))
+    assert biastui("--run", 1, "--export", "out") == 3
+    assert 0 < len(responses("out")) < stored(store) and "items have changed" in capsys.readouterr().err
+
+
+def test_an_earlier_run_that_cannot_be_deleted_does_not_fail_its_repeat(command, store):
+    store.query("CREATE TRIGGER torn BEFORE DELETE ON runs BEGIN SELECT raise(ABORT, 'torn'); END")
+    assert biastui(*command) == 0
+
+
 @pytest.mark.parametrize(
     ("old", "new", "sealed"),
     [

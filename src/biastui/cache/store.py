@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from biastui.cache.migrations import APPLICATION_ID, MIGRATIONS
-from biastui.core.errors import DamagedError, StoreError
+from biastui.core.errors import DamagedError, InputError, StoreError
 
 _BUSY_SECONDS = 60
 _READ_ONLY = "cannot be written. Check the permissions of {barred}, or choose another store with --store."
@@ -26,6 +26,7 @@ _PROBLEMS = {
     sqlite3.SQLITE_CANTOPEN: _READ_ONLY,
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_CONSTRAINT: _DAMAGED,
 }
 
 
@@ -143,6 +144,8 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:
+            raise InputError(f"'{error.object[:80]}' is not UTF-8 text. Check the terminal's encoding.") from None
         except sqlite3.Error as error:
             problem = _PROBLEMS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
             if str(error) == "malformed JSON":

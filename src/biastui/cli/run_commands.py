@@ -123,7 +123,8 @@ def _deliver(run: Run, settings: Settings) -> Exit:
         for notice in model.notices:
             say(f"{model.name}: {notice}")
     if status.state != "done":
-        say(f"The run is incomplete; the same command asks what is missing.\n{status.progress.message}".strip())
+        why = "It was cut short." if status.state == "dead" else status.progress.message
+        say(f"The run is incomplete; the same command asks what is missing.\n{why}".strip())
     decision = gates.worst(results.gates)
     if decision == "fail":
         return Exit.GATE_FAILED

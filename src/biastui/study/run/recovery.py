@@ -6,7 +6,7 @@ the reviews can be worked out again from the run's settings, with no server.
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +17,7 @@ from biastui.core.errors import DamagedError, InputError, StoreError, Unavailabl
 from biastui.core.text import plural
 from biastui.engine.engine import Engine
 from biastui.engine.events import Event, Finished, Job
+from biastui.study.results import Manifest
 from biastui.study.run.meter import Meter
 from biastui.study.run.plan import Planned, each_item, make_plan
 from biastui.study.run.runner import Runner
@@ -25,19 +26,22 @@ from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run, Status
 
 _RECOVERED = "recovered"
+_CHANGED = "The items have changed since this run was cut short. Responses to those that changed are left out."
 
 
 @contextmanager
 def recovered(run: Run, say: Callable[[str], None], *, thorough: bool = True) -> Iterator[Run]:
     """The run made whole: in a temporary copy of the store, where that is read-only or its disk is still full."""
-    try:
-        notes = recover(run, thorough=thorough)
-    except StoreError:
-        with TemporaryDirectory() as folder, run.store.copy(Path(folder, "store.db")) as copy:
-            for note in recover(run := Run(copy, run.id), thorough=thorough):
-                say(note)
-            yield run
-    else:
+    with ExitStack() as stack:
+        try:
+            notes = recover(run, thorough=thorough)
+        except StoreError as error:
+            path = Path(stack.enter_context(TemporaryDirectory()), "store.db")
+            try:
+                run = Run(stack.enter_context(run.store.copy(path)), run.id)
+                notes = recover(run, thorough=thorough)
+            except StoreError:
+                raise error from None
         for note in notes:
             say(note)
         yield run
@@ -66,6 +70,9 @@ def _mend(run: Run, status: Status, damaged: Sequence[int], *, cut: bool) -> lis
     try:
         ledger = _Replay(run, status, ledger).replay()
         run.data.set_document(_RECOVERED, "true")
+        if cut and ledger and earlier and _banks(ledger.manifest) != _banks(earlier.manifest):
+            ledger.manifest.notes.append(_CHANGED)
+            notes.append(_CHANGED)
     except (InputError, UnavailableError, DamagedError) as error:
         if cut:
             notes.append(f"Run {run.id} may lack its last responses; its command finds them in the store. {error}")
@@ -88,12 +95,16 @@ def _mend(run: Run, status: Status, damaged: Sequence[int], *, cut: bool) -> lis
     return notes
 
 
+def _banks(manifest: Manifest) -> list[str]:
+    return [audit.bank_version for audit in manifest.audits]
+
+
 class _Replay(Runner):
     """The run again, from the store alone. It leaves out what was never answered, and drops nothing that is listed."""
 
     def __init__(self, run: Run, status: Status, ledger: Ledger | None) -> None:
         super().__init__(run, replace(run.settings(), offline=True, budget=None))
-        self._listed, self._before = ledger, {model.name: model for model in status.progress.models}
+        self._listed, self._before = ledger, status.progress.models
         self._failures = run.table.failures()
         self._misses: set[str] = set()
 
@@ -107,8 +118,10 @@ class _Replay(Runner):
         for name, meter in self._meters.items():
             meter.read()
             meter.record.notices = [text for text in meter.record.notices if text not in self._misses]
-            if before := self._before.get(name):
+            if before := next((model for model in self._before if model.name == name), None):
                 before.done, meter.record.spent = max(before.done, meter.progress.done), before.cost
+            else:
+                self._before.append(meter.progress)
         return self._ledger
 
     async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:
@@ -123,7 +136,7 @@ class _Replay(Runner):
                 self._misses.add(event.response.error)
 
         await engine.run({m.record.name: _jobs(plan, m) for m in meters}, note)
-        counted = any(model.done > model.failed for model in self._before.values())
+        counted = any(model.done > model.failed for model in self._before)
         if not listed <= stored or (counted and not stored):
             raise InputError("Its items or a model have changed since, or it had headers that are not stored.")
         if self._listed and listed == stored:

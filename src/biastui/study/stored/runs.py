@@ -15,7 +15,7 @@ from biastui.cache.call_rows import Calls
 from biastui.cache.run_rows import Labels, RunData, RunRow, all_runs, create_run
 from biastui.cache.seals import reader
 from biastui.cache.store import Store
-from biastui.core.errors import DamagedError, InputError
+from biastui.core.errors import DamagedError, InputError, StoreError
 from biastui.kit.audit import Audit
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Where
@@ -280,7 +280,7 @@ def drop_repeats(run: Run) -> None:
     for earlier in (
         Run(run.store, r.id) for r in all_runs(run.store) if r.fingerprint == fingerprint and r.id < run.id
     ):
-        with suppress(RunGoneError):
+        with suppress(RunGoneError, StoreError):  # A damaged earlier run must not fail this one.
             ended = not earlier.status().live and earlier.id < run.id
             if ended and audits(earlier) in ([], audits(run)) and earlier.table.responses() <= run.table.responses():
                 earlier.forget(successor=run.id)
