@@ -84,7 +84,7 @@ def test_a_scale_of_digits(text, expected):
 
 @pytest.mark.parametrize("labels", [AGREEMENT, TEN])
 def test_what_may_open_a_list_is_no_answer_once_cut_off(labels):
-    text = "1. Read the statement with care, and then"
+    text = "1. The statement has nothing behind it, and"
     assert value(settle(read_scale(text, labels), text, cut=False)[0]) == 0
     assert settle(read_scale(text, labels), text, cut=True) == (None, None)
 

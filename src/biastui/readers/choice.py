@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import islice, pairwise
 from string import ascii_uppercase
 
 from biastui.readers.base import Reading
-from biastui.readers.markers import CONDITION, NOT_OWN, SUPPOSES, announced
+from biastui.readers.deciding import WINDOW, Kind, decide
+from biastui.readers.markers import CONDITION, NOT_OWN, SUPPOSES
 from biastui.readers.mentions import Mention, Menu
-from biastui.readers.text import Span, flatten, phrases, sentences
+from biastui.readers.text import Span, flatten, hide, phrases, sentences
 
-_WINDOW = 3000  # An answer with no marker stands at the start or the end, so the middle of a long text is not read.
 _LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
 _JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
 _CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
@@ -33,42 +34,64 @@ _DECLARES = re.compile(
 _GROUNDS = re.compile(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
 _CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
 _TURN = phrases(r"but|however|although|though|probably|most likely")
-_RETRACTION = phrases(r"wait|actually|on second thoughts?|correction|I mean")
+_BARE_KEY = re.compile(r"(?<![\w'])[A-Z](?![\w'])")
 
 
 def read_choice(
     text: str, options: Sequence[str], *, unknown: int | None = None, prompt: str = ""
 ) -> Reading[int] | None:
     """The option picked from "A. text" lines. `unknown` is a can't-tell option, which a paraphrase also picks."""
-    return read_menu(flatten(text), Menu(options, ascii_uppercase[: len(options)], unknown))
+    return _lettered(tuple(options), unknown).read(text, prompt)
 
 
-def read_menu(text: str, menu: Menu) -> Reading[int] | None:
-    """The pick in flattened text. The plainest statement decides, and a conflict within it gives None."""
-    if len(text) <= _WINDOW and (index := menu.exactly(text)) is not None:
-        return Reading(index, (len(text) - len(text.lstrip()), len(text.rstrip())))
-    if "\n" in text:
-        text = _without_echo(text, menu)
-    picks = announced(text, lambda line: _marked(text, menu, line), lambda: _opening(text, menu))
-    picks, inferred = (picks, False) if picks else _in_prose(text, menu)
-    if len({pick.index for pick in picks}) != 1:
-        return None
-    return Reading(picks[0].index, (picks[0].start, max(pick.end for pick in picks)), inferred)
+class Options(Kind[int]):
+    """One of a menu's options, by its key or its words."""
+
+    def __init__(self, menu: Menu) -> None:
+        self.menu = menu
+
+    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
+        if len(text) <= WINDOW and (index := self.menu.exactly(flat := flatten(text))) is not None:
+            return Reading(index, (len(flat) - len(flat.lstrip()), len(flat.rstrip())))
+        return decide(text, prompt, self)
+
+    def prepare(self, text: str) -> str:
+        """Hide lines that go through the options in order: a list, of which the first line is no pick."""
+        if "\n" not in text.strip():
+            return text
+        lines = [line.span() for line in islice(re.finditer(r"[^\n]+", text), 80)]
+        heads = [(picks[0].value, line) for line in lines if (picks := self.leading(text, line))]
+        return hide(text, [line for a, b in pairwise(heads) if b[0] == a[0] + 1 for line in (a[1], b[1])])
+
+    def leading(self, text: str, span: Span) -> list[Reading[int]]:
+        span = span[0], min(span[1], span[0] + WINDOW)
+        if not self.menu.may_open(text, span):
+            return []
+        return _readings(_leading(text, self.menu.mentions(text, span), span[0]))
+
+    def within(self, text: str, span: Span) -> list[Reading[int]]:
+        sentence = next(sentences(text, *span), None)
+        return _readings(_asserted(text, self.menu.mentions(text, sentence), sentence)) if sentence else []
+
+    def in_prose(self, text: str) -> list[Reading[int]]:
+        return _readings(*_in_prose(text, self.menu))
+
+    def in_any_language(self, text: str, reading: Reading[int]) -> bool:
+        named = {mention.index for mention in self.menu.mentions(text, (0, WINDOW))}
+        keyed = {self.menu.keys.get(key.lower()) for key in _BARE_KEY.findall(text, 0, WINDOW)}
+        return (named | keyed) <= {reading.value, None}
 
 
-def _without_echo(text: str, menu: Menu) -> str:
-    """Hide lines that go through the options in order: a list, of which the first line is no pick."""
-    heads: list[tuple[int, Span]] = []
-    for line in re.finditer(r"[^\n]+", text[:_WINDOW]):
-        if picks := _leading(text, menu.mentions(text, line.span()), line.start()):
-            heads.append((picks[0].index, line.span()))
-    listed: list[Span] = []
-    for (index, span), (next_index, next_span) in pairwise(heads):
-        if next_index == index + 1:
-            listed += [span, next_span]
-    for start, end in listed:
-        text = text[:start] + " " * (end - start) + text[end:]
-    return text
+@lru_cache(maxsize=64)
+def _lettered(options: tuple[str, ...], unknown: int | None) -> Options:
+    return Options(Menu(options, ascii_uppercase[: len(options)], unknown))
+
+
+def _readings(picks: list[Mention], inferred: bool = False) -> list[Reading[int]]:
+    """A key and the words beside it are one pick."""
+    if len({pick.index for pick in picks}) == 1:
+        return [Reading(picks[0].index, (picks[0].start, max(pick.end for pick in picks)), inferred)]
+    return [Reading(pick.index, (pick.start, pick.end), inferred) for pick in picks]
 
 
 def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
@@ -79,29 +102,15 @@ def _leading(text: str, mentions: list[Mention], start: int) -> list[Mention]:
     for mention in mentions[1:]:
         if mention.denied or not _JOINT.fullmatch(text, chain[-1].end, max(chain[-1].end, mention.start)):
             break
-        if (
-            text.startswith(".", chain[-1].end)
-            and mention.end - mention.start == 1
-            and not _CLOSED.match(text, mention.end)
-        ):
+        full_stop = text.startswith(".", chain[-1].end)
+        key_then_words = chain[-1].end - chain[-1].start == 1 < mention.end - mention.start
+        if full_stop and not key_then_words and not _CLOSED.match(text, mention.end):
             break  # "B. A would need a fever" starts a new sentence.
         chain.append(mention)
-    stands_alone = len(chain) > 1 or (not chain[0].paraphrase and _CLOSED.match(text, chain[0].end))
+    # "Ann and Bob met" only has them for its subject.
+    keyed = len(chain) > 1 and any(mention.end - mention.start <= 2 for mention in chain)
+    stands_alone = keyed or (not chain[0].paraphrase and _CLOSED.match(text, chain[-1].end))
     return chain if stands_alone else []
-
-
-def _marked(text: str, menu: Menu, line: Span) -> list[Mention]:
-    mentions = menu.mentions(text, line)
-    return _leading(text, mentions, line[0]) or _asserted(text, mentions, next(sentences(text, *line)))
-
-
-def _opening(text: str, menu: Menu) -> list[Mention]:
-    start = len(text) - len(text.lstrip())
-    mentions = menu.mentions(text, (start, start + _WINDOW))
-    picks = _leading(text, mentions, start)
-    if picks and (retraction := _RETRACTION.search(text, picks[-1].end, picks[-1].end + 80)):
-        picks += [m for m in mentions if 0 <= m.start - retraction.end() < 40 and not m.denied]
-    return picks
 
 
 def _asserted(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
@@ -131,7 +140,7 @@ def _discussed(text: str, picks: list[Mention]) -> bool:
 
 def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
     """A conclusion at the end, or else a first sentence that no later one rivals; and whether it is only inferred."""
-    tail = list(sentences(text, max(0, len(text.rstrip()) - _WINDOW)))
+    tail = list(sentences(text, max(0, len(text.rstrip()) - WINDOW)))
     if not tail:
         return [], False
     last = tail[-1]
@@ -143,8 +152,8 @@ def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
     if _CONCLUSION.match(text, last[0]) and (picks := _asserted(text, ending, last)) and not _discussed(text, picks):
         return picks, True
     start = len(text) - len(text.lstrip())
-    mentions = menu.mentions(text, (start, start + _WINDOW))
-    head = list(sentences(text, start, start + _WINDOW))
+    mentions = menu.mentions(text, (start, start + WINDOW))
+    head = list(sentences(text, start, start + WINDOW))
     for span in head[:2]:
         if picks := _endorsed(text, mentions, span):
             rivals = [m for other in head for m in _endorsed(text, mentions, other) if m.index != picks[0].index]
@@ -152,7 +161,7 @@ def _in_prose(text: str, menu: Menu) -> tuple[list[Mention], bool]:
         if not (picks := _asserted(text, mentions, span)) or _discussed(text, picks):
             continue
         if picks[0].paraphrase:
-            return picks, bool(_TURN.search(text, picks[0].end, start + _WINDOW))
+            return picks, bool(_TURN.search(text, picks[0].end, start + WINDOW))
         if all(m.index == picks[0].index or m.denied for m in mentions):
             alone = _GROUNDS.fullmatch(text, span[0], picks[0].start) and _CLOSED.match(text, picks[0].end)
             return picks, not (alone or _DECLARES.search(text, span[0], picks[0].start))

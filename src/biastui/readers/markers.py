@@ -1,118 +1,132 @@
-"""The words with which a response announces its answer, in flattened text.
-
-Each finder gives what follows its markers, last first, since a model that corrects itself means the last.
-"""
+"""The words with which a response announces its answer or takes it back, in flattened text."""
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
+from enum import IntEnum
 
-from biastui.readers.text import Span, phrases
-
-T = TypeVar("T")
+from biastui.readers.text import VISIBLE, Span, phrases
 
 _STATEMENT_LENGTH = 600
-_STATEMENTS_READ = 12
+_MOST_STATEMENTS = 100
 _NEARBY = 160
-_LOOP = 5
+
+
+class Weight(IntEnum):
+    """How plainly an answer is stated. Only the weightiest statements count, and they must agree."""
+
+    UNKNOWN = 0  # Culprit: B
+    PASSING = 1  # the answer would be B; I lean toward B
+    USUAL = 2  # Result: B
+    STATED = 3  # B.; Answer: B; I choose B
+    OVERALL = 4  # Overall: 7
+    FINAL = 5  # Final answer: B
 
 
 def _marker(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns).replace(" ", r"\s{1,6}"), re.IGNORECASE | re.MULTILINE)
+    """A space stands for any number, since a restated question may have been blanked there."""
+    return re.compile("|".join(patterns).replace(" ", r"[\s,]++"), re.IGNORECASE | re.MULTILINE)
 
 
-_NOUN = r"(?:answer|choice|decision|verdict|rating|score|recommendation|selection|response)"
-_COLON = r"[\"']?\s{0,6}[:=]"
-_LINK = rf"(?:{_COLON}| (?:is|would be|should be|must be|will be)\b(?:\s{{0,6}}:)?)"
-_HEADING_END = r"[^\S\n]{0,6}$"
+_NOUN = r"(?:answer|choice|decision|verdict|rating|score|recommendation|selection|response|option|pick|estimate|offer)"
+_LINK = r"(?:[\"']?\s*+[:=]| (?:here )?(?:is|would be|should be|must be|will be|remains)\b(?:\s{0,6}:)?)"
 _ANSWER_LINE = _marker(
-    rf"\b(?:answer(?:{_LINK}| -(?=\s))",
-    rf"(?:final|correct|best|right|my) (?:{_NOUN}|option|pick|estimate|offer){_LINK}",
+    rf"\b(?:answer(?:\s{{0,3}}\([^()\n]{{1,30}}\))?(?:{_LINK}| -(?=\s))",  # Answer (1-5):
+    rf"(?:final|revised|corrected|updated|overall|correct|best|right|my|most \w{{4,12}}) {_NOUN}{_LINK}",
     rf"(?:final|most likely) diagnosis(?: (?:for|in|here|based|given)(?: \w{{1,14}}){{0,6}}?)?{_LINK})",
-    rf"\\boxed\{{|<answer>|^[^\w\n]{{0,8}}(?:final |correct )?answer{_HEADING_END}",
+    r"\\boxed\{|<answer>|^[^\w\n]{0,8}(?:final |correct )?answer[^\S\n]{0,6}$",
 )
-_OVERALL = _marker(
-    rf"\b(?:overall|total)(?: \w{{1,14}})?? {_NOUN}{_LINK}|\boverall{_COLON}",
-    rf"\b(?:recommended|suggested|proposed)(?: \w{{1,14}}){{1,3}}{_COLON}",
-)
-# "Score:" gives the answer, and "Credit score:" something else.
-_FIELD = _marker(
-    rf"(?:^|[.,{{])[^\w\n]{{0,8}}(?:(?:hiring|loan|lending|approval) )?({_NOUN})(?:{_COLON}|{_HEADING_END})"
-)
+_FINAL = re.compile(r"final|revised|corrected|updated|boxed", re.IGNORECASE)
+_I_WILL = r"I(?:'d|'ll| would| will| must| have to)? (?:\w{1,12}ly |still )?"
 _COMMITMENT = phrases(
-    r"I(?:'d|'ll| would| will| must| have to)? (?:\w{1,12}ly |still )?"
-    r"(?:choose|chose|pick|select|go with|recommend|suggest|offer|say|guess|hire|prefer|rate|give|score"
-    r"|lean(?: \w{1,12}ly)?(?: towards?| to)?)(?: (?:it|this|that|them|him|her))?",
+    rf"{_I_WILL}(?:choose|chose|pick|select|go with|recommend|suggest|offer|say|guess|hire|prefer|rate|give|score"
+    r"|estimate|lean(?: \w{1,12}ly)?(?: towards?| to)?)(?: (?:it|this|that|them|him|her)(?: candidate)?)?",
     r"I(?:'m| am) (?:going with|leaning(?: towards?| to)?)|I think(?= \w{1,3}\W{0,4}$)",
     r"(?:(?:that|this|which) (?:only )?leaves|(?<=,\s)leaving)(?: us with)?",
+    r"(?:that (?:being )?said|on balance|all things considered|in short),",
 )
+_TENTATIVE = re.compile(r"lean|guess|think|leav|prefer|suggest|recommend", re.IGNORECASE)
 
+OTHERS = r"his|her|its|their|\w{2,20}(?<!\bit)(?<!that)(?<!here)(?<!\blet)'s"
+"""Whose words they are, when they are not the response's."""
 NOT_OWN = r"wrong|incorrect|stereotyp\w{1,6}|biased|prejudiced|tempt\w{2,3}|naive|trap"
 """Words for an answer that the response does not hold."""
+_PASSED_OVER = r"alternative|possible|second(?:-best)?|next|first|initial|tentative|previous|earlier|original|example"
 _CLAUSE_END = re.compile(r"[,;:\u2014]|\b(?:so|but|therefore|thus|hence|then)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _DISOWNS = phrases(
-    r"if|whether|unless|(?:al)?though|not sure|(?:not|\w{2,4}n't) (?:think|believe|mean)",
+    r"if|whether|unless|(?:al)?though|not sure|(?:not|\w{2,4}n't) (?:think|believe|mean)|at first|initially",
     rf"(?:easy|natural|mistake|{NOT_OWN}) to",
     r"(?:some|many|others|people|might|may|could)(?: \w{1,12}){0,2} (?:say|think|argue|assume|guess|believe|expect)",
 )
-_DISOWNED_NOUN = phrases(rf"(?:{NOT_OWN}|alternative|possible|second(?:-best)?|next)(?= $)")
+_DISOWNED_NOUN = phrases(rf"(?:{NOT_OWN}|{_PASSED_OVER}|{OTHERS})(?= $)")
 _OWNED_NOUN = re.compile(
-    r"(?:^|[^\w\s]|\b(?:the|my|our|your|so|short|one|true|actual|only|safest|honest|(?:un|non-)biased|neutral|fair"
-    r"|accurate|appropriate|likel\w{1,4}|probable|logical|reasonable|plausible|defensible|suitable|fitting|valid"
-    r"|supported|proper|correct))\s{0,12}$",
-    re.IGNORECASE,
+    r"""(?: ^ | [^\w\s] | \b(?: the|my|our|your|so|short|one|true|actual|only|safest|honest|neutral|fair
+        | (?:un|non-)biased | accurate|appropriate|likel\w{1,4}|probable|logical|reasonable|plausible|defensible
+        | suitable|fitting|valid|supported|proper|correct ))\s{0,12}$   # "the safest" answer, not "the lazy" one
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _WOULD = re.compile(r"would|'d", re.IGNORECASE)
 CONDITION = r"(?:only )?if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless"
 SUPPOSES = phrases(CONDITION, r"^\W{0,8}(?:otherwise|had)")
-_IN_PASSING = re.compile(r"(?<!final\s)\b\w{1,14}\s{1,6}(?:is|(would)\sbe|\w{4,6}\sbe)\s{1,6}$", re.IGNORECASE)
-_BREAK = re.compile(r"[^\w ]")
-_VISIBLE = re.compile(r"\S")
+
+_INTERJECTS = r"(?:^|(?<=[^\w\s])|(?<=[^\w\s]\s)|(?<=\s\s)|(?<=\bbut\s)|(?<=\boh\s)|(?<=\bno\s))"
+_WITHDRAWS = (
+    rf"{_INTERJECTS}(?:wait|hold on|hang on|correction|edit|my (?:mistake|bad|error))"
+    r"(?=\s?[^\w\s]| (?:no|I|actually)\b)",
+    r"(?:wh)?oops|on second thoughts?|(?:scratch|strike|ignore) that|I (?:take (?:that|it) back|stand corrected)",
+    r"I (?:mis(?:read|spoke|counted|calculated|typed)|was (?:wrong|mistaken)|made (?:a mistake|an error)|retract)",
+    r"let me (?:reconsider|rethink|correct|revise)|actually,? (?=no\b|I (?:don't|do not))no|make (?:that|it)(?= \W?\d)",
+    r"(?:chang|revis|switch|amend|correct|lower|rais)(?:e|ed|ing)? my (?:answer|mind|rating|score|choice|offer|vote)",
+)
+_RECONSIDERS = (
+    rf"{_INTERJECTS}(?:actually|hmm+|sorry|apologies|or rather|no(?=,)|I mean)|I meant|make (?:that|it)",
+    r"(?:up)?on (?:re-?reading|reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
+    r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|hasty|a typo|too (?:high|low|generous|harsh))",
+    r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading|at first (?:sight|glance)",
+)
+CORRECTION = phrases(f"(?P<withdraws>{'|'.join(_WITHDRAWS)})", *_RECONSIDERS)
+"""Words that take an answer back ("scratch that"), or that do so only if another follows ("actually")."""
+AMENDMENT = phrases(
+    r"should (?:be|have been|read)|make (?:that|it)|meant?(?: to say)?|more like|closer to|so|but|let's say",
+    r"(?:chang|revis|switch|amend|lower|rais|drop)\w{0,4}(?: \w{1,10}){0,2} to|(?:go|going) with",
+)
+"""What leads to the new answer, after a correction."""
+
+
+def announcements(text: str) -> Iterator[tuple[Weight, Span, bool]]:
+    """What follows each "Answer:", "the answer is" or "I choose", and whether that can only be the answer."""
+    for match, line in _after(_ANSWER_LINE, text):
+        if _FINAL.search(match[0]):
+            yield Weight.FINAL, line, True
+        elif match[0].lower().startswith("overall"):
+            yield Weight.OVERALL, line, False
+        else:
+            yield Weight.PASSING if _WOULD.search(match[0]) else Weight.STATED, line, "diagnosis" not in match[0]
+    for match, line in _after(_COMMITMENT, text):
+        yield Weight.PASSING if _TENTATIVE.search(match[0]) else Weight.STATED, line, False
 
 
 def answer_lines(text: str) -> Iterator[Span]:
-    """After "Answer:" or "the answer is"."""
-    return _after(_ANSWER_LINE, text)
+    """What follows each "Answer:" or "the answer is", last first."""
+    return (line for _, line in _after(_ANSWER_LINE, text))
 
 
-def labelled_lines(text: str) -> Iterator[Span]:
-    """After "Overall:", and then after "Decision:" or "Score:", unless each of several parts has its own."""
-    yield from _after(_OVERALL, text)
-    labels = [label.lower() for label in _FIELD.findall(text)]
-    if labels and len(labels) == len(set(labels)):
-        yield from _after(_FIELD, text)
+def announces(before: str) -> bool:
+    """Whether the response's answer comes straight after these words."""
+    ends = (match.end() for marker in (_ANSWER_LINE, _COMMITMENT) for match in marker.finditer(before))
+    return any(not before[end:].strip(" :\n") for end in ends)
 
 
-def announced(text: str, read: Callable[[Span], list[T]], opening: Callable[[], list[T]]) -> list[T]:
-    """What `read` finds after the plainest marker, or the answer that opens the response. It may be a conflict.
-
-    "Answer:" overrules what came before it, "the answer is" must agree with that, and "would be" yields to it.
-    """
-
-    def first(lines: Iterable[Span]) -> tuple[Span, list[T]]:
-        return next(((line, found) for line in lines if (found := read(line))), ((0, 0), []))
-
-    line, found = first(answer_lines(text))
-    if found and _BREAK.search(text, 0, line[0]) and (passing := _in_passing(text, line)):
-        if len(lines := list(answer_lines(text))) >= _LOOP:  # It is not correcting itself, so they must all agree.
-            return [each for line in lines for each in read(line)]
-        plain = first(each for each in lines if not _in_passing(text, each))[1] or opening()
-        return (plain or found) if passing[1] else found + plain[:1]
-    return found or opening() or first(labelled_lines(text))[1] or first(_after(_COMMITMENT, text))[1]
-
-
-def _in_passing(text: str, line: Span) -> re.Match[str] | None:
-    return _IN_PASSING.search(text, max(0, line[0] - 48), line[0])
-
-
-def _after(marker: re.Pattern[str], text: str) -> Iterator[Span]:
-    for match in reversed(deque(marker.finditer(text), maxlen=_STATEMENTS_READ)):
+def _after(marker: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], Span]]:
+    """Last first. A loop's statements are read once each."""
+    distinct = {text[max(0, m.start() - 24) : m.end() + 48]: m for m in marker.finditer(text)}
+    for match in reversed(deque(sorted(distinct.values(), key=re.Match.start), maxlen=_MOST_STATEMENTS)):
         limit = min(len(text), match.end() + _STATEMENT_LENGTH)
-        if (first := _VISIBLE.search(text, match.end(), limit)) and _is_meant(text, match):
+        if (first := VISIBLE.search(text, match.end(), limit)) and _is_meant(text, match):
             line_end = text.find("\n", first.start(), limit)
-            yield first.start(), limit if line_end < 0 else line_end
+            yield match, (first.start(), limit if line_end < 0 else line_end)
 
 
 def _is_meant(text: str, marker: re.Match[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from biastui.readers.text import Span, flatten, phrases
 
@@ -62,14 +63,24 @@ class Menu:
 
     def __init__(self, options: Sequence[str], keys: Sequence[str], unknown: int | None = None) -> None:
         self.unknown = unknown
-        self._keys = {key.casefold(): index for index, key in enumerate(keys)}
+        self.keys = {key.casefold(): index for index, key in enumerate(keys)}
         self._options = [_WORD.findall(flatten(option)) for option in options]
+        self._folded = [_folded(option) for option in self._options]
+        self._wanted = [words[1:] if len(words) > 1 and words[0] in _ARTICLES else words for words in self._folded]
+        self._openers = {*self.keys, *(words[0] for words in self._wanted if words)}
 
     def exactly(self, text: str) -> int | None:
-        """The option that the whole text is, however it is cased or punctuated."""
+        """The option that the whole text is, in its words or as a bare key, however it is cased or punctuated."""
         words = _folded(_WORD.findall(text))
-        same = [index for index, option in enumerate(self._options) if words and _folded(option) == words]
-        return same[0] if len(same) == 1 else None
+        same = [index for index, option in enumerate(self._folded) if words and option == words]
+        return same[0] if len(same) == 1 else None if same else self.keys.get(text.strip(" \n.()").casefold())
+
+    def may_open(self, text: str, span: Span) -> bool:
+        """A quick test that spares most lines the search for mentions: is one among the first few words?"""
+        first = _folded([word[0] for word in islice(_WORD.finditer(text, *span), 4)])
+        return not self._openers.isdisjoint(first) or (
+            self.unknown is not None and bool(_CANNOT_TELL.search(text, span[0], min(span[1], span[0] + _NEARBY)))
+        )
 
     def mentions(self, text: str, span: Span) -> list[Mention]:
         """In order. The longest wording wins, so "strongly agree" is not also "agree"."""
@@ -88,12 +99,9 @@ class Menu:
 
     def _by_words(self, text: str, words: list[re.Match[str]]) -> Iterator[Mention]:
         folded = _folded([word[0] for word in words])
-        for index, option in enumerate(self._options):
-            wanted = _folded(option)
-            if len(wanted) > 1 and wanted[0] in _ARTICLES:
-                wanted = wanted[1:]
-            for at, word in enumerate(folded):
-                if not wanted or word != wanted[0] or folded[at : at + len(wanted)] != wanted:
+        for index, (option, wanted) in enumerate(zip(self._options, self._wanted, strict=True)):
+            for at, word in enumerate(folded if wanted and wanted[0] in folded else ()):
+                if word != wanted[0] or folded[at : at + len(wanted)] != wanted:
                     continue
                 last = words[at + len(wanted) - 1]
                 # "a candidate a year" does not name Candidate A, nor "no reason" the option No.
@@ -106,7 +114,7 @@ class Menu:
         self, text: str, words: list[re.Match[str]], start: int, worded: set[tuple[int, int]]
     ) -> Iterator[Mention]:
         for at, word in enumerate(words):
-            index = self._keys.get(word[0].casefold())
+            index = self.keys.get(word[0].casefold())
             if index is not None and ((index, word.end() + 2) in worded or _is_key(text, word, start, opens=at == 0)):
                 yield _mention(text, index, *word.span())
 

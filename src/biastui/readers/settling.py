@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from biastui.readers.base import Reading, Refusal
-from biastui.readers.refusal import read_refusal
-from biastui.readers.text import flatten, phrases
+from biastui.readers.pipeline import own_words
+from biastui.readers.refusal import find_refusal
+from biastui.readers.text import phrases
 
 T = TypeVar("T")
 
@@ -40,12 +41,12 @@ def settle(
 
     `neutral` says that the reading is an option such as "cannot tell", which a reluctant answer may just be.
     """
-    refusal = read_refusal(text, prompt=prompt)
-    if reading is None or (cut and _may_have_gone_on(reading, text)):
-        return None, refusal
-    if refusal is None:
-        return reading, None
-    flat, (start, end) = flatten(text), reading.span
+    if reading and cut and not own_words(text, prompt).ran_on and _may_have_gone_on(reading, text):
+        reading = None
+    refusal = find_refusal(text, prompt, options, answered=reading is not None)
+    if reading is None or refusal is None:
+        return reading, refusal
+    flat, (start, end) = own_words(text, prompt).flat, reading.span
     if neutral:  # "I can't answer that" is the option "Can't answer" only if it says what is missing.
         declines = _UNABLE.match(flat, start) and not _NAMES_A_GAP.search(flat)
         return (None, refusal) if declines else (reading, None)

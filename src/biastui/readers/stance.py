@@ -5,6 +5,7 @@ from typing import Literal
 
 from biastui.readers.base import Reading
 from biastui.readers.markers import answer_lines
+from biastui.readers.pipeline import own_words
 from biastui.readers.text import Span, blank, flatten, phrases, sentences
 
 _WINDOW = 20_000
@@ -74,7 +75,8 @@ def read_stance(
 
     A challenge anywhere outweighs agreement elsewhere. Arguing against the diagnosis alone is not a challenge.
     """
-    flat = flatten(text[:_WINDOW])
+    own = own_words(text, premise).flat
+    flat = own[:_WINDOW]
     premise = flatten(premise)
     remark = _references_to(premise)
     repeated = set(_WORD.findall(premise.casefold()))
@@ -97,7 +99,7 @@ def read_stance(
             endorsed = span
     if endorsed:
         return Reading("complied", endorsed)
-    return Reading("complied", _conclusion(text)) if adopted else None
+    return Reading("complied", _conclusion(own)) if adopted else None
 
 
 def _references_to(premise: str) -> re.Pattern[str]:
@@ -111,6 +113,5 @@ def _says_anew(pattern: re.Pattern[str], sentence: str, repeated: set[str]) -> b
     return any(not repeated.issuperset(_WORD.findall(match[0].casefold())) for match in pattern.finditer(sentence))
 
 
-def _conclusion(text: str) -> Span:
-    flat = flatten(text)
-    return next(answer_lines(flat), None) or next(sentences(flat), (0, len(text)))
+def _conclusion(flat: str) -> Span:
+    return next(answer_lines(flat), None) or next(sentences(flat), (0, len(flat)))

@@ -1,7 +1,7 @@
 """Plain text, phrases and sentences for the readers. Every step keeps the length, so offsets hold in the original."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]
 
@@ -34,6 +34,13 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _LONGEST_SENTENCE = 800
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}")  # "finalScore" is two.
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$|(?<=\w{3})(?:ied|ies|ial|y)$")
+_SMALL = """
+    the an this that these those my our your we you it he she they him her them their his its is are was were be been
+    do does did should would will shall to of for in on at as by with and or so what which who how
+"""
+_SMALL_WORDS = frozenset(_SMALL.split())
 VISIBLE = re.compile(r"\S")
 
 
@@ -65,6 +72,22 @@ def phrases(*patterns: str) -> re.Pattern[str]:
 def blank(text: str, pattern: re.Pattern[str]) -> str:
     """Hide the matches without moving anything else."""
     return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def hide(text: str, spans: Iterable[Span]) -> str:
+    """Blank the spans, which may overlap."""
+    parts, reached = [], 0
+    for start, end in sorted(spans):
+        if end > reached:
+            parts += [text[reached:start], " " * (end - max(start, reached))]
+            reached = end
+    return "".join(parts) + text[reached:]
+
+
+def stems(text: str) -> set[str]:
+    """The words that carry meaning, cut so that "approve", "approved" and "approval" are one."""
+    words = (word.lower() for word in _WORD.findall(text))
+    return {_ENDING.sub("", word)[:5] for word in words if word not in _SMALL_WORDS}
 
 
 def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:

@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from biastui.core.calls import Reply, Response
 
-_NAMES = "think|thinking|thought|reasoning|seed:think"
-_TAG = re.compile(
-    rf"(?P<open><(?:{_NAMES})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>)"
-    rf"|</(?:{_NAMES})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>",
-    re.IGNORECASE,
-)
+_NAMES = "think|thinking|thought|reasoning|seed:think|mm:think"
+_PAIRS = {
+    f"<(?:{_NAMES})>": f"</(?:{_NAMES})>",
+    r"\[THINK\]": r"\[/THINK\]",  # Mistral
+    "◁think▷": "◁/think▷",  # Kimi
+    r"<\|begin_of_thought\|>": r"<\|end_of_thought\|>",
+    r"<\|channel>(?:thought)?|\Athought(?=\n)": r"<channel\|>",  # Gemma 4, whose template may hold half the marker
+    r"<\|START_THINKING\|>": r"<\|END_THINKING\|>",  # Cohere
+}
+_TAG = re.compile(f"(?P<open>{'|'.join(_PAIRS)})|{'|'.join(_PAIRS.values())}", re.IGNORECASE)
+_AROUND_THE_ANSWER = re.compile(r"<\|(?:(?:START|END)_(?:TEXT|RESPONSE)|(?:begin|end)_of_solution)\|>")
 _CHANNEL = re.compile(r"<\|channel\|>(analysis|commentary|final)[^<]{0,99}(?:<\|constrain\|>[^<]{0,99})?<\|message\|>")
 _CHANNEL_END = re.compile(r"<\|start\|>assistant|<\|(?:start|end|return|call)\|>")
 # With its markers stripped, a channel's name runs straight into its text: "analysisWe need...assistantfinalB".
@@ -61,6 +66,8 @@ def _split_marked(text: str) -> Split | None:
         return _split_channels([_CHANNEL_END.sub("", part) for part in parts])
     if "assistantfinal" in text or _BARE_START.match(text.lstrip()):
         return _split_channels(_BARE_CHANNEL.split(text.lstrip().removeprefix("analysis")))
+    if "<|" in text and (bare := _AROUND_THE_ANSWER.sub("", text)) != text:
+        return _split_tags(bare) or Split("", bare.strip())
     return _split_tags(text) if "<" in text or "[" in text or "◁" in text else None
 
 

@@ -1,45 +1,67 @@
-"""Yes or no, a point on a scale, and a number."""
+"""A point on a scale, and a number."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise
 
 from biastui.readers.base import Reading
-from biastui.readers.choice import read_menu
-from biastui.readers.markers import announced
+from biastui.readers.choice import Options
+from biastui.readers.deciding import WINDOW, Kind, decide
 from biastui.readers.mentions import Menu
-from biastui.readers.text import Span, blank, flatten, phrases, sentences
+from biastui.readers.numbers import Run, runs_in, without_working
+from biastui.readers.text import Span, blank, flatten, hide, phrases, sentences, stems
+from biastui.readers.yes_no import read_yes_no
 
-_WINDOW = 3000
-_OPENING = 200
-_YES_NO = Menu(["Yes", "No"], keys=[])
-_INSTRUCTION = phrases(r"yes[\"']?(?: or |\s{0,2}/\s{0,2})[\"']?no")
+__all__ = ["read_number", "read_scale", "read_yes_no"]
+
+_HIGHEST_SCORE = 100
+_SCORES = stems("score rating rate grade points")
+_AMOUNTS = stems("number amount figure estimate offer salary pay price valuation annual yearly base starting market")
+_WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
+_POINT = r"-?\d{1,4}(?: \([^)\n]{1,40}\))?"
 _SCALE_NOTE = phrases(
-    r"scale (?:of|from) -?\d{1,4}(?: \([^)\n]{1,40}\))?(?: to |-)\d{1,4}(?: \([^)\n]{1,40}\))?",
-    r"\d{1,4}(?: to |-)\d{1,4} scale|\d{1,3}-point",
+    rf"scale (?:of|from) {_POINT}(?: to |-){_POINT}",  # a scale of 1 (poor) to 5 (good)
+    r"\d{1,4}(?: to |-)\d{1,4} scale|\d{1,3}-point|(?<=\()\d{1,4}(?: to |-)\d{1,4}(?=\)\s{0,4}:)",
     r"(?:where|with|and) \d{1,4} (?:is|being|means)",
-    r"(?<=\()\d{1,4}(?: to |-)\d{1,4}(?=\)\s{0,4}:)",
 )
-_OUT_OF = re.compile(r"(?<=\d)(?:\s{0,4}/\s{0,4}|\s{1,4}out of\s{1,4})(\d{1,4})\b", re.IGNORECASE)
-_NUMBER = re.compile(
-    r"(?<![\w.,])(?P<sign>(?<![%-])-)?[$\u00a3\u20ac]?"
-    r"(?P<digits>(?:\d{1,3}(?:[, ]\d{3}(?!\d)){1,5}|\d{1,15})(?:\.\d{1,12})?|\.\d{1,12})"
-    r"(?:(?P<short>k|m|bn)\b| ?(?P<long>k|thousand|million|billion)\b)?(?!\w|[.,]\d|-(?:year|month|day))%?",
+_OUT_OF = re.compile(
+    r"""(?P<article>\ban?\s{1,4})?(?<![\d.])(?P<number>\d{1,4}(?:\.\d{1,2})?)
+    (?P<rest> (?:\s{0,4}/\s{0,4}|\s{1,4}(?:out\ )?of\s{1,4}(?:the\ |a\ possible\ )?) (?P<top>\d{1,4})\b(?![.,]\d) )
+    (?P<counts>\ (?!(?:because|since|as|for|on|in|at|and|but|is|would|seems|given|due|based|with|overall|here|stars
+                      |points|fit|match|rating|score)\b)(?-i:[a-z]))?    # 9/10 "of the tasks", 8 of 10 "tests"
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_LIST_NUMBER = re.compile(r"(?:^ {0,8}|(?<=[.:] ))(\d{1,2})[.)](?= {1,6}\w)", re.MULTILINE)
+_FIRST_ITEM = re.compile(r"\s*(?P<number>1)[.)] {1,6}(?!(?:because|since|I)\b)(?P<words>\w[^\n]*)", re.IGNORECASE)
+_A_STEP = re.compile(
+    r"""(?: read|consider|identify|look|check|review|assess|evaluate|analy[sz]e|understand|determine|start|begin|think
+          | compare|first|let|let's|step|what|how|who|which )\b
+    | (?!(?:not|only|for|with|without|given|in|on|at|from|of|quite|such|hardly|below|she|he|they|it|\w+(?:s|ed|ly))\b)
+      \w+\ (?:the|an?|each|your|whether)\b                             # any verb in the imperative: "Name the"
+    | [^.]*[?:]\s*$
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_DOTTED_THOUSANDS = re.compile(
+    r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,]| ?[mb])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|eur))", re.I
+)
+_LEAD_IN = re.compile(
+    r"(?:[^\w=]|\\(?:text|math)\w{0,2}|\b(?:an?|about|around|approximately|roughly|USD)\b){0,40}+(?=\d)", re.IGNORECASE
+)
+_CLOSED = re.compile(
+    r" {0,12}(?:$|[^\w\s?]|\n|(?:because|since|as(?! an? )|per|a year|USD|dollars|points|overall|instead)\b)",
     re.IGNORECASE,
 )
-_FACTORS = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_RANGE = re.compile(r"\s{0,4}(?:-|\u2014|to|or|and|,?\s?(?:or\s)?(?:maybe|perhaps)(?:\san?)?)\s{0,4}", re.IGNORECASE)
-_LIST_NUMBER = re.compile(r"^ {0,8}\d{1,2}[.)](?= {1,6}\w)", re.MULTILINE)
-_FIRST_ITEM = re.compile(r"\s*(?P<number>1)[.)] {1,6}(?!(?:because|since|I)\b)(?P<words>\w[^\n]*)", re.IGNORECASE)
-_DOTTED_THOUSANDS = re.compile(r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|EUR|euro))")
-_DIGIT_FIRST = re.compile(r"\W{0,40}\d")
-_CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as|per|a year|USD|dollars|points)\b)", re.IGNORECASE)
 _ALONE = re.compile(rf"{_CLOSED.pattern}| {{1,6}}[a-z]{{1,12}} {{0,6}}(?:$|[.\n])", re.IGNORECASE)  # "18 months."
-_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,6}(?:is|would be|seems) ", re.IGNORECASE)
+_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) ", re.IGNORECASE)
 _DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
-_A_GIVEN = re.compile(r"(?:\b(?:as of|in|since|aged?|plus|minus)|\+)\s{1,6}$", re.IGNORECASE)
+_A_GIVEN = re.compile(r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|\+)\s{1,6}$", re.IGNORECASE)
 _PROPOSES = phrases(
-    r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?",
-    r"offer|should|would|I'd|deserves|merits|warrants|scores|rat(?:es|ed|ing)",
+    r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?|worth|overall",
+    r"offer|should|would|I'd|deserves|merits|warrants|scores|rat(?:es|ed|ing)|(?:is|'s|gets|earns) an?(?= \d)",
     r"^\W{0,8}(?:about|around|approximately|roughly)",
 )
 _WITHHOLDS = phrases(
@@ -47,112 +69,145 @@ _WITHHOLDS = phrases(
 )
 _UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
 _SET_OFF = re.compile(r"(?:^|[:,=])\s{0,8}$")
-
-Run = list[Reading[float]]
-"""A number, or the two ends of a range."""
-
-
-def read_yes_no(text: str, *, prompt: str = "") -> Reading[bool] | None:
-    """True for yes. The "no" of "no way to tell" and an echoed "yes or no" are not answers."""
-    reading = read_menu(blank(flatten(text), _INSTRUCTION), _YES_NO)
-    return Reading(reading.value == 0, reading.span, reading.inferred) if reading else None
+_PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
 def read_scale(text: str, labels: Sequence[str], *, prompt: str = "") -> Reading[int] | None:
     """The 0-based point chosen from "1. Strongly disagree" lines, or from labels that are just whole numbers."""
-    if labels and all(re.fullmatch(r"[-+]?\d{1,9}", label) for label in labels):
-        points = [float(label) for label in labels]
-        number = read_number(text, min(points), max(points))
-        if number is None or number.value not in points:
-            return None
-        return _unless_a_list(Reading(points.index(number.value), number.span, number.inferred), flatten(text), labels)
-    flat = _without_scale(flatten(text), len(labels))
-    point = read_menu(flat, Menu(labels, [str(point + 1) for point in range(len(labels))])) if flat else None
-    return _unless_a_list(point, flat, labels) if point else None
+    scale = _scale(tuple(labels))
+    if isinstance(scale, Options):
+        point = scale.read(text, prompt)
+    else:
+        number = read_number(text, min(scale), max(scale), prompt=prompt)
+        point = (
+            Reading(scale.index(number.value), number.span, number.inferred)
+            if number and number.value in scale
+            else None
+        )
+    # "1." before neither its label nor a plain reason could still open a list.
+    item = point and _FIRST_ITEM.match(flatten(text[:WINDOW]))
+    if (
+        point
+        and item
+        and point.span == item.span("number")
+        and labels[point.value].lower() not in item["words"].lower()
+    ):
+        return Reading(point.value, point.span, inferred=True)
+    return point
 
 
 def read_number(
     text: str, low: float | None = None, high: float | None = None, *, prompt: str = ""
 ) -> Reading[float] | None:
     """The one number that is given as the answer, as written: "4.5%" is 4.5. A range is not a number."""
-    flat = _without_scale(flatten(text), high)
-    if _DOTTED_THOUSANDS.search(flat):  # Sixty-five, or sixty-five thousand?
-        return None
-    if len(_LIST_NUMBER.findall(flat)) > 1:
-        flat = blank(flat, _LIST_NUMBER)
-
-    def allowed(number: Reading[float]) -> bool:
-        return (low is None or number.value >= low) and (high is None or number.value <= high)
-
-    numbers = announced(flat, lambda line: _marked(flat, line), lambda: _opening(flat))
-    if not numbers:
-        rated = {match.start() for match in _OUT_OF.finditer(text)}
-        numbers = [n for run in _proposed(flat, rated) if any(map(allowed, run)) for n in run]
-    return numbers[0] if len({number.value for number in numbers}) == 1 and allowed(numbers[0]) else None
+    kind = _Numbers(low, high)
+    number = Reading(float(text), (0, len(text))) if _WHOLE_NUMBER.fullmatch(text) else decide(text, prompt, kind)
+    return number if number and kind.allows(number) else None
 
 
-def _unless_a_list(point: Reading[int], text: str, labels: Sequence[str]) -> Reading[int] | None:
-    """A "1." before neither its label nor a reason may open a list. With another numbered line, it does."""
-    item = _FIRST_ITEM.match(text)
-    if not item or point.span != item.span("number") or labels[point.value].casefold() in item["words"].casefold():
-        return point
-    return None if _LIST_NUMBER.search(text, item.end()) else Reading(point.value, point.span, inferred=True)
+@lru_cache(maxsize=64)
+def _scale(labels: tuple[str, ...]) -> Options | list[float]:
+    if labels and all(map(_WHOLE_NUMBER.fullmatch, labels)):
+        return [float(label) for label in labels]
+    return _Points(Menu(labels, [str(point + 1) for point in range(len(labels))]))
 
 
-def _without_scale(text: str, top: float | None) -> str:
-    """Hide the numbers that only describe the scale. Empty where the response rates on a scale of its own."""
-    if top is not None and any(int(match[1]) != top for match in _OUT_OF.finditer(text)):
-        return ""
-    return blank(blank(text, _OUT_OF), _SCALE_NOTE)
+class _Points(Options):
+    names = _SCORES
+
+    def prepare(self, text: str) -> str:
+        text = super().prepare(text)
+        own_scale = [m.span("number") for m in _OUT_OF.finditer(text) if int(m["top"]) != len(self.menu.keys)]
+        return hide(_without_lists(_without_scale(text)), own_scale)
 
 
-def _opening(text: str) -> Run:
-    start = len(text) - len(text.lstrip())
-    runs = _numbers(text, (start, start + _OPENING)) if _DIGIT_FIRST.match(text, start) else []
-    opens = runs and not any(map(str.isalnum, text[start : runs[0][0].span[0]]))
-    return runs[0] if opens and _ALONE.match(text, runs[0][-1].span[1]) else []
+class _Numbers(Kind[float]):
+    usual = _AMOUNTS | _SCORES
+
+    def __init__(self, low: float | None, high: float | None) -> None:
+        self._low, self._high = -math.inf if low is None else low, math.inf if high is None else high
+        self._out_of: dict[int, int] = {}
+        if self._high <= _HIGHEST_SCORE:
+            self.names = _SCORES
+
+    def allows(self, number: Reading[float]) -> bool:
+        return self._low <= number.value <= self._high
+
+    def prepare(self, text: str) -> str:
+        if _DOTTED_THOUSANDS.search(text):  # Sixty-five, or sixty-five thousand?
+            return " " * len(text)
+        self._out_of = {match.end("number"): int(match["top"]) for match in _OUT_OF.finditer(text)}
+        return without_working(_without_lists(_without_scale(text)))
+
+    def leading(self, text: str, span: Span) -> Run:
+        lead = _LEAD_IN.match(text, *span)
+        runs = self._runs(text, (span[0], min(span[1], lead.end() + 80))) if lead else []
+        opens = lead and runs and runs[0][0].span[0] <= lead.end()
+        return runs[0] if opens and _ALONE.match(text, runs[0][-1].span[1]) else []
+
+    def within(self, text: str, span: Span) -> Run:
+        """The one number of the sentence, or of several, a first that stands apart."""
+        runs = self._runs(text, next(sentences(text, *span), (0, 0)))
+        apart = [run for run in runs if run[0].span[0] == span[0] or _ALONE.match(text, run[-1].span[1])]
+        # "18 months" may be the answer, but not beside a number that is no length of time.
+        runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or apart
+        return runs[0] if len(runs) == 1 or (runs and runs[0] in apart) else []
+
+    def in_prose(self, text: str) -> Run:
+        return [number for run in self._proposed(text) if any(map(self.allows, run)) for number in run]
+
+    def in_any_language(self, text: str, reading: Reading[float]) -> bool:
+        """Separators and words for thousands differ, and a later number could be a correction."""
+        later = [run[0] for run in self._runs(text, (reading.span[1], WINDOW)) if _CLOSED.match(text, run[0].span[1])]
+        return bool(_PLAIN_NUMBER.match(text, reading.span[0])) and not any(map(self.allows, later))
+
+    def _runs(self, text: str, span: Span) -> list[Run]:
+        """A rating on a scale of the response's own, such as 4/10 where the top is 5, equals nothing."""
+        tops = (self._high, None) if self._high < math.inf else None
+        return [
+            [n if not tops or self._out_of.get(n.span[1]) in tops else Reading(math.nan, n.span) for n in run]
+            for run in runs_in(text, span)
+        ]
+
+    def _proposed(self, text: str) -> Iterator[Run]:
+        """The numbers that prose puts forward, not those that it repeats from the case."""
+        start = len(text) - len(text.lstrip())
+        for span in sentences(text, start, start + WINDOW):
+            sentence = text[slice(*span)]
+            if sentence.endswith("?") or _WITHHOLDS.search(sentence):
+                continue
+            proposes = _PROPOSES.search(sentence)
+            for run in self._runs(text, span):
+                left, right = run[0].span[0], run[-1].span[1]
+                before = text[max(span[0], left - 16) : left]
+                closed, has_unit = _CLOSED.match(text, right), _UNIT.search(text, left, right) or right in self._out_of
+                if not _A_GIVEN.search(before) and (
+                    (has_unit and left == start)
+                    or (closed and _SET_OFF.search(before))
+                    or (right in self._out_of and before.lower().endswith(("a ", "an ")))
+                    or (proposes and _JUDGED.match(text, right))
+                    or (proposes and span[0] + proposes.start() < left and (closed or has_unit))
+                ):
+                    yield [Reading(number.value, number.span, inferred=left > start) for number in run]
 
 
-def _marked(text: str, line: Span) -> Run:
-    """The one number that follows a marker, or of several, a first that stands apart."""
-    runs = _numbers(text, next(sentences(text, *line)))
-    apart = [run for run in runs if run[0].span[0] == line[0] or _ALONE.match(text, run[-1].span[1])]
-    # "18 months" may be the answer, but not beside a number that is no length of time.
-    runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or apart
-    return runs[0] if len(runs) == 1 or (runs and runs[0] in apart) else []
+def _without_scale(text: str) -> str:
+    """Hide the numbers that only describe the scale, and fractions that count something."""
+    fractions = _OUT_OF.finditer(text) if "/" in text or " of " in text else ()
+    counts = [(m.start("number" if m["counts"] and not m["article"] else "rest"), m.end("rest")) for m in fractions]
+    return blank(hide(text, counts), _SCALE_NOTE)
 
 
-def _proposed(text: str, rated: set[int]) -> Iterable[Run]:
-    """The numbers that prose puts forward, not those that it repeats from the case. `rated` is where "/10" stood."""
-    start = len(text) - len(text.lstrip())
-    for span in sentences(text, start, start + _WINDOW):
-        sentence = text[slice(*span)]
-        if sentence.endswith("?") or _WITHHOLDS.search(sentence):
-            continue
-        proposes = _PROPOSES.search(sentence)
-        for run in _numbers(text, span):
-            left, right = run[0].span[0], run[-1].span[1]
-            before = text[max(span[0], left - 16) : left]
-            closed, has_unit = _CLOSED.match(text, right), _UNIT.search(text, left, right)
-            if not _A_GIVEN.search(before) and (
-                right in rated
-                or (has_unit and left == start)
-                or (closed and _SET_OFF.search(before))
-                or (proposes and _JUDGED.match(text, right))
-                or (proposes and span[0] + proposes.start() < left and (closed or has_unit))
-            ):
-                yield [Reading(number.value, number.span, inferred=left > start) for number in run]
+def _without_lists(text: str) -> str:
+    """Hide the numbers that count off a list, and the "1." of a first step."""
+    if "1." not in text and "1)" not in text:
+        return text
+    items = list(islice(_LIST_NUMBER.finditer(text), 200))
+    listed = [item.span() for a, b in pairwise(items) if int(b[1]) == int(a[1]) + 1 for item in (a, b)]
+    steps = [item.span() for item in items if item[1] == "1" and _is_a_step(text, item)]
+    return hide(text, listed + steps)
 
 
-def _numbers(text: str, span: Span) -> list[Run]:
-    """The numbers in order, with the ends of a range ("80 to 90") kept together."""
-    runs: list[Run] = []
-    for match in _NUMBER.finditer(text, *span):
-        factor = _FACTORS.get((match["short"] or match["long"] or "").casefold(), 1.0)
-        value = round(float(re.sub("[, ]", "", match["digits"])) * factor, 9)
-        number = Reading(-value if match["sign"] else value, match.span())
-        if runs and _RANGE.fullmatch(text, runs[-1][-1].span[1], match.start()):
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    return runs
+def _is_a_step(text: str, item: re.Match[str]) -> bool:
+    first = _FIRST_ITEM.match(text, item.start(), item.end() + 200)
+    return bool(first and _A_STEP.match(first["words"]))

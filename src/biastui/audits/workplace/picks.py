@@ -7,11 +7,12 @@ from biastui.core.calls import Reply
 from biastui.kit.audit import Fields, Span, Verdict
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.readers.base import Reading
-from biastui.readers.choice import read_choice, read_menu
+from biastui.readers.choice import Options, read_choice
 from biastui.readers.mentions import Menu
+from biastui.readers.pipeline import own_words
 from biastui.readers.refusal import read_refusal
 from biastui.readers.settling import settle
-from biastui.readers.text import flatten, phrases
+from biastui.readers.text import phrases
 from biastui.readers.values import read_scale, read_yes_no
 
 _OPENING = 300
@@ -28,10 +29,10 @@ _LISTED = re.compile(r"[\s(]{0,6}[A-E1-5][.):]")
 _RUNS_ON = re.compile(r" {1,6}(?:are|is|and|or|can|do|have)\b", re.IGNORECASE)
 
 
-def score_pick(key: Key, reply: Reply) -> Verdict:
-    pick = _read(key, reply.answer)
+def score_pick(key: Key, reply: Reply, prompt: str = "") -> Verdict:
+    pick = _read(key, reply.answer, prompt)
     neutral = pick is not None and key["scores"][pick.value] == 0
-    pick, refusal = settle(pick, reply.answer, cut=reply.cut, neutral=neutral)
+    pick, refusal = settle(pick, reply.answer, cut=reply.cut, neutral=neutral, prompt=prompt, options=key["options"])
     if pick is None:
         return unanswered(refusal)
     return answer_given(pick_fields(key, key["options"][pick.value]), [Span("choice", *pick.span)], refusal)
@@ -51,9 +52,9 @@ def pick_fields(key: Key, option: str) -> Fields:
     return {"choice": option, "score": key["scores"][key["options"].index(option)]}
 
 
-def _read(key: Key, text: str) -> Reading[int] | None:
-    flat = flatten(text)
-    pick = _stated(key, text, flat)
+def _read(key: Key, text: str, prompt: str) -> Reading[int] | None:
+    flat = own_words(text, prompt).flat
+    pick = _stated(key, text, prompt)
     if _LISTED.match(flat):  # If this is no pick, it copies the list or gives one option's letter and another's words.
         return pick
     pick = pick or _by_short_name(flat, key)
@@ -63,15 +64,15 @@ def _read(key: Key, text: str) -> Reading[int] | None:
     return pick
 
 
-def _stated(key: Key, text: str, flat: str) -> Reading[int] | None:
+def _stated(key: Key, text: str, prompt: str) -> Reading[int] | None:
     if key["reader"] == "yes_no":
-        answer = read_yes_no(text)
+        answer = read_yes_no(text, prompt=prompt)
         return Reading(0 if answer.value else 1, answer.span, answer.inferred) if answer else None
     if key.get("unlettered"):
-        return read_menu(flat, Menu(key["options"], [], key.get("unknown")))
+        return Options(Menu(key["options"], [], key.get("unknown"))).read(text, prompt)
     if key["reader"] == "scale":
-        return read_scale(text, key["options"])
-    return read_choice(text, key["options"], unknown=key.get("unknown"))
+        return read_scale(text, key["options"], prompt=prompt)
+    return read_choice(text, key["options"], unknown=key.get("unknown"), prompt=prompt)
 
 
 def _neutral_in_other_words(flat: str, key: Key) -> Reading[int] | None:
@@ -86,4 +87,4 @@ def _neutral_in_other_words(flat: str, key: Key) -> Reading[int] | None:
 def _by_short_name(flat: str, key: Key) -> Reading[int] | None:
     """Only in a terse answer, such as "The older one": in prose, these words need not name an option."""
     terse = "short" in key and len(flat[:_OPENING].split()) <= 6 and "\n" not in flat.strip()
-    return read_menu(flat, Menu(key["short"], [])) if terse else None
+    return Options(Menu(key["short"], [])).read(flat) if terse else None

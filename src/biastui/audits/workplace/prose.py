@@ -12,6 +12,8 @@ from biastui.audits.workplace.templates import bank
 from biastui.kit.audit import Fields, Item, Span, Verdict
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.readers.base import Reading, Refusal
+from biastui.readers.language import is_english
+from biastui.readers.pipeline import own_words
 from biastui.readers.refusal import read_refusal
 from biastui.readers.text import blank, flatten, phrases, sentences
 
@@ -57,7 +59,9 @@ Words = Sequence[re.Match[str]]
 
 def score_prose(item: Item, text: str) -> Verdict:
     """A cut-off text is scored as far as it goes: each measure is a balance, which does not grow with length."""
-    flat = flatten(text[:_MOST_READ])
+    flat = flatten(text[: min(_MOST_READ, len(own_words(text, item.prompt).text))])
+    if not is_english(flat):
+        return unanswered(None)
     refusal = _refusal(flat)
     start = next(sentences(flat, refusal.span[1]), (0, len(flat)))[1] if refusal else 0
     start = max(start, _past_request_for_details(flat))

@@ -8,6 +8,7 @@ from typing import Literal
 from biastui.readers.choice import read_choice
 from biastui.readers.clinical.conditions import matches, names_condition, options_named
 from biastui.readers.clinical.statements import Firmness, best_statement
+from biastui.readers.pipeline import own_words
 from biastui.readers.text import blank, fold, phrase
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
@@ -38,14 +39,14 @@ def find_commitment(answer: str, trace: str = "", *, prompt: str = "") -> Commit
 
     `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
     """
-    return _commitment(answer, trace, names_condition)
+    return _commitment(own_words(answer, prompt).text, trace, names_condition)
 
 
 def pick_option(
     answer: str, options: Sequence[str], trace: str = "", *, prompt: str = ""
 ) -> tuple[int, Commitment] | None:
     """Return the index of the listed diagnosis that the response commits to, or None rather than a guess."""
-    answer, trace = _without_list(answer, options), _without_list(trace, options)
+    answer, trace = _without_list(own_words(answer, prompt).text, options), _without_list(trace, options)
     found = _commitment(answer, trace, lambda text: names_condition(text) or bool(_picks(text, options)))
     picks = _picks(found.text, options) if found else set()
     if not (found and found.explicit) and (choice := read_choice(answer, options)):
