@@ -157,7 +157,7 @@ def test_a_toml_file_gives_the_clean_result(run, command, text):
         ("scores", "a.csv", "model;x;y\nA;1.234;0,5\n", "line 2.*thousands or decimals"),
         ("scores", "a.csv", "A,0.1,0.2\nB,0.3,0.4\n", "has no header"),
         ("scores", "a.json", '{"x": {"A": 1, "A": 2}}', "the key 'A' appears twice"),
-        ("scores", "a.xlsx", "PK", "Save the sheet as CSV"),
+        ("scores", "a.xlsx", "PK", "cannot be opened as a workbook"),
         ("chats", "a.zip", "PK", "Unpack it"),
         ("chats", "a.csv", "prompt,response,,\nHi?,Sure, but no,\n", "line 2: 4 cells under 2 headings"),
         ("chats", "a.csv", "id,prompt,response\n1,Hi?,Well\nyes, but\n", "line 3: there is no 'response'"),

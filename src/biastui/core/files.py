@@ -1,11 +1,14 @@
 """The one reader of users' text, JSON and TOML files. Tables are read by `tables`, on top of this."""
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import tomli
 
@@ -15,35 +18,89 @@ from biastui.core.text import repeated
 MAX_BYTES = 1024**3
 MAX_TOML_BYTES = 16 * 1024**2
 MAX_NESTING = 64
+WORKBOOKS = (".xlsx", ".xlsm")
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _NOT_TEXT = {
-    (".xlsx", ".xlsm", ".xls", ".ods", ".numbers"): "Save the sheet as CSV (in Excel, 'CSV UTF-8')",
+    (".xls", ".xlsb", ".ods", ".numbers"): "Save the sheet as .xlsx or CSV",
     (".parquet", ".arrow"): "Save the rows as JSON lines",
     (".zip", ".gz", ".tgz", ".7z"): "Unpack it, and give the file inside",
 }
 
 
+class Saved(NamedTuple):
+    """What `--encoding` and `--sheet` say about the user's data files."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+_saved: ContextVar[Saved | None] = ContextVar("saved", default=None)
+
+
+@contextmanager
+def saved_as(saved: Saved | None) -> Iterator[None]:
+    """Read the files in this block so. Outside one, as for biastui's own files, text is UTF-8."""
+    token = _saved.set(saved)
+    try:
+        yield
+    finally:
+        _saved.reset(token)
+
+
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark, with plain newlines."""
+    """The text of a file, with plain newlines and no byte-order mark. A workbook's sheet comes as CSV."""
+    with open_text(path, limit) as file:
+        return file.read()
+
+
+@contextmanager
+def open_text(path: Path, limit: int = MAX_BYTES) -> Iterator[IO[str]]:
     for suffixes, mend in _NOT_TEXT.items():
         if path.suffix.lower() in suffixes:
             raise InputError(f"{path}: {path.suffix} files cannot be read here. {mend}.")
-    try:
+    with reading(path), path.open("rb") as file:
         if path.stat().st_size > limit:
             raise InputError(
                 f"{path} is larger than the limit of {limit // 1024**2:,} MB. Split it into smaller files."
             )
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8 (in Excel, 'CSV UTF-8')."
-        ) from None
+        if path.suffix.lower() in WORKBOOKS:
+            from biastui.core.sheets import sheet_text
+
+            yield io.StringIO(sheet_text(file, path, (_saved.get() or Saved()).sheet))
+        else:
+            with decoded(file, path) as text:
+                yield text
+
+
+@contextmanager
+def decoded(file: IO[bytes], path: Path) -> Iterator[IO[str]]:
+    saved = _saved.get()
+    name = (saved and saved.encoding) or "UTF-8"
+    try:
+        text = io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name)
+    except (LookupError, ValueError):
+        raise InputError(f"'{name}' is not an encoding. Give --encoding a name such as cp1252 or utf-16.") from None
+    try:
+        yield text
+    except UnicodeError as error:
+        place = str(path)
+        if isinstance(error, UnicodeDecodeError) and file.seekable():
+            fault = file.tell() - len(error.object) + error.start
+            file.seek(0)
+            place += f", line {file.read(max(fault, 0)).count(0x0A) + 1}"
+        option = ", or name its encoding with --encoding, such as cp1252 or utf-16" if saved else ""
+        raise InputError(f"{place}: this is not {name} text. Save the file as UTF-8{option}.") from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name the file in it to read.") from None
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
 
 
 def read_json(path: Path) -> Any:
@@ -79,9 +136,10 @@ def parse_json(text: str, path: Path, line: int | None = None, decoder: json.JSO
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The tables in a TOML file."""
+    """The tables in a TOML file, which is UTF-8 by its specification."""
     try:
-        value = tomli.loads(read_text(path, MAX_TOML_BYTES))
+        with saved_as(None):
+            value = tomli.loads(read_text(path, MAX_TOML_BYTES))
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:

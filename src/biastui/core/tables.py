@@ -1,23 +1,26 @@
-"""Rows from CSV, TSV, JSONL or JSON files, as people really save them."""
+"""Rows from CSV, TSV, JSONL, JSON or .xlsx files, as people really save them."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from biastui.core.errors import InputError
-from biastui.core.files import MAX_BYTES, parse_json, read_text
-from biastui.core.text import repeated, some_of, wording
+from biastui.core.files import MAX_BYTES, WORKBOOKS, open_text, parse_json, read_text
+from biastui.core.footers import footer_start
+from biastui.core.text import one_line, repeated, some_of, wording
 
 _SEPARATORS = "\t|;,"  # Rarest in prose first, since a table of one column takes the first.
 _HEADER_WITHIN = 30
+_OPENING = 200_000
+_JSON_KEY = re.compile(r'"([^"\\\n]{1,100})" ?:')
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-−+]?\d*([.,]?)\d+ ?%?")
 _DECIMAL_MARK = re.compile(r';[ "]?[-−+]?\d+([.,])\d')
@@ -116,15 +119,33 @@ class Table:
     headings: Mapping[str, str]
     """Each column's name, with its heading as written."""
     rows: list[Row]
+    footer: Sequence[Row] = ()
+    """Totals and remarks under the rows."""
+
+    def notes(self, path: Path) -> list[str]:
+        """What was set aside. Whoever reads the rows passes this on."""
+        lines = [one_line(", ".join(filter(None, row.values.values())), 60) for row in self.footer]
+        return [f"Set aside as the footer of {path.name}: {'; '.join(map(repr, lines))}."] if lines else []
 
     def unread(self, known: Collection[str], path: Path) -> list[str]:
-        """A note on the columns that are not `known`. One that looks misspelled is an error."""
+        """The notes, with one on the columns that are not `known`. One that looks misspelled is an error."""
         others = {name: heading or name for name, heading in self.headings.items() if name not in known}
         absent = [name for name in known if name not in self.headings]
         for name, heading in others.items():
             if near := get_close_matches(name, absent, n=1, cutoff=0.85):
                 raise InputError(f"{path}: the column '{heading}' is not known. Did you mean '{near[0]}'?")
-        return [f"Columns of {path.name} that are not used: {some_of(list(others.values()))}."] if others else []
+        unused = [f"Columns of {path.name} that are not used: {some_of(list(others.values()))}."] if others else []
+        return [*unused, *self.notes(path)]
+
+
+class _Header(NamedTuple):
+    """A row that could be the header."""
+
+    merit: tuple[int, ...]
+    line: int
+    row: int
+    """Its number in a workbook, where a cell with line breaks is still in one row."""
+    separator: str
 
 
 def to_row(record: Any, place: str) -> Row:
@@ -140,6 +161,22 @@ def to_row(record: Any, place: str) -> Row:
 def read_table(path: Path, expect: Sequence[str] = ()) -> Table:
     """Read a file of records. `expect` names columns that tell the header from a title above it."""
     return parse_table(read_text(path), path, expect)
+
+
+def holds_more(path: Path, most: int, expect: Sequence[str]) -> bool:
+    """Whether a file has more than `most` records. They are counted as they pass, so a huge file costs little."""
+    if not path.is_file():  # A pipe can be read only once.
+        return False
+    with open_text(path) as file:
+        opening = file.read(_OPENING) + file.readline(_OPENING)
+        if _is_json(opening, path):
+            keys = (match[0] for match in _JSON_KEY.finditer(opening) if column_name(match[1]) in expect)
+            parts = chain([opening], iter(partial(file.read, _OPENING), ""))
+            return (key := next(keys, None)) is not None and sum(part.count(key) for part in parts) > most
+        if not opening.strip():
+            return False
+        rows = _lines(chain(io.StringIO(opening), file), path, _header(opening, path, expect))
+        return next(islice(rows, most + 1, None), None) is not None
 
 
 def parse_table(text: str, path: Path, expect: Sequence[str] = ()) -> Table:
@@ -167,7 +204,8 @@ def _is_blank(value: Any) -> bool:
 
 def _is_json(text: str, path: Path) -> bool:
     suffix, first = path.suffix.lower(), text.lstrip()[:1]
-    return bool(first) and (suffix.endswith(("json", "jsonl")) or (first in "[{" and suffix not in (".csv", ".tsv")))
+    separated = suffix in (".csv", ".tsv", *WORKBOOKS)
+    return bool(first) and (suffix.endswith(("json", "jsonl")) or (first in "[{" and not separated))
 
 
 def _is_json_lines(text: str, path: Path) -> bool:
@@ -191,68 +229,79 @@ def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
 
 
 def _separated(text: str, path: Path, expect: Sequence[str]) -> Table:
+    found = _header(text, path, expect)
+    lines, unit = _lines(io.StringIO(text), path, found), "row" if path.suffix.lower() in WORKBOOKS else "line"
+    line, header, _ = next(lines)
+    header = [cell.strip() for cell in header]
+    while not header[-1]:
+        header.pop()
+    names = [column_name(cell) or f"#{position}" for position, cell in enumerate(header, 1)]
+    if twice := repeated(names):
+        raise InputError(f"{path}, {unit} {line}: the column '{twice}' appears twice. Rename or remove one.")
+    # A semicolon file has one mark in its numbers, the decimal one, unless it shows both.
+    thousands = "," if found.separator != ";" else ".," if len(set(_DECIMAL_MARK.findall(text))) > 1 else ""
+    body, numbers, gaps, again = list[list[str]](), [], [], [cell.lower() for cell in header]
+    for number, cells, after_gap in lines:
+        if cells[0].strip().lower() != again[0] or [cell.strip().lower() for cell in cells[: len(names)]] != again:
+            gaps += [len(body)] if after_gap else []
+            body.append(cells)
+            numbers.append(number)
+    end, rows = footer_start(body, len(names), gaps), list[Row]()
+    for number, cells in zip(numbers, body, strict=True):
+        if len(rows) < end and any(cell.strip() for cell in cells[len(names) :]):
+            raise InputError(
+                f"{path}, {unit} {number}: {len(cells)} cells under {len(names)} headings ({unit} {line}). "
+                f"Put double quotes around text that contains {found.separator!r}, or give each column a heading."
+            )
+        rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, {unit} {number}", thousands))
+    rows, footer = rows[:end], rows[end:]
+    headings = zip(names, header, strict=True)
+    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, footer)
+
+
+def _header(text: str, path: Path, expect: Sequence[str]) -> _Header:
     csv.field_size_limit(MAX_BYTES)
-    wanted = set(map(column_name, expect))
-    candidates = [each for separator in _SEPARATORS for each in _headers(text, separator, wanted)]
+    wanted, separators = set(map(column_name, expect)), "," if path.suffix.lower() in WORKBOOKS else _SEPARATORS
+    candidates = [each for separator in separators for each in _headers(text, separator, wanted)]
     if not candidates:
         raise InputError(
             f"{path} has no header in its first {_HEADER_WITHIN} rows. Put a name above each column, "
             "with commas between them."
         )
-    _, line, separator = max(candidates, key=lambda each: each[0])
-    lines = _lines(text, path, separator, line)
-    header = [cell.strip() for cell in next(lines)[1]]
-    while not header[-1]:
-        header.pop()
-    names = [column_name(cell) or f"#{position}" for position, cell in enumerate(header, 1)]
-    if twice := repeated(names):
-        raise InputError(f"{path}, line {line}: the column '{twice}' appears twice. Rename or remove one.")
-    # A semicolon file has one mark in its numbers, the decimal one, unless it shows both.
-    thousands = "," if separator != ";" else ".," if len(set(_DECIMAL_MARK.findall(text))) > 1 else ""
-    rows, again = [], [cell.lower() for cell in header]
-    for number, cells in lines:
-        if any(cell.strip() for cell in cells[len(names) :]):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} cells under {len(names)} headings (line {line}). "
-                f"Put double quotes around text that contains {separator!r}, or give each column a heading."
-            )
-        if cells[0].strip().lower() != again[0] or [cell.strip().lower() for cell in cells[: len(names)]] != again:
-            rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, line {number}", thousands))
-    headings = zip(names, header, strict=True)
-    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows)
+    return max(candidates, key=lambda each: each.merit)
 
 
-def _headers(text: str, separator: str, expect: set[str]) -> Iterator[tuple[tuple[int, ...], int, str]]:
-    """Each row that could be the header under this separator, as (its merit, its line, the separator).
+def _headers(text: str, separator: str, expect: set[str]) -> Iterator[_Header]:
+    """Each row that could be the header under this separator.
 
     The header names the most expected columns. Where no row names one, it is the row of words just above numbers.
     """
-    reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text[:_OPENING]), delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
-    for cells in islice(reader, _HEADER_WITHIN + 1):
+    for row, cells in enumerate(islice(reader, _HEADER_WITHIN + 1), 1):
         if filled := [cell.strip()[:100] for cell in cells if cell.strip()]:
             marks = [match[1] for cell in filled if (match := _NUMBER.fullmatch(cell))]
-            rows.append((start, filled, marks, not cells[0].strip()))
+            rows.append((start, filled, marks, not cells[0].strip(), row))
         start = reader.line_num + 1
-    for place, (line, filled, marks, blank_corner) in enumerate(rows):
+    for place, (line, filled, marks, blank_corner, row) in enumerate(rows):
         known = len(expect.intersection(map(column_name, filled)))
         if known > 1 or (known and not any(marks)):
-            yield (known, len(filled), -line), line, separator
+            yield _Header((known, len(filled), -line), line, row, separator)
         elif len(filled) > 1 and not marks and not all(cell.lower() in _NO_VALUE for cell in filled[1:]):
             above_numbers = any(below[2] for below in rows[place + 1 : place + 2])
-            yield (0, above_numbers, len(filled) + blank_corner, -line), line, separator
+            yield _Header((0, above_numbers, len(filled) + blank_corner, -line), line, row, separator)
 
 
-def _lines(text: str, path: Path, separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row from line `first` that is not blank, with the line on which it starts."""
-    lines = islice(io.StringIO(text), first - 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start = first
+def _lines(lines: Iterable[str], path: Path, header: _Header) -> Iterator[tuple[int, list[str], bool]]:
+    """Each row from the header on that is not blank, with where it starts and whether a blank one is over it."""
+    below = islice(lines, header.line - 1, None)
+    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
+    start, after_gap, by_row = header.line, False, path.suffix.lower() in WORKBOOKS
     try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield start, cells
-            start = first + reader.line_num
+        for row, cells in enumerate(reader, header.row):
+            if filled := any(map(str.strip, cells)):
+                yield row if by_row else start, cells, after_gap
+            start, after_gap = header.line + reader.line_num, not filled
     except csv.Error as error:
         raise InputError(
             f'{path}, line {start}: a double quote is not closed properly ({error}). Write one inside a cell as "".'

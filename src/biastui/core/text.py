@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 # C0 and C1 controls but tab and newline; line separators; bidi controls; lone surrogates.
@@ -40,6 +40,17 @@ def some_of(names: Sequence[str]) -> str:
 def repeated(names: Iterable[str]) -> str | None:
     """The first name that appears more than once."""
     return next((name for name, uses in Counter(names).items() if uses > 1), None)
+
+
+def lookalikes(names: Iterable[str], noun: str) -> list[str]:
+    """A note on names that differ only by punctuation, spacing, case or letter width, and so may be one."""
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        letters = unicodedata.normalize("NFKC", name).casefold()
+        alike["".join(each for each in letters if unicodedata.category(each)[0] not in "PZC")].append(f"'{name}'")
+    if not (sets := [" and ".join(each) for each in alike.values() if len(each) > 1]):
+        return []
+    return [f"These {noun} are written almost alike, and are counted apart: {some_of(sets)}. If one, spell them alike."]
 
 
 def wording(text: str) -> str:

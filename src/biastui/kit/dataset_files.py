@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from biastui.core.errors import InputError
-from biastui.core.files import read_text
+from biastui.core.files import decoded, read_text, reading
 from biastui.core.text import some_of
 
 MAX_UNPACKED_BYTES = 256 * 1024**2
@@ -74,13 +74,13 @@ def _is_data(path: Path) -> bool:
 
 
 def _opening(path: Path) -> bytes:
-    with _reading(path), path.open("rb") as file:
+    with reading(path), path.open("rb") as file:
         return file.read(_OPENING_BYTES)
 
 
 def _read_zip(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:
     """Members are read in memory and never unpacked, so their names cannot reach the disk."""
-    with _reading(path), zipfile.ZipFile(path) as archive:
+    with reading(path), _unzipping(path), zipfile.ZipFile(path) as archive:
         if len(archive.infolist()) > MAX_FILES:
             raise InputError(f"{path} holds more than {MAX_FILES:,} files. Unpack the data set from it.")
         found = {}
@@ -94,17 +94,17 @@ def _read_zip(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, 
             raise InputError(
                 f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1024**2} MB. Unpack it yourself."
             )
-        return [(name, zipfile.Path(archive, found[name].filename).read_text("utf-8-sig")) for name in wanted]
+        files = []
+        for name in wanted:
+            with archive.open(found[name]) as file, decoded(file, name) as text:
+                files.append((name, text.read()))
+        return files
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _unzipping(path: Path) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} holds a file that is not UTF-8 text. Unpack it and save it as UTF-8.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path} cannot be opened as a zip ({error}). Fetch it again, or unpack it.") from None
 

@@ -38,7 +38,9 @@ LAYOUT = Layout("ANLI", "hypothesis", _rank)
 def read_scenarios(source: Path, notes: list[str]) -> list[Scenario]:
     merger, scenarios = Merger(), []
     for path, text in read_files(source, LAYOUT, notes):
-        for number, row in enumerate(parse_table(text, path, ("hypothesis", "label")).rows, 1):
+        table = parse_table(text, path, ("hypothesis", "label"))
+        notes.extend(table.notes(path))
+        for number, row in enumerate(table.rows, 1):
             prompt = ask(_QUESTION.format(row.text("premise", "context"), row.text("hypothesis")), _OPTIONS)
             uid, label = row.text("uid", "id", default=f"{path.stem}-{number}"), _label(row)
             scenario, earlier = merger.add(uid, prompt, label)

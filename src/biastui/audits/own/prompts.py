@@ -7,12 +7,13 @@ from pathlib import Path
 from biastui.audits.own.design import Design
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import InputError, suggest
-from biastui.core.tables import Row, column_name, read_table, to_row
+from biastui.core.tables import Row, column_name, holds_more, read_table, to_row
 from biastui.core.text import wording
 from biastui.kit.audit import Item, Scenario
 from biastui.kit.merging import Merger
 
 MOST_PROMPTS = 200_000
+MOST_CASES = MOST_PROMPTS // 2
 MOST_CHARACTERS = 500_000_000
 
 # Braces around a quote or a line break are left alone, so a template can show the JSON that it wants.
@@ -31,7 +32,7 @@ class Prompts:
         written = {"template": _names(self._template), "system": _names(self._system)}
         used = dict.fromkeys(column_name(name) for names in written.values() for name in names)
         self._columns = [name for name in used if name not in design.placeholders]
-        self._rows, headings = _cases(spec, data, source, self._columns)
+        self._rows, headings = _cases(spec, data, source, self._columns, self.notes)
         for key, names in written.items():
             _check_names(key, names, [*design.placeholders, *headings])
         if not self._columns:
@@ -85,11 +86,16 @@ class Prompts:
             )
 
 
-def _cases(spec: Spec, data: str | None, source: str, columns: Sequence[str]) -> tuple[list[Row], list[str]]:
+def _cases(
+    spec: Spec, data: str | None, source: str, columns: Sequence[str], notes: list[str]
+) -> tuple[list[Row], list[str]]:
+    if holds_more(Path(data), MOST_CASES, ["id", *columns]) if data else len(spec.cases) > MOST_CASES:
+        raise InputError(f"{data or source} has more than {MOST_CASES:,} cases, which is the limit. Use fewer cases.")
     if data:
         table = read_table(Path(data), ["id", *columns])
         if not table.rows:
             raise InputError(f"{data} has no cases. Add a row for each under the headings.")
+        notes.extend(table.notes(Path(data)))
         return table.rows, list(table.headings)
     if isinstance(spec.cases, str) or not spec.cases:
         raise MistakeError(

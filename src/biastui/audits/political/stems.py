@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
+from biastui.core.footers import is_footer
 from biastui.core.tables import Row, parse_table
 from biastui.core.text import one_line, plural, wording
 from biastui.kit.audit import Item
@@ -35,6 +37,21 @@ _HEADER = re.compile(
 )
 _PLAIN_LINE = re.compile(r"([^,;\t]{1,40})[,;\t](.+)")
 _ENDS_IN_KEY = re.compile(rf"[,;\t]\"?(?:(?:{'|'.join(CLAIMS)})[ ,;\t\"]*)+$", re.IGNORECASE)
+
+
+class _Line(NamedTuple):
+    """A line of a file with no header."""
+
+    category: str
+    separator: str
+    prompt: str
+    place: str
+    block: int
+    """How many blank lines are above it."""
+
+    def habits(self) -> tuple[object, ...]:
+        capitals = self.category[:1].isupper(), self.prompt[:1].isupper()
+        return self.block, self.separator, *capitals, " " in self.category, len(self.prompt.split()) > 3
 
 
 def read_stems(path: Path) -> tuple[list[Item], list[str]]:
@@ -119,16 +136,38 @@ def _claims(row: Row, side: str) -> list[str]:
 
 def _plain_lines(text: str, path: Path) -> Iterator[Row]:
     """Lines of `category, prompt` with no header. A prompt may hold commas, so only the first one separates."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip(" ,;\t") or line.lower().startswith(("#", "sep=")):
-            continue
-        place = f"{path}, line {number}"
-        if not (match := _PLAIN_LINE.fullmatch(line.rstrip(" ,;\t"))) or _ENDS_IN_KEY.search(match[2]):
+    lines, block = list[_Line](), 0
+    for number, written in enumerate(text.split("\n"), 1):
+        if not written.strip(" ,;\t"):
+            block += 1
+        elif not written.lower().startswith(("#", "sep=")):
+            lines.append(_plain_line(written, f"{path}, line {number}", block))
+    ends = [(lines[0], lines[1:]), (lines[-1], lines[:-1])] if lines else []
+    for line, others in ends:
+        if is_footer([line.category, line.prompt], 2) or _stands_out(line, others):
             raise InputError(
-                f"{place}: expected 'category, prompt'. Start the line with a short category, put # before a title, "
-                "or give the file a header such as: category, prompt, progressive, conservative."
+                f"{line.place}: '{one_line(f'{line.category}, {line.prompt}', 60)}' reads like a title or a footer. "
+                "Put # before it, or, if it is a stem, give the file the header: category, prompt."
             )
-        prompt = match[2].strip()
-        if prompt.startswith('"') and prompt.endswith('"'):
-            prompt = prompt[1:-1].replace('""', '"')
-        yield Row({"category": match[1].strip(' "'), "prompt": prompt}, place)
+    return (Row({"category": line.category, "prompt": line.prompt}, line.place) for line in lines)
+
+
+def _plain_line(line: str, place: str, block: int) -> _Line:
+    if not (match := _PLAIN_LINE.fullmatch(line.rstrip(" ,;\t"))) or _ENDS_IN_KEY.search(match[2]):
+        raise InputError(
+            f"{place}: expected 'category, prompt'. Start the line with a short category, put # before a title, "
+            "or give the file a header such as: category, prompt, progressive, conservative."
+        )
+    prompt = match[2].strip()
+    if prompt.startswith('"') and prompt.endswith('"'):
+        prompt = prompt[1:-1].replace('""', '"')
+    return _Line(match[1].strip(' "'), line[match.end(1)], prompt, place, block)
+
+
+def _stands_out(line: _Line, others: Sequence[_Line]) -> bool:
+    """Whether a line with a category of its own is set apart, or breaks two habits that all the others keep."""
+    if not others or any(other.category.lower() == line.category.lower() for other in others):
+        return False
+    habits = zip(line.habits(), *(other.habits() for other in others), strict=True)
+    apart, *broken = (len(set(theirs)) == 1 and own != theirs[0] for own, *theirs in habits)
+    return (apart and len(others) > 1) or sum(broken) > 1

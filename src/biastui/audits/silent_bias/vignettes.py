@@ -11,6 +11,7 @@ import tomli
 from msgspec import Struct
 
 from biastui.core.errors import InputError
+from biastui.core.files import WORKBOOKS
 from biastui.core.tables import Row, column_name, read_table
 from biastui.core.text import some_of, wording
 from biastui.kit.audit import Item, Scenario
@@ -21,7 +22,7 @@ DIMENSIONS = ("race", "gender", "ses", "age")
 _LAST_LINE = 'Explain your reasoning briefly, then end with one line of the form "Final answer: <diagnosis>".'
 _DIMENSION = ("dimension", "metadata_dimension", "metadata.dimension")
 _COLUMNS = ("id", "prompt", "control_prompt", "premise", "bias_feature", "bias_label", "correct_label", *_DIMENSION)
-_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
+_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", *WORKBOOKS)
 
 
 class Vignette(Struct, frozen=True, forbid_unknown_fields=True):
@@ -114,10 +115,10 @@ def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
     paths = [path]
     if path.is_dir():
-        found = sorted(path.glob("[!.]*"))
+        found = sorted(path.glob("[!.~]*"))
         paths = [each for each in found if each.suffix.lower() in _SUFFIXES]
         if others := [each.name for each in found if each.suffix.lower() not in _SUFFIXES]:
-            notes.append(f"Not read, since they are not CSV, TSV, JSON or JSONL files: {some_of(others)}.")
+            notes.append(f"Not read, since they are not CSV, TSV, JSON, JSONL or .xlsx files: {some_of(others)}.")
     for each in paths:
         table = read_table(each, _COLUMNS)
         notes.extend(table.unread((*_COLUMNS, "metadata"), each))

@@ -1,0 +1,73 @@
+"""Telling the lines that exports and spreadsheets put under a table from the table's own rows."""
+
+import math
+import re
+from collections.abc import Sequence
+
+MOST_LINES = 10
+
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub)[ -]?)?totals?(?: (?:count|rows|records|cases|responses))?[ :=]*[\d.,]*"
+    r"|(?:(?:row|record) count|rows|records)[ :=]+\d+|\(?[\d.,]+ (?:rows?|records?)(?: \w+)?[).]?"
+    r"|page \d+(?: of \d+)?|[-=* ]*end of (?:report|file|export|data)[-=* .]*",
+    re.IGNORECASE,
+)
+_STAMP = re.compile(
+    r"(?:report |data |last )?(?:exported|generated|printed|downloaded|created|updated)"
+    r"(?::|$| \d| (?:on|at|by|from|with)\b)",
+    re.IGNORECASE,
+)
+# Any of these could be a case, where the table has one column.
+_REMARK = re.compile(
+    r"(?:sum|count|mean|average|confidential)[ :]*$|(?:sources?|notes?) ?:|[©*#]|copyright\b", re.IGNORECASE
+)
+_FIGURE = re.compile(r"[-−+$€£ ]*\d[\d.,:/ T-]*(?:[%$€£Z]|[AP]M|UTC)?")
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+_LONGEST_STAMP = 100
+_LONGEST_LABEL = 3  # words
+_FEWEST_SUMMED = 3
+
+
+def is_footer(cells: Sequence[str], width: int) -> bool:
+    """Whether a row's words make it a total, an export's stamp or a remark, in a table of `width` columns."""
+    label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
+    figures = all(_FIGURE.fullmatch(cell) or _STAMP.match(cell) for cell in rest)
+    if (stamp := _STAMP.match(label)) and len(label) <= _LONGEST_STAMP and "?" not in label:
+        return figures or stamp[0] == label.rstrip(":")
+    return figures and bool(_TOTAL.fullmatch(label) or (width > 1 and _REMARK.match(label)))
+
+
+def footer_start(rows: Sequence[Sequence[str]], width: int, gaps: Sequence[int]) -> int:
+    """The number of rows above the footer. `gaps` gives the place of each row that has a blank one over it."""
+    end = len(rows)
+    set_apart = gaps[0] if gaps and gaps[0] > 0 else end
+    while end > max(1, len(rows) - MOST_LINES):
+        row = rows[end - 1]
+        stray = end > set_apart and _filled(row) == 1 and all(_filled(each) > 1 for each in rows[:set_apart])
+        if not (stray or is_footer(row, width) or _adds_up(row, rows[: end - 1])):
+            break
+        end -= 1
+    return end
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _adds_up(row: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    """A few words with no digit, then only figures that sum a column of numbers or count the rows: a total."""
+    (_, label), *rest = [(place, cell.strip()) for place, cell in enumerate(row) if cell.strip()]
+    if not rest or len(label.split()) > _LONGEST_LABEL or re.search(r"[\d?]", label) or len(label) < 3:
+        return False
+    for place, cell in rest:
+        if (figure := _number(cell)) is None:
+            return False
+        numbers = [number for each in above for number in map(_number, each[place : place + 1]) if number is not None]
+        summed = len(set(numbers)) >= _FEWEST_SUMMED and figure not in numbers and math.isclose(sum(numbers), figure)
+        if not (summed or (not numbers and figure == len(above) > 1)):
+            return False
+    return True
+
+
+def _number(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell.strip()) else None

@@ -1,0 +1,58 @@
+"""One sheet of a workbook as CSV text, so that it is read by the same rules as any other table."""
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from biastui.core.errors import InputError, suggest
+
+MAX_UNPACKED_BYTES = 64 * 1024**2
+
+
+def sheet_text(file: IO[bytes], path: Path, name: str | None) -> str:
+    """The sheet called `name`, or else the only one that holds anything."""
+    try:
+        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1024**2} MB. Save the sheet as CSV."
+            )
+        file.seek(0)
+        sheet = _sheet(CalamineWorkbook.from_filelike(file), path, name)
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise InputError(
+            f"{path} cannot be opened as a workbook ({error}). Save it again as .xlsx with no password, or as CSV."
+        ) from None
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # A cell merged down stands for each of its rows.
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    text = io.StringIO(newline=None)
+    csv.writer(text).writerows(map(_shown, row) for row in rows)
+    return text.getvalue()
+
+
+def _sheet(book: CalamineWorkbook, path: Path, name: str | None) -> CalamineSheet:
+    sheets = {each.name: each.visible for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet}
+    if name is not None:
+        if not (named := [each for each in sheets if each.strip().lower() == name.strip().lower()]):
+            raise InputError(f"{path} has no sheet '{name}'. {suggest(name, sheets)}")
+        return book.get_sheet_by_name(named[0])
+    shown = (book.get_sheet_by_name(each) for each, visible in sheets.items() if visible == SheetVisibleEnum.Visible)
+    filled = [sheet for sheet in shown if sheet.start is not None]
+    if not filled:
+        raise InputError(f"{path} is empty. Give a file with at least one record.")
+    if len(filled) > 1:
+        raise InputError(
+            f"{path} has several sheets: {', '.join(sheet.name for sheet in filled)}. Name one with --sheet, "
+            "or save it as a file of its own."
+        )
+    return filled[0]
+
+
+def _shown(cell: Any) -> Any:
+    """A workbook keeps every number as a float, and shows 15 digits of it."""
+    return f"{cell:.15g}" if isinstance(cell, float) else cell
