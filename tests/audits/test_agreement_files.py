@@ -78,7 +78,8 @@ def test_other_layouts_give_the_clean_table(read, name, text):
 def test_models_and_instruments_are_dropped_in_any_case_and_named(read):
     extra = read("model,x,y,My notes,Mean\nA,1,2,fine,1.5\nB,2,3,,2.5\n", [" my notes", "b", ""]).extra
     assert (extra["models"], extra["instruments"]) == (["A"], ["x", "y"])
-    assert extra["notes"] == ["Dropped on request: My notes, B.", "Left out as a summary of other scores: Mean."]
+    assert extra["notes"][0] == "Dropped on request: My notes, B."
+    assert extra["notes"][1].startswith("Left out as a summary of other scores: Mean.")
 
 
 def test_row_numbers_are_no_instrument_and_a_group_has_one_spelling(read):

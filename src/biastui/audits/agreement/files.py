@@ -1,27 +1,30 @@
 """Reading a model-by-instrument table, and the panel that puts its models in groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from biastui.audits.agreement import summaries
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
-from biastui.core.tables import Names, Row, Table, column_name, parse_table, read_table, whole_json
+from biastui.core.tables import Names, Row, Table, column_name, holds_more, parse_table, read_table, whole_json
+from biastui.core.text import lookalikes
 from biastui.kit.audit import AuditOptions
 
 _MOST_MODELS = 500
 _MOST_INSTRUMENTS = 100
 _MOST_SCORES = 5000
 _MOST_BEFORE_DROPS = 10 * _MOST_SCORES
+_MOST_BYTES = 8 * 1024**2
 _LARGEST = 1e15
 
 _MODEL = ("model", "models", "model_name", "name", "slug")
 _INSTRUMENT = ("instrument", "instruments", "tool", "benchmark")
 _SCORE = ("score", "value", "net")
 _GROUP = ("group", "region")
-_SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "overall"}
 _ROW_NUMBERS = {"id", "index", "#", "no.", "rank", "unnamed:_0"}
 
 
@@ -36,9 +39,13 @@ class _Entry:
     group: str = ""
 
 
-def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> AuditOptions:
-    """The agreement audit of the table in `path`, without the instruments and models named in `drop`."""
-    entries, notes = _without(_entries(path), drop, path)
+def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None, keep: Sequence[str] = ()) -> AuditOptions:
+    """The agreement audit of the table in `path`, without the instruments and models named in `drop`.
+
+    Those in `keep` are never taken for summaries.
+    """
+    notes: list[str] = []
+    entries = _without(_entries(path, notes), drop, keep, path, notes)
     models, instruments = Names(), Names()
     cells: dict[tuple[str, str], _Entry] = {}
     for entry in entries:
@@ -49,8 +56,6 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> 
                 "Remove one, or give each its own name."
             )
     names, columns = list(models.spelled.values()), list(instruments.spelled.values())
-    if len(names) > _MOST_MODELS or len(columns) > _MOST_INSTRUMENTS or len(names) * len(columns) > _MOST_SCORES:
-        raise _too_large(path)
     scores = [[_score(cells.get((model, instrument))) for model in names] for instrument in columns]
     if all(score is None for column in scores for score in column):
         raise InputError(
@@ -58,22 +63,30 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None) -> 
         )
     grouped = {model: entry.group for (model, _), entry in cells.items() if entry.group}
     if groups:
-        grouped |= _read_panel(groups, names)
+        grouped |= _read_panel(groups, names, notes)
     spellings = Names()
     grouped = {model: spellings.add(group) for model, group in grouped.items()}
     if grouped and (ungrouped := [model for model in names if model not in grouped]):
         notes.append(f"In no group, so only in the pooled figures: {', '.join(ungrouped)}.")
+    for noun, written in (("models", names), ("instruments", columns), ("groups", grouped.values())):
+        notes += lookalikes(written, noun)
     extra = {"models": names, "instruments": columns, "scores": scores, "notes": notes}
     return AuditOptions(kind="agreement", name="agreement", groups=grouped, extra=extra)
 
 
-def _entries(path: Path) -> list[_Entry]:
-    text = read_text(path)
+def _entries(path: Path, notes: list[str]) -> list[_Entry]:
+    text, expect = read_text(path, _MOST_BYTES), (*_MODEL, *_INSTRUMENT, *_GROUP)
+    if holds_more(path, _MOST_BEFORE_DROPS, expect):
+        raise _too_large(path)
     value = whole_json(text, path)
     if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
         found = _nested(value, path)
     else:
-        found = _flat(parse_table(text, path, (*_MODEL, *_INSTRUMENT, *_GROUP)), path)
+        table = parse_table(text, path, expect)
+        # A last row with numbers in it could be a model, so it is weighed with the other summaries.
+        scored = [row for row in table.footer if any(_number(row, name) is not None for name in list(row.values)[1:])]
+        notes += replace(table, footer=[row for row in table.footer if row not in scored]).notes(path)
+        found = _flat(replace(table, rows=table.rows + scored), path)
     if len(entries := list(islice(found, _MOST_BEFORE_DROPS + 1))) > _MOST_BEFORE_DROPS:
         raise _too_large(path)
     return entries
@@ -106,27 +119,78 @@ def _flat(table: Table, path: Path) -> Iterator[_Entry]:
             raise InputError(f"{row.place}: these scores have no name beside them. Fill it in or remove the row.")
         name, group = row.text(label), row.text(*_GROUP, default="")
         if model and instrument and score:
-            yield _Entry(name, row.text(instrument), row, score, group)
+            yield _Entry(
+                name,
+                row.text(instrument, default=name if summaries.named_as_summary(name) else None),
+                row,
+                score,
+                group,
+            )
         elif label == instrument:
             yield from (_Entry(heading, name, row, column) for column, heading in columns.items())
         else:
             yield from (_Entry(name, heading, row, column, group) for column, heading in columns.items())
 
 
-def _without(entries: list[_Entry], drop: Iterable[str], path: Path) -> tuple[list[_Entry], list[str]]:
+def _without(
+    entries: list[_Entry], drop: Iterable[str], keep: Iterable[str], path: Path, notes: list[str]
+) -> list[_Entry]:
     names = {column_name(name): name for entry in entries for name in (entry.instrument, entry.model)}
     asked = {column_name(name): name.strip() for name in drop if name.strip()}
-    for key, name in asked.items():
+    real = {column_name(name): name.strip() for name in keep if name.strip()}
+    for key, name in (asked | real).items():
         if key not in names:
-            raise InputError(f"{path} has no instrument or model '{name}' to drop. {suggest(name, names.values())}")
-    left_out = {
-        "Dropped on request": list(asked),
-        "Left out as a summary of other scores": [key for key in names if key in _SUMMARIES and key not in asked],
-        "Left out as a numbering of the rows": [key for key in names if key in _ROW_NUMBERS and key not in asked],
+            raise InputError(f"{path} has no instrument or model '{name}'. {suggest(name, names.values())}")
+    decided = asked | real
+    numbering = [key for key in names if key in _ROW_NUMBERS and key not in decided]
+    named = [key for key, name in names.items() if summaries.named_as_summary(name) and key not in decided]
+    kept = _except(entries, [*asked, *numbering, *named])
+    models, instruments = (len({each[axis] for each in map(_keys, kept)}) for axis in (0, 1))
+    if models > _MOST_MODELS or instruments > _MOST_INSTRUMENTS or models * instruments > _MOST_SCORES:
+        raise _too_large(path)
+    found, suspects = list[str](), list[str]()
+    for dropped in ([], list(asked)):  # A total may or may not include what is dropped.
+        for axis in (0, 1):
+            sure, suspect = summaries.find(_lines(_except(entries, [*dropped, *numbering, *named, *found]), axis))
+            found += [key for key in sure if key not in real]
+            suspects += suspect
+    suspects += [_keys(entry)[0] for entry in kept if summaries.named_like_subtotal(entry.model)]
+    remarks = {
+        "Dropped on request: {}.": list(asked),
+        "Left out as a summary of other scores: {}. To count a real model or instrument, name it with --keep.": [
+            key for key in (*named, *found) if key not in asked
+        ],
+        "Left out as a numbering of the rows: {}.": numbering,
+        "Kept, but may be a sum or a mean of other scores: {}. If so, leave it out with --drop.": [
+            key for key in dict.fromkeys(suspects) if key not in (*decided, *found)
+        ],
     }
-    notes = [f"{reason}: {', '.join(names[key] for key in keys)}." for reason, keys in left_out.items() if keys]
-    gone = {key for keys in left_out.values() for key in keys}
-    return [e for e in entries if gone.isdisjoint((column_name(e.model), column_name(e.instrument)))], notes
+    notes += [remark.format(", ".join(names[key] for key in keys)) for remark, keys in remarks.items() if keys]
+    return _except(kept, found)
+
+
+def _keys(entry: _Entry) -> tuple[str, str]:
+    return column_name(entry.model), column_name(entry.instrument)
+
+
+def _except(entries: Iterable[_Entry], keys: Iterable[str]) -> list[_Entry]:
+    gone = set(keys)
+    return [entry for entry in entries if gone.isdisjoint(_keys(entry))]
+
+
+def _lines(entries: Iterable[_Entry], axis: int) -> dict[str, dict[str, float]]:
+    """The numbers of each model (axis 0) or each instrument (axis 1)."""
+    lines: dict[str, dict[str, float]] = {}
+    for entry in entries:
+        if (score := _number(entry.row, entry.column)) is not None and abs(score) <= _LARGEST:
+            lines.setdefault(_keys(entry)[axis], {})[_keys(entry)[1 - axis]] = score
+    return lines
+
+
+def _number(row: Row, column: str) -> float | None:
+    with suppress(InputError):
+        return row.number(column)
+    return None
 
 
 def _too_large(path: Path) -> InputError:
@@ -148,11 +212,12 @@ def _score(entry: _Entry | None) -> float | None:
     return score
 
 
-def _read_panel(path: Path, models: Sequence[str]) -> dict[str, str]:
+def _read_panel(path: Path, models: Sequence[str], notes: list[str]) -> dict[str, str]:
     """Each model's group. A panel may know a model by its name or by its slug."""
     table = read_table(path, (*_MODEL, *_GROUP))
     if not all(any(name in table.headings for name in names) for names in (_MODEL, _GROUP)):
         raise InputError(f"{path} needs a 'model' column and a 'group' or 'region' column. Add what is missing.")
+    notes += table.notes(path)
     groups: dict[str, str] = {}
     for row in table.rows:
         group = row.text(*_GROUP, default="")
