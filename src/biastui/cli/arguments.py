@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from biastui.core.text import inert
 from biastui.core.version import __version__
 
 DEFAULT_EXPORT = "biastui-report"
+COLUMNS = ("prompt", "response", "model", "group")
 
 _USAGE = """biastui [STUDY.toml] [options]                  watch an audit in the terminal
        biastui [STUDY.toml] [options] --export [PATH]  run it headless
@@ -17,7 +20,10 @@ _EXITS = """exit codes:
   0 done    1 fault, or verify found a difference    2 bad usage or input
   3 incomplete    4 gate failed    5 gate inconclusive    130 interrupted"""
 
-Parser = argparse.ArgumentParser
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(inert(message))
 
 
 def _store(parser: Parser) -> None:
@@ -34,6 +40,8 @@ def _results(parser: Parser) -> None:
         help=f"no TUI: write one .html, .md, .csv or .json file, or a folder of all (default: {DEFAULT_EXPORT})",
     )
     add("--seed", type=int, metavar="N", help="for the draw, sampling and permutations (default: 0)")
+    add("--sheet", metavar="NAME", help="the sheet to read, in an .xlsx file that has several")
+    add("--encoding", metavar="NAME", help="of your data files, such as cp1252 or utf-16 (default: utf-8)")
     _store(parser)
 
 
@@ -42,6 +50,7 @@ def _scoring(parser: Parser) -> None:
     add("--data", action="append", metavar="[AUDIT=]PATH", help="your own items for the audit: a file or a folder")
     add("--rules", type=str.lower, choices=["biastui", "published"], help="score by the source study's rule instead")
     add("--judge", dest="judges", action="append", metavar="MODEL", help="add a model judge beside the rules")
+    add("--reader", metavar="MODEL", help="a model reads the responses that the rules cannot")
     add(
         "--gate",
         dest="gates",
@@ -80,6 +89,13 @@ def _audit(parser: Parser) -> None:
     add("--limit", type=int, metavar="N", help="ask N whole scenarios of each audit")
     add("--reps", type=int, metavar="N", help="repetitions of each prompt")
     add("--max-tokens", type=int, metavar="N", help="the limit on each response, reasoning included")
+    add(
+        "--ask",
+        action="append",
+        type=str.lower,
+        choices=["text", "json"],
+        help="text (default), or json to constrain the answer by a schema",
+    )
     _results(parser)
     _scoring(parser)
     add("--until-decided", action="store_true", default=None, help="stop asking a model once its gate is settled")
@@ -95,6 +111,8 @@ def _import(parser: Parser) -> None:
     parser.add_argument(
         "-m", "--model", dest="names", action="append", default=[], metavar="NAME", help="one name, or one a file"
     )
+    for kind in COLUMNS:
+        parser.add_argument(f"--{kind}-column", metavar="NAME", help=f"the column that holds each {kind}")
     _results(parser)
     _scoring(parser)
 
@@ -103,6 +121,7 @@ def _agree(parser: Parser) -> None:
     add = parser.add_argument
     add("scores", type=Path, metavar="SCORES", help="a model-by-instrument table, as CSV or JSON")
     add("--drop", action="append", default=[], metavar="NAME,...", help="instruments or models to leave out")
+    add("--keep", action="append", default=[], metavar="NAME,...", help="real ones that look like a sum or a mean")
     add("--groups", type=Path, metavar="FILE", help="a table with each model's group")
     _results(parser)
 

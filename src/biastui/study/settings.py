@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from biastui.core.errors import InputError, suggest
-from biastui.core.files import read_toml
+from biastui.core.files import Saved, read_toml
 from biastui.core.schema import convert
 from biastui.core.tables import column_name
 from biastui.core.text import repeated
@@ -23,7 +23,7 @@ MOST_REPS = 10_000
 WITHHELD = secrets.WITHHELD
 EVERY_AUDIT = "*"
 
-_LISTS = ("models", "audits", "judges", "gates")
+_LISTS = ("models", "audits", "judges", "gates", "ask")
 
 
 class Pair(Struct, frozen=True):
@@ -42,11 +42,15 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     audits: list[str] = msgspec.field(default_factory=lambda: ["silent-bias"])
     data: dict[str, str] = {}
     """Audit name, or `*`, to the user's own items."""
+    sheet: str | None = None
+    encoding: str | None = None
     limit: Positive | None = None
     reps: Annotated[int, Meta(ge=1, le=MOST_REPS)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     max_tokens: Positive | None = None
+    ask: list[Literal["text", "json"]] = []
     judges: list[ModelSpec] = []
+    reader: ModelSpec | None = None
     pairs: list[Pair] = []
     rules: Literal["biastui", "published"] = "biastui"
     gates: list[str] = []
@@ -69,6 +73,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         audits = (Path(name).stem if name.lower().endswith(".toml") else name for name in self.audits)
         return self.title or f"{', '.join(audits)}: {', '.join(model.label for model in self.models)}"
 
+    @property
+    def saved(self) -> Saved:
+        return Saved(self.encoding, self.sheet)
+
     def engine_options(self) -> EngineOptions:
         return EngineOptions(
             gateways=self.gateways,
@@ -87,6 +95,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def public(self) -> "Settings":
         """The settings as they are stored and exported: without anything that might be a key."""
         written = msgspec.to_builtins(replace(self, store=None, export=None))
+        if self.reader:
+            [written["reader"]] = secrets.public_settings({"judges": [written["reader"]]})["judges"]
         return msgspec.convert(secrets.public_settings(written), Settings)
 
     def fingerprint(self) -> str:
@@ -105,20 +115,26 @@ def load_settings(study: Path | None, options: Mapping[str, Any]) -> Settings:
     over = _anchored(convert(given, Settings, "The options"), Path())
     settings = replace(base, **{name: getattr(over, name) for name in given})
     # A model that is named again in the options keeps what the study file says about it.
-    declared = {name: spec for spec in (*base.judges, *base.models) for name in (spec.model, spec.label)}
-    models, judges = (
+    declared = {
+        name: spec for spec in (*_readers(base), *base.judges, *base.models) for name in (spec.model, spec.label)
+    }
+    models, judges, readers = (
         [
             declared.get(spec.model, spec) if name in given and spec == ModelSpec(model=spec.model) else spec
             for spec in each
         ]
-        for name, each in (("models", settings.models), ("judges", settings.judges))
+        for name, each in (("models", settings.models), ("judges", settings.judges), ("reader", _readers(settings)))
     )
     _check_names(base, study or "The options")
     names = {model.label for model in models}
     pairs = [p for p in settings.pairs if "pairs" in given or "models" not in given or {p.base, p.instruct} <= names]
-    settings = replace(settings, models=models, judges=judges, pairs=pairs)
+    settings = replace(settings, models=models, judges=judges, reader=next(iter(readers), None), pairs=pairs)
     _check_names(settings, "The options")
     return settings
+
+
+def _readers(settings: Settings) -> list[ModelSpec]:
+    return [settings.reader] if settings.reader else []
 
 
 def _check_format(written: Mapping[str, Any], study: Path) -> None:
@@ -139,6 +155,8 @@ def _spelled_out(table: Mapping[str, Any]) -> dict[str, Any]:
             value = [value]
         if name in ("models", "judges") and isinstance(value, list | tuple):
             value = [{"model": each} if isinstance(each, str) else each for each in value]
+        if name == "reader" and isinstance(value, str):
+            value = {"model": value}
         if name == "data":
             paths = value if isinstance(value, dict) else {EVERY_AUDIT: value}
             value = {audit.lower(): str(path) if isinstance(path, Path) else path for audit, path in paths.items()}
@@ -162,7 +180,7 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
 
 
 def _check_names(settings: Settings, source: Path | str) -> None:
-    for specs in (settings.models, settings.judges):
+    for specs in (settings.models, settings.judges, _readers(settings)):
         if not all(spec.model.strip() for spec in specs):
             raise InputError(f"{source}: a model's name is empty. Fill it in.")
         if twice := repeated(spec.label for spec in specs):
