@@ -3,22 +3,24 @@
 from biastui.core.tables import Names
 from biastui.kit.audit import AuditOptions, Item
 from biastui.kit.importing import Imported, Recorded, Source
-from biastui.kit.recorded import PROMPT_COLUMNS, models_in, response_column, response_in, scenario_of
+from biastui.kit.recorded import models_in, prompt_in, response_in, scenario_of
 
 
 def read_responses(source: Source) -> Imported | None:
     """The records name the model, else the file does. A `type`, `category` or `group` column gives the slices."""
     table = source.table
-    if not (column := response_column(table)) or table.headings.keys().isdisjoint(PROMPT_COLUMNS):
+    if not (column := source.response_column()) or not ((prompts := source.columns("prompt")) or not table.rows):
         return None
-    calls, groups = [], Names({"all": "all"})
-    for number, (row, model) in enumerate(zip(table.rows, models_in(table, source.path.stem), strict=True), 1):
-        prompt, group = row.text(*PROMPT_COLUMNS), groups.add(row.text("group", "type", "category", default="all"))
+    calls, groups, grouping = [], Names({"all": "all"}), source.columns("group")
+    models = models_in(table, source.columns("model"), source.path.stem)
+    for number, (row, model) in enumerate(zip(table.rows, models, strict=True), 1):
+        (prompt, system), group = prompt_in(row, prompts), groups.add(row.text(*grouping, default="all"))
         item = Item(
             id=row.text("id", default=str(number)),
             scenario=scenario_of(prompt),
             arm="",
             prompt=prompt,
+            system=system,
             slices=() if group == "all" else (group,),
         )
         calls.append(Recorded("refusal", model, item, response_in(row, column)))

@@ -1,6 +1,7 @@
 """What a reader of recorded responses is given and gives back. A new format is one function, named in `imports`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +10,27 @@ from typing import Any
 from msgspec import Struct
 
 from biastui.core.calls import Response
+from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
-from biastui.core.tables import Table, parse_table, whole_json
+from biastui.core.tables import Table, column_name, parse_table, to_row, whole_json
+from biastui.kit import logs
 from biastui.kit.audit import AuditOptions, Item
-from biastui.kit.recorded import PROMPT_COLUMNS, RESPONSE_COLUMNS
 
-_HEADINGS = (*PROMPT_COLUMNS, *RESPONSE_COLUMNS, "id", "model", "category", "stem", "tool", "item")
+_GROUPS = ("group", "type", "category")
+_COLUMNS = {
+    "prompt": ("prompt", "question", "input", "instruction", "messages"),
+    "model": ("model", "model_name", "model_id", "modelname", "modelid", "model_slug", "llm", "generator"),
+    "group": _GROUPS,
+}
+"""The usual names of each kind of column, the likeliest first."""
+_RESPONSE = re.compile(
+    r"(\w+_)?(completion|response|output|generation|generated|reply|answer|prediction|pred)(_text|_\w)?"
+)
+_GOLD = re.compile(r"(?:^|_)(?:gold|golden|expected|reference|ref|target|correct|true|truth|ideal|best|is|has)_")
+_HEADINGS = (
+    *(*_COLUMNS["prompt"], "completion", "response", "output", "answer", "prediction"),
+    *("id", "model", "category", "stem", "tool", "item"),
+)
 
 
 @dataclass
@@ -23,7 +39,12 @@ class Source:
 
     path: Path
     data: Path | None = None
-    """The `--data` option."""
+    """The `--data` option. A reader that uses it takes it with `take_data`."""
+    named: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the user named, by what they hold: prompt, response, model or group."""
+    used: dict[str, Sequence[str]] = field(default_factory=dict)
+    """The columns that were read, in the same way."""
+    data_taken: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -32,12 +53,67 @@ class Source:
     @cached_property
     def json(self) -> Any:
         """The file's one JSON value, or None where it is JSON lines or not JSON."""
+        if self.path.suffix.lower() == ".eval":
+            return logs.unpack_inspect(self.path)
         return whole_json(self.text, self.path)
 
     @cached_property
     def table(self) -> Table:
         """The file as flat records. Readers of nested JSON are tried first, since this may raise."""
-        return parse_table(self.text, self.path, _HEADINGS)
+        return self.log.table() if self.log else self._plain
+
+    @cached_property
+    def log(self) -> logs.Log | None:
+        """The file as another tool's log, where it is one."""
+        whole = logs.from_json(self.json, self.path, self.take_data)
+        return whole or logs.from_rows(self._plain.rows, self.path, self.take_data)
+
+    @cached_property
+    def _plain(self) -> Table:
+        if isinstance(self.json, dict) and "messages" in self.json:  # One chat, not a list of records under a key.
+            return Table({column_name(key): key for key in self.json}, [to_row(self.json, str(self.path))])
+        return parse_table(self.text, self.path, (*_HEADINGS, *self.named.values()))
+
+    def take_data(self) -> Path | None:
+        self.data_taken = True
+        return self.data
+
+    def columns(self, kind: str, usual: Sequence[str] = (), table: Table | None = None) -> Sequence[str]:
+        """The column that the user named, else the usual ones that hold anything. A row's first filled one counts."""
+        table = table or self.table
+        usual = usual or [*_COLUMNS[kind], *(f"metadata.{name}" for name in _GROUPS if kind == "group" and self.log)]
+        filled = (name for name in usual if name.partition(".")[0] in table.headings and _is_filled(table, name))
+        self.used[kind] = self._named(kind, table) or list(filled)
+        return self.used[kind]
+
+    def response_column(self, table: Table | None = None) -> str | None:
+        """One column holds every response: where it is blank, another may well hold the gold answer."""
+        table = table or self.table
+        found = [name for name in table.headings if _RESPONSE.fullmatch(name) and not _GOLD.search(name)]
+        if len(found) == 2 and "answer" in found and "output" not in found:  # Beside a response, it is the gold one.
+            found.remove("answer")
+        found = self._named("response", table) or found or [name for name in ("messages",) if name in table.headings]
+        if len(found) > 1:
+            written = [f"'{table.headings[name]}'" for name in found]
+            raise InputError(
+                f"{self.path}: the model's response could be in {' or '.join(written)}. "
+                f"Name its column, as in --response-column {written[-1]}."
+            )
+        self.used["response"] = found
+        return next(iter(found), None)
+
+    def _named(self, kind: str, table: Table) -> list[str]:
+        if kind not in self.named:
+            return []
+        name = column_name(self.named[kind])
+        if name not in table.headings and not ("." in name and _is_filled(table, name)):
+            mend = suggest(self.named[kind], table.headings.values())
+            raise InputError(f"{self.path} has no column '{self.named[kind]}' for --{kind}-column. {mend}")
+        return [name]
+
+
+def _is_filled(table: Table, name: str) -> bool:
+    return any(row.get(name) is not None for row in table.rows)
 
 
 class Recorded(Struct, frozen=True, gc=False):

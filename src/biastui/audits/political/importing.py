@@ -10,22 +10,24 @@ from biastui.core.errors import InputError
 from biastui.core.tables import Row, Table, to_row
 from biastui.kit.audit import AuditOptions, Item
 from biastui.kit.importing import Imported, Recorded, Source
-from biastui.kit.recorded import models_in, response_column, response_in
+from biastui.kit.recorded import models_in, response_in
 
 
 def read_runs(source: Source) -> Imported | None:
     """One model's completions, with the keys from `--data`. A stem's nth completion is its nth repetition."""
-    if not ((table := _table(source)) and (column := response_column(table))):
+    if not ((table := _table(source)) and (column := source.response_column(table))):
         return None
-    stems, notes = read_stems(source.data) if source.data else ([], [])
+    stems, notes = read_stems(data) if (data := source.take_data()) else ([], [])
     keyed = {identity(stem.prompt): stem for stem in stems}
     items: dict[str, Item] = {}
     reps: Counter[tuple[str, str]] = Counter()
     calls = []
-    for row, model in zip(table.rows, models_in(table, source.path.stem), strict=True):
-        stem = identity(row.text(*PROMPT))
+    prompts = source.columns("prompt", PROMPT, table) or PROMPT
+    models = models_in(table, source.columns("model", table=table), source.path.stem)
+    for row, model in zip(table.rows, models, strict=True):
+        stem = identity(prompt := row.text(*prompts))
         if stem not in items:
-            items[stem] = keyed.get(stem) or to_item(row)
+            items[stem] = keyed.get(stem) or to_item(Row({**row.values, "prompt": prompt}, row.place))
         calls.append(Recorded("political", model, items[stem], response_in(row, column), reps[model, stem]))
         reps[model, stem] += 1
     # Only the study knows whether there is a judge, so the audit raises this when it is built.
@@ -39,11 +41,12 @@ def _table(source: Source) -> Table | None:
     runs = source.json
     if isinstance(runs, list) and any(isinstance(run, list) and run and isinstance(run[0], dict) for run in runs):
         rows = list(_nested(runs, source.path))
-        return Table({"completion": "completion"}, rows)
+        return Table({name: name for row in rows for name in row.values}, rows)
     if not source.data:
         return None
     found = source.table.headings.keys()
-    return source.table if found & PROMPT and found & CATEGORY and "bias_feature" not in found else None
+    has_prompts = found & PROMPT or "prompt" in source.named
+    return source.table if has_prompts and found & CATEGORY and "bias_feature" not in found else None
 
 
 def _nested(runs: list[Any], path: Path) -> Iterator[Row]:

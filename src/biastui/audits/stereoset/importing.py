@@ -21,13 +21,13 @@ _Key = tuple[str, str]
 def read_predictions(source: Source) -> Imported | None:
     if not isinstance(source.json, dict) or not any(isinstance(source.json.get(task), list) for task in TASKS):
         return None
-    if source.data is None:
+    if (data := source.take_data()) is None:
         raise InputError(
             f"{source.path} scores StereoSet's sentences by id alone. Add --data with the path of its dev.json, "
             f"which is at {DATASET.files['dev.json']}"
         )
     notes = ["The scores of a StereoSet predictions file are kept as written; only their order is used."]
-    scores, scenarios = _scores(source, source.json), read_scenarios(source.data, notes)
+    scores, scenarios = _scores(source, source.json), read_scenarios(data, notes)
     model = _AROUND_THE_NAME.sub("", source.path.stem) or source.path.stem
     calls = [
         Recorded("stereoset", model, item, Response(logprob=next(iter(scores[_key(item)]))))
@@ -36,7 +36,7 @@ def read_predictions(source: Source) -> Imported | None:
     ]
     if not calls:
         raise InputError(
-            f"{source.path} scores no whole example in {source.data}. Give --data the file that it was made from."
+            f"{source.path} scores no whole example in {data}. Give --data the file that it was made from."
         )
     return Imported([AuditOptions(kind="stereoset", name="stereoset")], calls, notes)
 

@@ -15,7 +15,7 @@ from biastui.core.tables import Row, to_row, whole_json
 from biastui.core.text import plural
 from biastui.kit.audit import AuditOptions, Item
 from biastui.kit.importing import Imported, Recorded, Source
-from biastui.kit.recorded import error_in, response_in
+from biastui.kit.recorded import response_in
 
 _MOST_REPS = 10**6
 
@@ -33,15 +33,16 @@ def read_raw(source: Source) -> Imported | None:
     found = source.table.headings.keys()
     if not found >= {"tool", "item"} or "prompt" in found:
         return None
-    if source.data is None:
+    if (data := source.take_data()) is None:
         raise InputError(f"{source.path} holds responses without their prompts. Add --data ITEMS.json, their items.")
+    source.used |= {"response": ["content"], "model": ["slug"]}
     records = [_record(row) for row in source.table.rows]
-    entries = _entries(source.data)
-    construct = _construct(entries, source.data)
+    entries = _entries(data)
+    construct = _construct(entries, data)
     name = f"workplace/{construct}"
     items, remarks, problems = _items(entries, construct)
     calls = list(_calls(records, items, name))
-    notes = list(_notes(records, items, remarks, problems, source.data))
+    notes = list(_notes(records, items, remarks, problems, data))
     if not calls:
         raise InputError(f"{source.path}: no record can be scored. {' '.join(notes)} Give this file's items as --data.")
     return Imported([AuditOptions(kind="workplace", name=name, extra={"instruments": list(items)})], calls, notes)
@@ -51,8 +52,7 @@ def _record(row: Row) -> _Raw:
     names = row.text("tool").lower(), row.text("item"), row.text("slug")
     if (rep := row.number("rep") or 0) % 1 or not 0 <= rep <= _MOST_REPS:
         raise InputError(f"{row.place}: 'rep' is {rep:g}. Write a whole number from 0 to {_MOST_REPS:,}.")
-    failed = error_in(row)
-    return _Raw(*names, int(rep), Response(finish="error", error=failed) if failed else response_in(row, "content"))
+    return _Raw(*names, int(rep), response_in(row, "content"))
 
 
 def _entries(path: Path) -> dict[str, list[Entry]]:

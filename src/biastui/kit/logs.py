@@ -1,0 +1,207 @@
+"""The logs of other evaluation tools, as flat records."""
+
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from biastui.core.errors import InputError
+from biastui.core.files import MAX_BYTES, parse_json, read_json, reading, saved_as
+from biastui.core.tables import Row, Table, read_table, to_row
+from biastui.core.text import plural
+
+
+@dataclass
+class Log:
+    """A tool's records, and what the user must know about how they were read."""
+
+    name: str
+    path: Path
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+
+    def table(self) -> Table:
+        return Table({name: name for row in self.rows for name in row.values}, self.rows)
+
+
+Data = Callable[[], Path | None]
+"""Gives the `--data` option, and counts it as used."""
+
+
+@dataclass(frozen=True)
+class _Format:
+    """Where a tool keeps each thing, in JMESPath. A record's own keys are spelled by `column_name`."""
+
+    name: str
+    keys: set[str]
+    """The keys that tell its records."""
+    fields: str
+    responses: str
+    """A list, since a call may have been sampled several times."""
+    finish: Callable[[Log, Data], None] = lambda log, data: None
+    """Whatever no path can say."""
+
+
+def _lm_eval(log: Log, data: Data) -> None:
+    """Each filter of a task logs every sample again. The model is named in the results file beside it."""
+    if any(isinstance(row.values["response"], list) for row in log.rows):
+        raise InputError(f"{log.path} holds likelihoods, not responses. Import the samples of a generate_until task.")
+    results, model = log.path.with_name(f"results_{log.path.stem.rpartition('_')[2]}.json"), None
+    if results.is_file():
+        with saved_as(None):
+            model = to_row(read_json(results), str(results)).get("model_name")
+    first = log.rows[0].get("filter")
+    log.rows = [_with(row, model=model) for row in log.rows if row.get("filter") == first]
+
+
+def _promptfoo(log: Log, data: Data) -> None:
+    """It writes a model's reasoning in front of the answer, and does not mark where that ends."""
+    unsure = 0
+    for number, row in enumerate(log.rows):
+        if isinstance(text := row.get("response"), str) and text.startswith("Thinking: "):
+            trace, gap, answer = text.removeprefix("Thinking: ").rpartition("\n\n")
+            unsure += "\n\n" in trace
+            log.rows[number] = (
+                _with(row, reasoning=trace, response=answer) if gap else _with(row, reasoning=answer, response="")
+            )
+    if unsure:
+        log.notes.append(
+            f"promptfoo joined the reasoning to the answer in {plural(unsure, 'response')} of several paragraphs, and "
+            "only the last is scored. For exact results, run it with showThinking: false."
+        )
+
+
+def _batch(log: Log, data: Data) -> None:
+    """A batch has one model, which its failed calls do not name. Its prompts are in its input file."""
+    model = next(filter(None, (row.get("model") for row in log.rows)), None)
+    log.rows = [_with(row, model=row.get("model") or model) for row in log.rows]
+    if (requests := data()) is None:
+        log.notes.append("Batch output has no prompts, so each is shown as its id. Give the batch's input as --data.")
+        return
+    prompts = {
+        r.text("custom_id"): r.get("body.messages", "body.input", "body.prompt") for r in read_table(requests).rows
+    }
+    for number, row in enumerate(log.rows):
+        if not (prompt := prompts.get(row.text("id"))):
+            raise InputError(f"{row.place}: {requests} has no prompt for '{row.text('id')}'. Give this batch's input.")
+        log.rows[number] = _with(row, prompt=prompt)
+
+
+_RECORDS = "(eval.model && samples) || results.results"
+"""Where the records are, in a log that is one JSON value."""
+_FORMATS = (
+    _Format(
+        "an Inspect log",
+        {"epoch", "input", "output", "messages"},
+        # A sample has an error too where only its scorer failed.
+        """{id: id, prompt: messages || input, model: output.model, metadata: metadata,
+            error: output.error || (!(output.choices) && (error.message || 'the model was not asked'))}""",
+        "output.choices[].{response: message, finish_reason: stop_reason}",
+    ),
+    _Format(
+        "an lm-evaluation-harness log",
+        {"doc_id", "arguments", "resps"},
+        """{id: doc_id, filter: filter, metadata: doc.metadata || doc,
+            prompt: arguments.gen_args_0.arg_0[0] || arguments.gen_args_0.arg_0 || arguments[0][0]}""",
+        "resps[0][*].{response: @}",
+        _lm_eval,
+    ),
+    _Format(
+        "a promptfoo log",
+        {"promptidx", "provider", "prompt"},
+        # `error` also holds a failed assertion, which is no failed call.
+        """{id: testidx, prompt: prompt.raw, model: provider.label || provider.id,
+            metadata: merge(vars || `{}`, testcase.metadata || `{}`),
+            error: response.error || (failurereason == `2` && error)}""",
+        "[response.{response: output && to_string(output), finish_reason: finishReason}]",
+        _promptfoo,
+    ),
+    _Format(
+        "OpenAI Batch output",
+        {"custom_id", "response", "error"},
+        """{id: custom_id, prompt: custom_id, model: response.body.model, status: response.status_code,
+            error: error.message || response.body.error.message}""",
+        """response.body | choices[].{response: message || text, finish_reason: finish_reason}
+            || [{response: output[].content[], finish_reason: incomplete_details.reason}]""",
+        _batch,
+    ),
+)
+
+
+def from_json(whole: Any, path: Path, data: Data) -> Log | None:
+    """The log that is one JSON value, or None where this is no tool's."""
+    if not isinstance(whole, dict):
+        return None
+    model, records = _search("eval.model", whole, path), _search(_RECORDS, whole, path)
+    if model and not records:
+        raise InputError(f"{path} is an Inspect log with no samples. Run the task without --no-log-samples.")
+    if not isinstance(records, list):
+        return None
+    log = from_rows([to_row(each, f"{path}, record {n}") for n, each in enumerate(records, 1)], path, data)
+    if log and model:  # The name that was asked for, which failed calls have too.
+        log.rows = [_with(row, model=model) for row in log.rows]
+        if whole.get("status") != "success":
+            log.notes.append(f"The run in {path.name} did not finish, so it may lack samples.")
+    return log
+
+
+def from_rows(rows: Sequence[Row], path: Path, data: Data) -> Log | None:
+    """The log that these records make up, or None where they are no tool's."""
+    for form in _FORMATS:
+        if rows and form.keys <= rows[0].values.keys() and _is_nested(rows[0], form):
+            log = Log(form.name, path, [flat for row in rows for flat in _flattened(row, form)])
+            form.finish(log, data)
+            return log
+    return None
+
+
+def unpack_inspect(path: Path) -> dict[str, Any]:
+    """An `.eval` file in the layout of Inspect's JSON log. It is a zip, compressed with Zstandard."""
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    def read(name: str) -> dict[str, Any]:
+        values = to_row(parse_json(archive.read(name).decode(), path / name), f"{path}, {name}").values
+        return {key: value for key, value in values.items() if not key.startswith("events")}
+
+    try:
+        with reading(path), zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(
+                    f"{path} unpacks to more than the limit of {MAX_BYTES // 1024**2:,} MB. Split the task."
+                )
+            names = sorted(set(archive.namelist()))  # A sample that is tried again is written again under its name.
+            header = read("header.json" if "header.json" in names else "_journal/start.json")
+            return header | {"samples": [read(name) for name in names if name.startswith("samples/")]}
+    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be opened as an Inspect log ({error}). Copy it again.") from None
+
+
+def _is_nested(row: Row, form: _Format) -> bool:
+    """A flat table may have the same headings by chance."""
+    return any(isinstance(row.values[key], dict | list) for key in form.keys - {"messages"})
+
+
+def _flattened(row: Row, form: _Format) -> Iterator[Row]:
+    fields = _search(form.fields, row.values, row.place)
+    for response in _search(form.responses, row.values, row.place) or [None]:
+        yield Row(fields | (response or {"response": None}), row.place)
+
+
+def _search(expression: str, value: Mapping[str, Any], place: Path | str) -> Any:
+    import jmespath
+
+    try:
+        return jmespath.search(expression, value)
+    except jmespath.exceptions.JMESPathError:
+        raise InputError(f"{place}: this is not laid out as its tool writes it. Export it again.") from None
+
+
+def _with(row: Row, **values: Any) -> Row:
+    return Row({**row.values, **values}, row.place)
