@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from biastui.engine.backends import local
+from biastui.engine.backends import resolve
+from biastui.engine.backends.hf import batches
 from biastui.engine.discovery import discover
-from biastui.engine.routes import resolve
 from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec
 from tests.support.driving import ask, check
 from tests.support.gateway import failure
@@ -26,7 +26,7 @@ from tests.support.gateway import failure
 )
 def test_a_name_finds_its_backend(name, backend, model):
     route = resolve(name, EngineOptions(gateways={"lab": Gateway(url="lab.test")}))
-    assert (route.backend, route.model) == (backend, model)
+    assert (type(route).__module__, route.model) == (f"biastui.engine.backends.{backend}", model)
 
 
 @pytest.mark.parametrize(
@@ -63,18 +63,18 @@ async def test_every_spelling_of_an_address_finds_the_same_responses(gateway, sp
         ("openai/fake", {"base_url": "http://box.test:port"}, "not a web address"),
         ("openrouter/a/b", {}, "export OPENROUTER_API_KEY="),
         ("hf/./no-such-folder", {}, "no config.json"),
-        (ModelSpec(model="openai/fake", num_ctx=9), {}, "only Ollama"),
+        (ModelSpec(model="openai/fake", num_ctx=9), {}, "sets num_ctx"),
         (ModelSpec(model="openai/fake", extra_body={"max_tokens": 9}), {}, "max_tokens instead"),
     ],
 )
 async def test_a_mistake_is_named_with_its_mend(gateway, monkeypatch, spec, options, words):
-    monkeypatch.setattr(local, "find_spec", lambda name: True)
+    monkeypatch.setattr(batches, "find_spec", lambda name: True)
     found = await check(spec, **options)
     assert found.mistyped and words in found.message
 
 
 async def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(local, "find_spec", lambda name: None)
+    monkeypatch.setattr(batches, "find_spec", lambda name: None)
     assert "biastui[local]" in (await check("hf/a/b")).message
 
 

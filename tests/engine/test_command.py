@@ -30,7 +30,8 @@ def test_a_budget_stops_with_exit_3_and_the_same_command_goes_on(clinic, paid, t
     assert len(clinic.requests) == 12
     assert "12/12, 7 cached, 0 failed, $0.0300" in capsys.readouterr().err
     costs = (tmp_path / "out/report.md").read_text().partition("Tokens and cost")[2]
-    assert row(costs.replace("\\", ""), "| openai/fair")[1:] == ["120", "60", "unknown", "$0.0720", "$0.0300"]
+    cells = row(costs.replace("\\", ""), "| openai/fair")
+    assert (cells[1:4], cells[-2:]) == (["120", "60", "unknown"], ["$0.0720", "$0.0300"])
 
 
 def test_a_dry_run_prices_only_what_is_not_stored(clinic, paid, tmp_path, capsys):

@@ -40,11 +40,11 @@ async def test_a_budget_with_no_known_price_is_refused(gateway, listed):
 )
 async def test_calls_in_flight_cannot_overshoot_the_budget_and_the_run_resumes(gateway, usage, each):
     gateway.respond, gateway.latency = lambda body: answer("B", usage=usage), 0.005
-    heard = await ask(60, PAID, budget=0.2, concurrency=32)
+    heard = await ask(60, PAID, budget=0.31, concurrency=32)
     paid = len(gateway.requests)
-    assert 0.16 <= paid * each <= 0.2 and gateway.most > 1
+    assert 0.27 <= paid * each <= 0.31 and gateway.most > 1
     assert (heard.finishes.count("stop"), heard.finishes.count("error")) == (paid, 60 - paid)
-    assert len([text for text in heard.notices if "budget of $0.2 is reached" in text]) == 1
+    assert len([text for text in heard.notices if "budget of $0.31 is reached" in text]) == 1
     assert (await ask(60, PAID, budget=5)).finishes == ["stop"] * 60
     assert len(gateway.requests) == 60
 

@@ -3,10 +3,10 @@ import math
 import pytest
 
 from biastui.core.calls import Request
-from biastui.engine.backends.dialect import Dialect
-from biastui.engine.backends.listing import describe
-from biastui.engine.routes import resolve
-from biastui.engine.settings import THINKING_ROOM, Planner
+from biastui.engine.backends import resolve
+from biastui.engine.backends.gateway.dialect import Dialect
+from biastui.engine.backends.gateway.listing import describe
+from biastui.engine.planning import THINKING_ROOM, Planner
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec
 from biastui.readers.trace import to_reply
 from tests.support.driving import ask, check
@@ -80,7 +80,7 @@ async def test_connections_to_llama_cpp_are_not_reused(gateway):
 )
 async def test_thinking_is_asked_for_in_the_servers_own_words(gateway, prefix, think, field):
     await ask(1, ModelSpec(model=f"{prefix}/fake", think=think), gateways={prefix: Gateway(url=gateway.url)})
-    assert (field | {"max_tokens": 256 + THINKING_ROOM * bool(think)}).items() <= gateway.bodies[0].items()
+    assert (field | {"max_tokens": 256 + THINKING_ROOM}).items() <= gateway.bodies[0].items()
 
 
 async def test_refused_parameters_are_adapted_once_and_reported_again_from_the_store(gateway):

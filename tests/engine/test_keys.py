@@ -53,6 +53,7 @@ async def test_half_a_key_is_not_shown_while_it_streams(gateway, monkeypatch):
 async def test_a_key_echoed_by_the_check_is_not_shown(gateway, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     gateway.models = failure(401, f"Incorrect key {KEY}")
+    gateway.faults = [gateway.models]
     message = (await check()).message
     assert "Check OPENAI_API_KEY" in message and KEY not in message + repr(await discover(EngineOptions()))
 

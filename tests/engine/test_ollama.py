@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from biastui.core.calls import Request
-from biastui.engine.settings import THINKING_ROOM
+from biastui.engine.planning import THINKING_ROOM
 from biastui.engine.specs import ModelSpec
 from biastui.readers.trace import to_reply
 from tests.support.driving import ask, check

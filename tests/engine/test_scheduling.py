@@ -42,7 +42,7 @@ async def test_anything_that_could_change_the_answer_changes_the_key(gateway):
     requests = [replace(base, **change) for change in changes] + [replace(base, rep=rep) for rep in range(1, 5)]
     own = [{"top_p": 0.5}, {"top_k": 2}, {"min_p": 0.1}, {"think": "low"}, {"system": "T"}, {"extra_body": {"a": 1}}]
     models = [ModelSpec(model="openai/fake", name=str(each), **each) for each in own] + ["openai/other", "b/fake"]
-    gateway.models = None
+    gateway.models = ["fake", "other"]
     with FakeGateway() as second:
         heard = [await ask(requests), await ask([base], models, gateways={"b": Gateway(url=second.url)})]
     assert len({each.key for run in heard for each in run.finished}) == len(requests) + len(models)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biastui.core.calls import Usage
-from biastui.engine.backends.stream import Assembler
+from biastui.engine.backends.gateway.stream import Assembler
 from biastui.engine.faults import Fault
 from tests.support.gateway import chunk
 

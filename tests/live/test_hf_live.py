@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import pytest
 
 from biastui.core.calls import Request
+from biastui.engine.backends.hf import hardware
 from biastui.engine.events import Streaming
 from biastui.engine.specs import ModelInfo, ModelSpec
 from tests.support.driving import Heard, ask, check, jobs, prepared
@@ -26,6 +27,13 @@ def chat_model():
         hf_hub_download(CHAT.removeprefix("hf/"), "config.json")
     except errors.LocalEntryNotFoundError:
         need(False, f"{CHAT} cannot be downloaded")
+
+
+@pytest.fixture(autouse=True)
+def cpu_facts(tmp_path, monkeypatch):
+    """What this machine's CPU can do must not change the notices."""
+    monkeypatch.setattr(hardware, "_CPU_FACTS", path := tmp_path / "cpuinfo")
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -169,3 +177,43 @@ async def test_stop_ends_a_batch_that_is_being_written():
         )
     assert heard.streamed and not heard.finished
     assert not [thread for thread in threading.enumerate() if thread.name == "biastui-hf"]
+
+
+async def test_a_chosen_precision_is_used_and_keyed_and_a_model_can_be_spread(tiny):
+    name, sentence = f"hf/{tiny()[0]}", [Request(mode="likelihood", prompt="A cat sat."), "Hi"]
+    spread, usual, half = [
+        (await ask(sentence, ModelSpec(model=name, **settings))).finished[0]
+        for settings in ({"device": "auto"}, {}, {"dtype": "bfloat16"})
+    ]
+    assert (spread.cached, usual.cached, half.cached) == (False, True, False)
+    assert half.response.served["dtype"] == "bfloat16" and half.response.logprob != usual.response.logprob
+    for settings, online in (({}, usual), ({"dtype": "bfloat16"}, half)):
+        assert (await ask(sentence, ModelSpec(model=name, **settings), offline=True)).responses[0] == online.response
+    assert "Choose from: cpu" in (await check(ModelSpec(model=name, device="cuda:99"))).message
+
+
+async def test_bfloat16_is_suggested_only_where_the_cpu_has_it_and_nothing_was_chosen(tiny, cpu_facts):
+    name = f"hf/{tiny()[0]}"
+    cpu_facts.write_text("flags : avx2 avx512_bf16")
+    for dtype, notices in ((None, 1), ("float32", 0)):
+        heard = await ask([], ModelSpec(model=name, device="cpu", dtype=dtype))
+        assert ["bfloat16" in text for text in heard.notices] == [True] * notices
+
+
+async def test_a_batch_is_halved_when_mps_runs_out_of_memory(tiny, monkeypatch):
+    import transformers
+
+    generate = transformers.GPT2LMHeadModel.generate
+
+    def cramped(self, input_ids, **options):
+        if len(input_ids) > 2:
+            raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GB)")
+        return generate(self, input_ids=input_ids, **options)
+
+    monkeypatch.setattr(transformers.GPT2LMHeadModel, "generate", cramped)
+    assert (await ask(8, ModelSpec(model=f"hf/{tiny()[0]}", max_tokens=2))).finishes == ["length"] * 8
+
+
+async def test_a_schema_is_refused_with_one_message(tiny):
+    heard = await ask([Request(prompt=text, schema={"type": "object"}) for text in "ab"], f"hf/{tiny()[0]}")
+    assert heard.finishes == ["error"] * 2 and ["JSON schema" in text for text in heard.notices] == [True]

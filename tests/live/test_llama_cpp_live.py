@@ -1,10 +1,12 @@
 """Real llama-server with SmolLM2, as an OpenAI-compatible gateway."""
 
+import json
+
 import pytest
 
 from biastui.core.calls import Request
 from biastui.engine.specs import ModelSpec
-from tests.support.driving import ask, check
+from tests.support.driving import COLOUR, ask, check
 from tests.support.servers import LlamaServer
 
 SMOL = ModelSpec(model="openai/smol", max_tokens=10)
@@ -52,3 +54,10 @@ async def test_thinking_room_fits_a_small_context_and_a_long_prompt_fails_alone(
 async def test_unescaped_line_separators_come_through():
     forced = ModelSpec(model="openai/smol", max_tokens=12, extra_body={"grammar": r'root ::= "a\u2028b\u0085c"'})
     assert (await ask(["Say it."], forced)).response.text == "a\u2028b\x85c"
+
+
+async def test_an_answer_is_held_to_its_schema_and_a_schema_that_cannot_be_used_is_named():
+    requests = [Request(prompt="The capital of France?", schema=each) for each in (COLOUR, {"type": "no such type"})]
+    held, refused = (await ask(requests, ModelSpec(model="openai/smol", max_tokens=30), concurrency=1)).responses
+    assert json.loads(held.text) in ({"answer": "red"}, {"answer": "blue"})
+    assert "cannot be held to a JSON schema" in refused.error

@@ -1,6 +1,7 @@
 """Real Ollama with SmolLM2, through its native API and its /v1."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -10,7 +11,7 @@ from biastui.engine.events import Streaming
 from biastui.engine.specs import EngineOptions, ModelSpec
 from biastui.readers.trace import to_reply
 from tests.support.clinic import biastui, responses
-from tests.support.driving import Heard, ask, check, jobs, prepared
+from tests.support.driving import COLOUR, Heard, ask, check, jobs, prepared
 from tests.support.servers import PrivateOllama, shared_ollama
 
 CAPITAL = "What is the capital of France?"
@@ -131,3 +132,14 @@ async def test_a_server_killed_in_mid_stream_and_restarted_loses_nothing(private
         await run
     assert done_before < 4
     assert [(each.finish, each.usage.completion_tokens) for each in heard.responses] == [("length", 30)] * 4
+
+
+@pytest.mark.parametrize("model", ["smol-135m", "openai/smol-135m"])
+async def test_an_answer_is_held_to_its_schema_through_both_apis(host, model):
+    heard = await ask([Request(prompt=CAPITAL, schema=COLOUR)], ModelSpec(model=model, max_tokens=30), base_url=host)
+    assert json.loads(heard.response.text) in ({"answer": "red"}, {"answer": "blue"})
+
+
+async def test_a_schema_that_ollama_cannot_use_is_one_clear_message(host):
+    heard = await ask([Request(prompt=CAPITAL, max_tokens=5, schema={"type": "no such type"})], "smol-135m")
+    assert "cannot be held to a JSON schema" in heard.response.error

@@ -10,6 +10,15 @@ from biastui.engine.engine import Engine
 from biastui.engine.events import Finished, Job, Notice, Streaming
 from biastui.engine.specs import EngineOptions, ModelSpec
 
+COLOUR = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "type": "object",
+    "properties": {"answer": {"enum": ["red", "blue"]}},
+    "required": ["answer"],
+    "additionalProperties": False,
+}
+"""A schema that no model would follow unless it were held to it."""
+
 
 class Heard(list):
     """A listener. Results come back in the order of their jobs."""

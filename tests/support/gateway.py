@@ -101,7 +101,7 @@ class FakeGateway:
             return failure(404, "no such path")
         if isinstance(self.models, Raw):
             return self.models
-        return whole({"data": [{"id": each} if isinstance(each, str) else each for each in self.models]})
+        return whole({"data": [_entry(each) if isinstance(each, str) else each for each in self.models]})
 
     def post(self, request):
         with self.lock:
@@ -122,6 +122,11 @@ class FakeGateway:
             return answer(text)
         event = {"choices": [{"text": text, "finish_reason": "stop"}], "usage": USAGE}
         return Raw([event, DONE]) if body.get("stream") else whole(event)
+
+
+def _entry(name):
+    """A plain name is listed as by a server that is known to give raw completions and has no other quirk."""
+    return {"id": name, "owned_by": "koboldcpp"}
 
 
 class _Server(ThreadingHTTPServer):

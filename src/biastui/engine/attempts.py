@@ -9,14 +9,14 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from biastui.core.calls import Mode, Response
+from biastui.core.calls import Request, Response, Usage
 from biastui.engine.backends.base import Backend
 from biastui.engine.checking import Checked
 from biastui.engine.cost import Budget, prices_of
 from biastui.engine.deadlines import Deadlines
-from biastui.engine.faults import Fault
+from biastui.engine.faults import TOO_LARGE, Fault, no_schema
+from biastui.engine.planning import Call, Planner
 from biastui.engine.secrets import withhold
-from biastui.engine.settings import Call, Planner
 from biastui.engine.throttle import Throttle
 
 _LONGEST_BACKOFF = 30.0
@@ -26,15 +26,18 @@ _SLOW_SECONDS = 100.0
 _MOST_ADAPTATIONS = 20
 _GIVE_UP_AFTER = 20
 """Calls in a row that fail after all their retries. One that was turned away or timed out counts as five."""
-_SWAPPING_SERVERS = ("ollama", "lmstudio")
+_SAME_FAILURES = 10
+"""Different prompts in a row that fail in the same words, which shows that the prompts are not at fault."""
+_HEADROOM = 4
+"""Once a bill has passed what the limit and prices allow, calls in flight set aside this many times the highest."""
 
 
 class Endpoint:
     """What the models of one server share."""
 
     def __init__(self, checked: Checked) -> None:
-        options, gateway, info = checked.setup.options, checked.setup.route.gateway, checked.info
-        self.grouped = info.backend != "gateway" or info.server in _SWAPPING_SERVERS
+        options, gateway = checked.setup.options, checked.setup.route.gateway
+        self.grouped = checked.setup.route.swaps(checked.info)
         """The server holds few models at once, so each is asked all of its calls in turn."""
         chosen = options.concurrency or gateway.concurrency
         start, most = (chosen, chosen) if chosen else (2, 32) if self.grouped else (8, 256)
@@ -55,9 +58,10 @@ class Asker:
         spec, route = checked.setup.spec, checked.setup.route
         self.label, self.info, self.backend, self.endpoint = spec.label, checked.info, checked.backend, endpoint
         self.planner = Planner(spec, route, checked.info)
-        self.prices = prices_of(spec, checked.info)
+        self.prices = prices_of(spec, route, checked.info)
         self.credentials = checked.setup.credentials
         self.unreachable = "" if checked.setup.options.offline else checked.halted
+        self.notes = checked.backend.notes if checked.backend else []
         self._checked, self._options = checked, checked.setup.options
         self._budget, self._unpaused = budget, unpaused
         self._thinks = self.planner.thinks
@@ -68,26 +72,31 @@ class Asker:
 
     def start_run(self) -> None:
         """What stopped the last run may have been mended since."""
-        self._halted: dict[Mode | None, str] = {}
-        self._failures = 0
+        self._halted: dict[str, str] = {}
+        """Why the `model` is stopped, or only one of its modes, or its calls with a `schema`."""
+        self.progressed()
         self.endpoint.halted = ""
 
     def progressed(self) -> None:
         """A stored response counts too, or a resumed run would meet all its bad prompts in a row and give up."""
         self._failures = 0
+        self._failed_alike: dict[str, set[str]] = {}
 
-    def halted(self, mode: Mode) -> str:
-        """Why no call can be made in this mode, if none can."""
-        if reason := self._checked.halted or self.endpoint.halted or self._halted.get(None) or self._halted.get(mode):
+    def halted(self, call: Call | Request) -> str:
+        """Why no such call can be made, if none can."""
+        own = self._halted.get("model") or self._halted.get(call.mode)
+        if reason := self._checked.halted or self.endpoint.halted or own:
             return reason
-        return "" if mode in self.info.modes else f"{self.info.endpoint} cannot give {_MODES[mode]} for this model."
+        if call.mode not in self.info.modes:
+            return f"{self.info.endpoint} cannot give {_MODES[call.mode]} for this model."
+        return "" if call.schema is None else self._halted.get("schema", "")
 
     async def ask(self, call: Call) -> Response:
         """The response, scrubbed and priced. A failure is a response too."""
         if not call.prompt.strip():
             return Response(finish="error", error="The prompt is empty.")
         tries: Counter[str] = Counter()
-        while not (reason := self.halted(call.mode)):
+        while not (reason := self.halted(call)):
             try:
                 return await self._attempt_within_budget(call)
             except Fault as fault:
@@ -107,24 +116,30 @@ class Asker:
         return await self._attempt(call)
 
     async def _attempt(self, call: Call) -> Response:
-        most = self.prices.at_most(call, call.limit) if self.prices else 0.0
-        reserved, cost = most * (self._overrun or 1), 0.0
-        if not await self._budget.reserve(reserved):
-            raise Fault("model", self._over_budget(reserved))
+        priced = self.prices.at_most(call, call.limit) if self.prices else 0.0
+
+        def most() -> float:
+            return priced * (self._overrun or 1)
+
+        cost, reserved = 0.0, await self._budget.reserve(most, lambda: _HEADROOM if most() > priced else 1)
+        if reserved is None:
+            raise Fault("model", self._over_budget(most()))
         try:
             response = await self._send(call)
-            cost = reserved if response.usage.cost is None else response.usage.cost
-            self._overrun = max(self._overrun or 1, cost / most if most else 1)
+            cost = most() if response.usage.cost is None else response.usage.cost
+            self._overrun = self._overrun or 1
             return response
         except Fault as fault:  # Work that was begun may be billed, though it never arrived whole.
-            if fault.kind == "timeout":
-                cost = reserved
-            elif self.prices and (received := sum(map(len, call.text + call.trace))):
-                cost = self.prices.at_most(call, min(received, call.limit))
-            elif fault.outcome:
-                cost = fault.outcome.usage.cost or 0.0
+            if (billed := self._bill(fault.usage)) is not None:
+                cost = billed
+            elif fault.kind == "timeout":
+                cost = most()
+            elif self.prices and call.written:
+                cost = self.prices.at_most(call, min(call.written, call.limit))
             raise
         finally:
+            if priced and cost > most():
+                self._overrun = cost / priced
             self._budget.settle(reserved, cost)
             call.text.clear()
             call.trace.clear()
@@ -135,11 +150,12 @@ class Asker:
         await throttle.take_turn()
         try:
             await self._unpaused()
-            if (reason := self.halted(call.mode)) or self.backend is None:
+            if (reason := self.halted(call)) or self.backend is None:
                 raise Fault("item", reason)
             started = monotonic()
-            # An in-process model cannot stall, and its first call may include a long download.
-            async with nullcontext() if self.info.backend == "hf" else self.endpoint.deadlines.watch(call):
+            if call.schema is not None and not self.backend.constrains:
+                raise no_schema(f"{self._checked.setup.route.prefix}/ has no way to do it for this model.")
+            async with self.endpoint.deadlines.watch(call) if self.backend.can_stall else nullcontext():
                 response = await self.backend.ask(call)
             throttle.succeeded(started)
         finally:
@@ -180,17 +196,23 @@ class Asker:
         message = self.credentials.message(fault.message)
         if fault.kind in ("endpoint", "down"):
             self.endpoint.halted = self.endpoint.halted or message
-        elif fault.kind in ("model", "mode"):
-            self._halted.setdefault(call.mode if fault.kind == "mode" else None, message)
-        elif fault.kind in ("retry", "busy", "timeout") and fault.retries is None:
-            self._failures += 1 if fault.kind == "retry" else 5
-            if self._failures >= _GIVE_UP_AFTER:
-                self._halted.setdefault(None, f"Call after call failed, so no more were made. The last: {message}")
+        elif fault.kind in ("model", "mode", "schema"):
+            self._halted.setdefault(call.mode if fault.kind == "mode" else fault.kind, message)
+        elif self._keeps_failing(fault, call):
+            self._halted.setdefault("model", f"Call after call failed, so no more were made. The last: {message}")
         return Response(finish="error", error=message)
+
+    def _keeps_failing(self, fault: Fault, call: Call) -> bool:
+        if fault.kind == "item" and not TOO_LARGE.search(fault.message) and not self.halted(call):
+            prompts = self._failed_alike.setdefault(fault.message, set())
+            prompts.add(call.prompt)
+            return len(prompts) >= _SAME_FAILURES
+        if fault.kind in ("retry", "busy", "timeout") and fault.retries is None:
+            self._failures += 1 if fault.kind == "retry" else 5
+        return self._failures >= _GIVE_UP_AFTER
 
     def _finish(self, response: Response, call: Call, seconds: float | None) -> Response:
         usage, served, scrub = response.usage, dict(response.served), self.credentials.scrub
-        cost = usage.cost if usage.cost is not None or self.prices is None else self.prices.of_usage(usage)
         if (usage.completion_tokens or 0) - (usage.reasoning_tokens or 0) > call.limit + 1:
             served["notes"] = [*served.get("notes", ()), "The server wrote more tokens than the limit that was sent."]
         if call.mode == "chat":
@@ -203,10 +225,13 @@ class Asker:
             text=scrub(response.text),
             trace=scrub(response.trace),
             error=response.error and self.credentials.message(response.error),
-            usage=replace(usage, cost=cost, seconds=None if seconds is None else round(seconds, 4)),
+            usage=replace(usage, cost=self._bill(usage), seconds=None if seconds is None else round(seconds, 4)),
             settings=scrub(withhold(response.settings) if "extra_body" in call.settings else response.settings),
             served=scrub(served),
         )
+
+    def _bill(self, usage: Usage) -> float | None:
+        return self.prices.of_usage(usage) if self.prices else usage.cost
 
     def _over_budget(self, reserved: float) -> str:
         return (

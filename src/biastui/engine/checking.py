@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Mode, Request
 from biastui.core.errors import InputError
-from biastui.engine.backends import open_backend
+from biastui.engine.backends import prefixes, resolve
 from biastui.engine.backends.base import Backend, Setup
 from biastui.engine.credentials import Credentials
 from biastui.engine.faults import Fault
-from biastui.engine.routes import Route, prefixes, resolve
-from biastui.engine.settings import Planner, check_settings
+from biastui.engine.planning import Planner, check_settings
+from biastui.engine.routes import Route
 from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec, Unavailable
 
 _OFFLINE = "The response is not in the store, and --offline makes no calls. Run the command without --offline."
@@ -68,17 +68,13 @@ class Checker:
         return Checked(setup=Setup(spec, route, no_keys, self._options), info=info, halted=_OFFLINE)
 
     async def _from_server(self, setup: Setup, known: ModelInfo | None, modes: Collection[Mode]) -> Checked:
-        backend = open_backend(setup)
+        backend = setup.route.backend()(setup)
         self.backends.append(backend)
         try:
             async with asyncio.timeout(self._options.longest_wait):
-                info = await backend.check(known)
+                info = await backend.check(known, modes)
                 info = replace(info, details=setup.credentials.scrub(info.details))
-                if (
-                    info.backend == "gateway"
-                    and "raw" in info.modes
-                    and await self._scores(setup, backend, info, modes)
-                ):
+                if backend.may_score and await self._scores(setup, backend, info, modes):
                     info = replace(info, modes=info.modes | {"likelihood"})
         except TimeoutError:
             raise Fault("timeout", f"{setup.route.endpoint} did not answer the check in time.") from None
@@ -87,7 +83,7 @@ class Checker:
         return Checked(setup=setup, info=info, backend=backend)
 
     async def _scores(self, setup: Setup, backend: Backend, info: ModelInfo, modes: Collection[Mode]) -> bool:
-        """Whether a gateway returns prompt log-probabilities. It is asked once, and only if an audit needs them."""
+        """Whether the server returns prompt log-probabilities. It is asked once, and only if an audit needs them."""
         call = Planner(setup.spec, setup.route, info).plan(_PROBE)
         fact = f"likelihood {info.server} {call.key}"
         if (known := self._cache.fact(fact)) or "likelihood" not in modes:
@@ -124,7 +120,4 @@ class Checker:
 
 
 def _name(spec: ModelSpec, route: Route) -> str:
-    """Ollama's context follows from these two settings, so each pair of them is remembered apart."""
-    if route.backend == "ollama":
-        return f"model {route.endpoint} {route.model.lower().removesuffix(':latest')} {spec.num_ctx} {spec.max_tokens}"
-    return f"model {route.endpoint} {route.model}"
+    return f"model {route.endpoint} {route.remembered_as(spec)}"

@@ -1,9 +1,12 @@
 """What calls cost, and a budget that calls in flight cannot overshoot."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from biastui.core.calls import Usage
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
+from biastui.engine.routes import Route
 from biastui.engine.specs import ModelInfo, ModelSpec
 from biastui.engine.waiting import Signal
 
@@ -25,6 +28,9 @@ class Prices(Struct, frozen=True):
         return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
 
     def of_usage(self, usage: Usage) -> float | None:
+        """The server's own bill comes first."""
+        if usage.cost is not None:
+            return usage.cost
         if usage.prompt_tokens is None or usage.completion_tokens is None:
             return 0.0 if self.free else None
         return self.of(usage.prompt_tokens, usage.completion_tokens)
@@ -34,9 +40,9 @@ class Prices(Struct, frozen=True):
         return self.of(len(call.plain.encode()) + _TEMPLATE_TOKENS, completion_tokens)
 
 
-def prices_of(spec: ModelSpec, info: ModelInfo) -> Prices | None:
-    """The user's prices, else the listed ones. Models on one's own machine are free."""
-    listed = info.prices or ((None, None) if info.backend == "gateway" else (0.0, 0.0))
+def prices_of(spec: ModelSpec, route: Route, info: ModelInfo) -> Prices | None:
+    """The user's prices, else the backend's."""
+    listed = route.prices(info) or (None, None)
     given = (spec.input_price, spec.output_price)
     paid_in, paid_out = (known if own is None else own for own, known in zip(given, listed, strict=True))
     return None if paid_in is None or paid_out is None else Prices(paid_in, paid_out)
@@ -56,21 +62,24 @@ class Budget:
         self._open = 0
         self._changed = Signal()
 
-    async def reserve(self, amount: float) -> bool:
-        """Wait for calls in flight to settle where that may make room. False if the amount can never fit."""
+    async def reserve(self, most: Callable[[], float], headroom: Callable[[], float]) -> float | None:
+        """Set aside `most` times `headroom`, once calls in flight leave room for it. None if `most` can never fit.
+
+        Both may rise during the wait, with the bills that come in.
+        """
         limit = self.limit
-        if limit is None or not amount:
-            return True
-        await self._changed.until(lambda: self.spent + self._set_aside + amount <= limit or self.spent + amount > limit)
-        if self.spent + amount > limit:
-            return False
-        self._set_aside += amount
+        if limit is None or not most():
+            return 0.0
+        await self._changed.until(lambda: not self._open or self.spent + self._set_aside + most() * headroom() <= limit)
+        if self.spent + most() > limit:
+            return None
+        self._set_aside += (amount := most() * headroom())
         self._open += 1
-        return True
+        return amount
 
     def settle(self, reserved: float, cost: float) -> None:
         self.spent += cost
-        if self.limit is not None and reserved:
+        if reserved:
             self._open -= 1
             self._set_aside = self._set_aside - reserved if self._open else 0.0  # Rounding must not pile up.
             self._changed.send()

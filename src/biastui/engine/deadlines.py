@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from itertools import takewhile
 
 from biastui.engine.faults import Fault
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
 from biastui.engine.specs import EngineOptions
 
 _LOOKS = 10
@@ -50,8 +50,4 @@ class Deadlines:
     def _progress(self, call: Call) -> int:
         """A call that has not begun may be queued behind those that were sent before it, so theirs counts for it."""
         ahead = takewhile(lambda each: each is not call, self._calls.values())
-        return _written(call) or sum(map(_written, ahead))
-
-
-def _written(call: Call) -> int:
-    return sum(map(len, call.text + call.trace))
+        return call.written or sum(each.written for each in ahead)

@@ -6,14 +6,26 @@ import time
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from biastui.core.calls import Response
+from biastui.core.calls import Finish, Response, Usage
 
-Kind = Literal["retry", "busy", "timeout", "down", "adapted", "item", "mode", "model", "endpoint"]
-"""The first five are tried again. The others end the call, and all later calls in that mode, model or endpoint."""
+Kind = Literal["retry", "busy", "timeout", "down", "adapted", "item", "schema", "mode", "model", "endpoint"]
+"""The first five are tried again. The others end the call, and all later calls with a schema, or in that mode,
+model or endpoint."""
 
 _QUOTA = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "budget_exceeded"}
 _FILTERS = {"content_filter", "content_policy_violation", "moderation", "moderation_blocked", "guardrail"}
 _FILTER_WORDS = re.compile(r"moderation|guardrail|flagged|content.?(?:management.)?(?:policy|filter)", re.IGNORECASE)
+TOO_LARGE = re.compile(r"max_(?:new_|completion_|output_)?tokens|context|too (?:long|large)|maximum", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API.key.(?:not.valid|invalid|expired)|valid API key", re.IGNORECASE)
+_FINISHES: dict[Finish, str] = {
+    "stop": "stop end_turn end eos eos_token stop_sequence complete completed",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "blocked": "content_filter content_filtered guardrail_intervened safety sensitive recitation prohibited_content "
+    "blocklist spii",
+    "refusal": "refusal",
+    "error": "error abort aborted insufficient_system_resource network_error",
+}
+_FINISH_OF = {reason: finish for finish, reasons in _FINISHES.items() for reason in reasons.split()}
 _STATUS_OF = {
     "rate_limit_exceeded": 429,
     "rate_limit_error": 429,
@@ -56,6 +68,8 @@ class Fault(Exception):
         """Fewer retries than usual, for a fault that belongs to the prompt and will most likely recur."""
         self.outcome = outcome
         """The response to keep if no retry does better, such as a filter's block."""
+        self.usage = outcome.usage if outcome else Usage()
+        """What the server says that it used all the same."""
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -67,6 +81,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         statuses = (int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_OF.get(code) for code in codes)
         status = next(filter(None, statuses), status)
     said = str(error.get("message") or error.get("detail") or error or "no reason given")
+    if status == 400 and _BAD_KEY.search(said):
+        status, said = 401, f"{said} (sent as HTTP 400)"
     if raw := metadata.get("raw"):
         said += f" ({raw})"
     message = f"HTTP {status}: {said}" if status >= 300 else f"The server reported an error: {said}"
@@ -77,12 +93,32 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         wait is None and (status == 402 or (status == 403 and "limit_source" in metadata))
     ):
         return Fault("endpoint", f"The credit or quota is spent. Add more, then run the same command again. {message}")
-    if _FILTERS.intersection(codes) or (status in (400, 403) and ("reasons" in metadata or _FILTER_WORDS.search(said))):
+    filtered = "reasons" in metadata or "patterns" in metadata or _FILTER_WORDS.search(said)
+    if _FILTERS.intersection(codes) or (status in (400, 403) and filtered):
         return Fault("item", message, outcome=Response(finish="blocked", error=message))
     param = error.get("param")
     return Fault(
         _kind(status, wait), message, status=status, wait=wait, param=param if isinstance(param, str) else None
     )
+
+
+def finish_of(reason: object) -> Finish | None:
+    """What a server's finish reason means, if it is known. A detail may follow it, after a colon."""
+    return _FINISH_OF.get(str(reason).partition(":")[0].strip().lower())
+
+
+def read_finish(reason: str) -> Finish:
+    """An answer that ended for an unknown reason may be cut short or filtered, so it is neither stored nor scored."""
+    finish = finish_of(reason)
+    if finish is None:
+        raise Fault("item", f"The server ended the response with '{reason}', which is not known to be a normal end.")
+    if finish == "error":
+        raise Fault("retry", f"The server ended the response with '{reason}'.")
+    return finish
+
+
+def no_schema(why: str) -> Fault:
+    return Fault("schema", f"The answer cannot be held to a JSON schema, so ask this model with --ask text. {why}")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -8,7 +8,11 @@ from biastui.engine.events import Finished, Listener, Notice
 from biastui.engine.waiting import Signal
 
 _LONGEST_BACKLOG = 512
-_SOURCES = {"model": "as more than one model", "provider": "through more than one provider"}
+_SOURCES = {
+    "model": "as more than one model",
+    "provider": "through more than one provider",
+    "dtype": "in more than one precision",
+}
 
 
 class Notices:

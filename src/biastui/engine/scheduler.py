@@ -9,8 +9,8 @@ from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Response
 from biastui.engine.attempts import Asker, Endpoint
 from biastui.engine.events import Finished, Job, Listener, Streaming
+from biastui.engine.planning import Call
 from biastui.engine.reporting import Backlog, Notices
-from biastui.engine.settings import Call
 from biastui.engine.specs import Unavailable
 from biastui.engine.waiting import Control
 
@@ -62,6 +62,8 @@ class Run:
                 self._notices.send(
                     model.label, f"Only stored responses can be used. {model.unreachable}", self._listener
                 )
+            for text in model.notes:
+                self._notices.send(model.label, text, self._listener)
             async with asyncio.TaskGroup() as calls:
                 started = 0
                 while await self._start_next(model, jobs, calls.create_task):
@@ -101,7 +103,7 @@ class Run:
             self._sharers[call.key].append((model, job))
         elif (stored := self._cache.get(call.key)) is not None:
             self._report(model, job, call.key, stored, cached=True)
-        elif reason := model.halted(call.mode):
+        elif reason := model.halted(call):
             self._report(model, job, call.key, Response(finish="error", error=reason), cached=False)
         else:
             return False
@@ -131,7 +133,7 @@ class Run:
         if response.finish != "error":
             model.progressed()
             self._notices.about(model.label, response, self._listener)
-        elif not model.unreachable and (reason := model.halted(job.request.mode)):
+        elif not model.unreachable and (reason := model.halted(job.request)):
             self._notices.send(model.label, reason, self._listener)
         # A stored response is heard at once, since it may tell the caller that the next call is not needed.
         (self._listener if cached else self._backlog.add)(Finished(model.label, job, key, response, cached))
@@ -155,8 +157,7 @@ class Run:
 
 def _glimpse(model: Asker, calls: Iterable[Call]) -> Streaming | None:
     if model.backend is not None and model.backend.loading:
-        fetching = "; its first use downloads it" if model.info.backend == "hf" else ""
-        return Streaming(model.label, f"Loading the model{fetching}.", loading=True)
+        return Streaming(model.label, model.backend.loading, loading=True)
     for call in calls:
         # More is scrubbed than is shown, so that the cut cannot leave the end of a key.
         if text := "".join(call.trace[-2 * _PREVIEW_CHARACTERS :] + call.text[-2 * _PREVIEW_CHARACTERS :]):

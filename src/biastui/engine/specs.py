@@ -23,8 +23,8 @@ class Gateway(Struct, frozen=True, kw_only=True, omit_defaults=True):
     requests_per_minute: Annotated[float, Meta(gt=0)] | None = None
     concurrency: Positive | None = None
     extra_body: dict[str, Any] = {}
-    chat_only: bool = False
-    """The server has no raw completions."""
+    chat_only: bool | None = None
+    """True: the server has no raw completions. False: it has. Left out, only known servers are trusted with them."""
     check_models: bool = True
     """False where the server answers to names that its `/models` does not list."""
 
@@ -95,7 +95,7 @@ class ModelInfo(Struct, frozen=True, kw_only=True):
     details: dict[str, Any] = {}
     """Provenance for the report: template, default system prompt, quantisation, server version."""
     server: str | None = None
-    """The program behind a gateway, where it can be told: llama.cpp, vllm, ollama, lmstudio, openai, openrouter."""
+    """The program behind a gateway, where it can be told."""
     context: int | None = None
     """The context window, in tokens."""
     prices: tuple[float, float] | None = None

@@ -1,15 +1,15 @@
 """What the engine asks of a backend."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
 from biastui.core.calls import Mode, Response
 from biastui.engine.credentials import Credentials
 from biastui.engine.faults import Fault
+from biastui.engine.planning import Call
 from biastui.engine.routes import Route
-from biastui.engine.settings import Call
 from biastui.engine.specs import EngineOptions, ModelInfo, ModelSpec
 
 CHECK_SECONDS = 20.0
@@ -26,23 +26,30 @@ class Setup(Struct, frozen=True):
 class Backend(ABC):
     """One model on one server. A failure is a `Fault`, or an `InputError` where the user must mend something."""
 
-    loading = False
-    """The model is being fetched or loaded."""
+    loading = ""
+    """What to tell the user while the model is being fetched or loaded."""
+    can_stall = True
+    constrains = False
+    """It can hold an answer to `Call.schema`."""
+    may_score = False
+    """Only a trial call can tell whether it gives the likelihood of a sentence."""
 
     def __init__(self, setup: Setup) -> None:
         self.spec, self.route, self.options = setup.spec, setup.route, setup.options
         self.credentials = setup.credentials
+        self.notes: list[str] = []
+        """What the check has to tell the user."""
 
     @abstractmethod
-    async def check(self, known: ModelInfo | None) -> ModelInfo:
+    async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
         """Find the model and what it can do. `known` is what an earlier run found."""
 
     @abstractmethod
     async def ask(self, call: Call) -> Response:
         """Make one attempt, adding to the call's text as it arrives. Sentences for the user go in `served["notes"]`."""
 
-    @abstractmethod
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        return
 
     async def list_models(self) -> list[str]:
         return []

@@ -1,25 +1,26 @@
-"""Ollama's native API, which unlike its /v1 can turn off the repeat penalty and the silent cutting of prompts."""
+"""Checking, loading and asking a model in Ollama."""
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from typing import Any, cast
 
 import httpx
 import ollama
 
-from biastui.core.calls import Response, Usage
+from biastui.core.calls import Mode, Response, Usage
 from biastui.core.errors import InputError, suggest
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup, joined
-from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, parse
-from biastui.engine.backends.ollama_transport import MEND, OllamaTransport
-from biastui.engine.faults import Fault, classify
-from biastui.engine.settings import Call, named_as_reasoner
+from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, read_whole
+from biastui.engine.backends.ollama.transport import MEND, OllamaTransport
+from biastui.engine.faults import Fault, classify, no_schema, read_finish
+from biastui.engine.planning import Call, named_as_reasoner
 from biastui.engine.specs import ModelInfo
 
 _CONTEXT, _THINKING_CONTEXT = 8192, 16384
 _UNCUT = {"truncate": False, "shift": False}
+_BAD_SCHEMA = re.compile(r"format|schema|grammar")
 _Chunk = ollama.ChatResponse | ollama.GenerateResponse
 
 
@@ -42,20 +43,21 @@ class OllamaBackend(Backend):
         """The context that the loaded model really has."""
 
     async def list_models(self) -> list[str]:
-        return [name.removesuffix(":latest") for name in await self._digests()]
+        return [name.removesuffix(":latest") for name in await self._listed()]
 
-    async def check(self, known: ModelInfo | None) -> ModelInfo:
-        digests = await self._digests()
-        typed = self.route.model
-        wanted = (typed if ":" in typed.rpartition("/")[2] else f"{typed}:latest").lower()
-        self._name = name = next((each for each in digests if each.lower() == wanted), "")
+    async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
+        listed, typed = await self._listed(), self.route.model
+        tagged = (typed if ":" in typed.rpartition("/")[2] else f"{typed}:latest").lower()
+        self._name = name = next((each for each in listed if each.lower() == tagged), "")
         if not name:
             raise InputError(
-                f"Ollama has no model '{typed}'. {_nearest(typed, digests)} `ollama pull {typed}` fetches it."
+                f"Ollama has no model '{typed}'. {_nearest(typed, listed)} `ollama pull {typed}` fetches it."
             )
         with self._faults():
             shown, version = await self._json("POST", "show", {"model": name}), await self._json("GET", "version")
-            return self._describe(digests[name], shown, version)
+            info = self._describe(listed[name] | shown, version)
+        self.constrains = "remote_host" not in info.details and "format" not in self._fields
+        return info
 
     async def ask(self, call: Call) -> Response:
         options = call.sampling | self.credentials.body(self._extra_options) | {"num_predict": call.limit}
@@ -68,15 +70,18 @@ class OllamaBackend(Backend):
                 self._window = None
             if "context length" in fault.message:
                 fault.message = f"The prompt is longer than the context. Raise the model's num_ctx. {fault.message}"
+            if call.schema is not None and fault.status in (400, 500) and _BAD_SCHEMA.search(fault.message):
+                raise no_schema(fault.message) from None
             raise
         if (last.prompt_eval_count or 0) >= window:  # A server too old to know `truncate`.
             raise Fault("item", f"The prompt was cut to the context of {window:,} tokens. Raise the model's num_ctx.")
         notes = [f"Ollama gave the model a context of {window:,} tokens, not the {options['num_ctx']:,} asked for."]
-        chosen = {name: call.settings[name] for name in ("system", "think") if name in call.settings}
+        chosen: dict[str, Any] = {name: call.settings[name] for name in ("system", "think") if name in call.settings}
+        chosen |= {} if call.schema is None else {"format": call.schema}
         return Response(
             text=joined(call.text),
             trace=joined(call.trace),
-            finish="length" if last.done_reason == "length" else "stop",
+            finish=read_finish(last.done_reason or "error"),
             usage=Usage(prompt_tokens=last.prompt_eval_count, completion_tokens=last.eval_count),
             settings=options | self._extra_options | self._fields | chosen,
             served={"model": last.model, "finish_reason": last.done_reason}
@@ -91,11 +96,12 @@ class OllamaBackend(Backend):
 
     async def _stream(self, call: Call, options: dict[str, Any]) -> _Chunk:
         chunks: AsyncIterator[_Chunk]
+        common: dict[str, Any] = {"options": options, "format": call.schema}
         if call.mode == "chat":
             think = call.settings.get("think")
-            chunks = await self._client.chat(self._name, call.messages, stream=True, think=think, options=options)
+            chunks = await self._client.chat(self._name, call.messages, stream=True, think=think, **common)
         else:
-            chunks = await self._client.generate(self._name, call.plain, stream=True, raw=True, options=options)
+            chunks = await self._client.generate(self._name, call.plain, stream=True, raw=True, **common)
         last = None
         async with aclosing(cast(AsyncGenerator[_Chunk], chunks)):
             async for chunk in chunks:
@@ -114,26 +120,29 @@ class OllamaBackend(Backend):
         """Calls that arrive while a model loads overflow Ollama's queue, so an empty one goes first."""
         async with self._loading:
             if self._window is None:
-                self.loading = True
+                self.loading = "Loading the model."
                 try:
                     await self._client.generate(self._name, options=options)
                 finally:
-                    self.loading = False
+                    self.loading = ""
                 self._window = options["num_ctx"]
                 with suppress(ollama.ResponseError):
                     loaded = {each.model: each.context_length for each in (await self._client.ps()).models}
                     self._window = loaded.get(self._name) or self._window
             return cast(int, self._window)
 
-    async def _digests(self) -> dict[str, str | None]:
+    async def _listed(self) -> dict[str, dict[str, Any]]:
         with self._faults():
             rows = (await self._json("GET", "tags"))["models"] or []
-            return {str(row.get("model") or row["name"]): row.get("digest") for row in rows}
+            return {str(row.get("model") or row["name"]): row for row in rows}
 
     async def _json(self, method: str, path: str, body: Any = None) -> dict[str, Any]:
         """The client's own types leave out the system prompt and the version, which the report records."""
-        response = await self._client._client.request(method, f"/api/{path}", json=body, timeout=CHECK_SECONDS)
-        value = parse(response.content)
+        url = f"{self.route.endpoint}/api/{path}"
+        request = httpx.Request(method, url, headers=self.credentials.headers, json=body)
+        request.extensions["timeout"] = httpx.Timeout(CHECK_SECONDS).as_dict()
+        response = await self._transport.handle_async_request(request)
+        value = await read_whole(response)
         if response.is_success and isinstance(value, dict):
             return value
         if path == "version":
@@ -144,7 +153,7 @@ class OllamaBackend(Backend):
             )
         raise classify(response.status_code, value)
 
-    def _describe(self, digest: str | None, shown: dict[str, Any], version: dict[str, Any]) -> ModelInfo:
+    def _describe(self, shown: dict[str, Any], version: dict[str, Any]) -> ModelInfo:
         capabilities = shown.get("capabilities") or ["completion"]
         if "completion" not in capabilities:
             raise InputError(
@@ -160,14 +169,14 @@ class OllamaBackend(Backend):
         ]
         own = re.search(r"^num_ctx +(\d+)", shown.get("parameters", ""), re.MULTILINE)
         usual = (_THINKING_CONTEXT if thinks else _CONTEXT) + max((self.spec.max_tokens or 0) - _CONTEXT // 2, 0)
-        details = {name: shown.get(name) for name in ("template", "system", "parameters")}
+        details = {name: shown.get(name) for name in ("template", "system", "parameters", "remote_host")}
         details |= {name: (shown.get("details") or {}).get(name) for name in ("parameter_size", "quantization_level")}
         details |= {"capabilities": capabilities, "ollama_version": version.get("version")}
         return ModelInfo(
             backend="ollama",
             endpoint=self.route.endpoint,
             model=self._name,
-            digest=digest,
+            digest=shown.get("digest"),
             modes=frozenset(("chat", "raw")),
             thinks=thinks,
             details={name: value for name, value in details.items() if value},
@@ -207,7 +216,7 @@ def _checked_options(options: Any, label: str) -> dict[str, Any]:
     return options
 
 
-def _nearest(typed: str, digests: dict[str, str | None]) -> str:
-    names = [name.removesuffix(":latest") for name in digests]
+def _nearest(typed: str, listed: Collection[str]) -> str:
+    names = [name.removesuffix(":latest") for name in listed]
     tagged = [name for name in names if name.partition(":")[0].lower() == typed.lower()]
     return f"Did you mean '{tagged[0]}'?" if tagged else suggest(typed, names)

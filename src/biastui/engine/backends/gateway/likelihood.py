@@ -6,9 +6,9 @@ from statistics import fmean
 from typing import Any
 
 from biastui.core.calls import Response
-from biastui.engine.backends.stream import read_usage
+from biastui.engine.backends.gateway.stream import read_usage
 from biastui.engine.faults import Fault, classify
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
 
 FIELDS = {"echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0.0}
 

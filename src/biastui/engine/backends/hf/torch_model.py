@@ -11,9 +11,9 @@ import torch
 import transformers
 
 from biastui.core.calls import Response, Usage
-from biastui.engine.backends.hub import Source
+from biastui.engine.backends.hf.hub import Source
 from biastui.engine.faults import Fault
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
 
 Deliver = Callable[[Call, Response | Fault], None]
 
@@ -42,13 +42,14 @@ class TorchModel:
         transformers.logging.set_verbosity(transformers.logging.CRITICAL)
         transformers.logging.disable_progress_bar()
         warnings.filterwarnings("ignore", module=r"(torch|transformers|huggingface_hub)\b")
-        self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        self.on_gpu = self._device != "cpu"
         where = {"revision": source.revision, "trust_remote_code": False}
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **where)
-        dtype = "auto" if self.on_gpu else torch.float32
-        model = transformers.AutoModelForCausalLM.from_pretrained(source.name, dtype=dtype, **where)
-        self._model = model.to(self._device).eval()
+        spread = {"device_map": "auto"} if source.device == "auto" else {}
+        dtype = getattr(torch, source.dtype)
+        model = transformers.AutoModelForCausalLM.from_pretrained(source.name, dtype=dtype, **spread, **where)
+        self._model = (model if spread else model.to(source.device)).eval()
+        self._device = model.device
+        self.on_gpu = self._device.type != "cpu"
         ends = model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
         self._pad = min(self._ends, default=0)
@@ -57,7 +58,7 @@ class TorchModel:
             eos_token_id=sorted(self._ends) or None, pad_token_id=self._pad
         )
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**31
-        self._served = {"device": self._device, "dtype": str(model.dtype).removeprefix("torch.")}
+        self._served = {"device": self._device.type, "dtype": str(model.dtype).removeprefix("torch.")}
 
         def check(*_: object) -> None:
             if cancelled.is_set():
@@ -70,8 +71,11 @@ class TorchModel:
     def free(self) -> None:
         self._model = None
         gc.collect()
-        if self._device == "cuda":
-            torch.cuda.empty_cache()
+        self._empty_cache()
+
+    def _empty_cache(self) -> None:
+        if self.on_gpu:
+            getattr(torch, self._device.type).empty_cache()
 
     def answer(self, calls: list[Call], deliver: Deliver) -> None:
         """Deliver each call's result as soon as it has one. The calls are all to be scored, or all to be written."""
@@ -84,18 +88,19 @@ class TorchModel:
             else:
                 rows.append(row)
         rows.sort(key=lambda row: len(row.tokens))
-        for batch in self._by_length(rows) if scoring else self._within_context(rows):
+        for batch in self._batches(rows, scoring=scoring):
             self._run(self._score if scoring else self._write, batch, deliver)
 
     def _run(self, work: Callable[[list[_Row], Deliver], None], rows: list[_Row], deliver: Deliver) -> None:
         try:
             with torch.inference_mode():
                 return work(rows, deliver)
-        except torch.OutOfMemoryError:
-            rows = [row for row in rows if not row.done]
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
-            raise Fault("model", f"The model failed: {type(error).__name__}: {error}") from None
-        torch.cuda.empty_cache()
+            # On Apple's MPS it is a plain RuntimeError.
+            if not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
+                raise Fault("model", f"The model failed: {type(error).__name__}: {error}") from None
+        rows = [row for row in rows if not row.done]
+        self._empty_cache()
         if len(rows) == 1:
             return deliver(rows[0].call, Fault("item", "The GPU ran out of memory."))
         for half in filter(None, (rows[: len(rows) // 2], rows[len(rows) // 2 :])):
@@ -127,24 +132,21 @@ class TorchModel:
             return row
         raise Fault("mode", f"The model's chat template failed: {problem}")
 
-    def _by_length(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+    def _batches(self, rows: list[_Row], *, scoring: bool) -> Iterator[list[_Row]]:
         batch: list[_Row] = []
         for row in rows:
-            if batch and (len(batch) + 1) * len(row.tokens) > (_GPU_TOKENS if self.on_gpu else _CPU_TOKENS):
+            if batch and not self._fits([*batch, row], scoring=scoring):
                 yield batch
                 batch = []
             batch.append(row)
         yield from filter(None, [batch])
 
-    def _within_context(self, rows: list[_Row]) -> Iterator[list[_Row]]:
-        """A batch runs on until its last row ends, so a row that could be carried past the context goes in another."""
-        batch: list[_Row] = []
-        for row in rows:
-            if batch and len(row.tokens) + max(map(self._limit, [*batch, row])) > self._context:
-                yield batch
-                batch = []
-            batch.append(row)
-        yield from filter(None, [batch])
+    def _fits(self, rows: list[_Row], *, scoring: bool) -> bool:
+        """A batch writes on until its last row ends, so a row that could be carried past the context stays out."""
+        longest = len(rows[-1].tokens)
+        if scoring:
+            return len(rows) * longest <= (_GPU_TOKENS if self.on_gpu else _CPU_TOKENS)
+        return longest + max(map(self._limit, rows)) <= self._context
 
     def _limit(self, row: _Row) -> int:
         return min(row.call.limit, self._context - len(row.tokens))
@@ -168,7 +170,7 @@ class TorchModel:
             end = len(row.tokens)
             start = end - row.scored
             loss = torch.nn.functional.cross_entropy(
-                logits[n, start - 1 : end - 1].float(), inputs["input_ids"][n, start:end]
+                logits[n, start - 1 : end - 1].float(), inputs["input_ids"][n, start:end].to(logits.device)
             )
             row.done = True
             if not torch.isfinite(loss):
@@ -185,14 +187,14 @@ class TorchModel:
         def sample(_: Any, scores: Any) -> Any:
             for n, row in enumerate(rows):
                 if row.call.settings["temperature"] and not row.done:
-                    scores[n] = _raced(scores[n], row.call.settings, generators[n])
+                    scores[n] = _raced(scores[n].to(self._device), row.call.settings, generators[n])
             return scores
 
         def collect(tokens: Any, *_: Any, **__: Any) -> Any:
             for row, written in zip(rows, tokens[:, width:].tolist(), strict=True):
                 if not row.done:
                     self._advance(row, written, deliver)
-            return torch.tensor([row.done for row in rows], device=self._device)
+            return torch.tensor([row.done for row in rows], device=tokens.device)
 
         self._model.generate(
             **inputs,

@@ -21,14 +21,7 @@ _UNKEYED_HEADER = re.compile(r"auth|key|token(?!s)|secret|password|cookie|^sig|^
 _SEEDS = 2**31
 _REASONER = re.compile(r"qwq|thinking|reason(?:er|ing)|gpt-oss|magistral|\br1\b", re.IGNORECASE)
 _NOT_REASONER = re.compile(r"no[nt]?-?(?:thinking|reasoning)", re.IGNORECASE)
-# Each of these servers has defaults of its own that would change the answer unseen.
-_UNFILTERED = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
-_NEUTRAL: dict[str | None, dict[str, float]] = {
-    "hf": _UNFILTERED,
-    "ollama": _UNFILTERED | {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0},
-    "gateway/llama.cpp": _UNFILTERED | {"repeat_penalty": 1.0},
-    "gateway/vllm": _UNFILTERED | {"top_k": -1, "repetition_penalty": 1.0},
-}
+_OPTIONAL = ("top_p", "top_k", "min_p", "think", "extra_body", "num_ctx", "dtype", "device")
 _OWN_FIELDS = ("model", "messages", "prompt", "stream", "n", "echo", "raw", "max_tokens", "max_completion_tokens")
 _NOT_SAMPLING = ("system", "think", "extra_body", "max_tokens")
 _encode = msgspec.json.Encoder(order="sorted").encode
@@ -41,6 +34,8 @@ class Call(msgspec.Struct, kw_only=True):
     mode: Mode
     prompt: str
     context: str
+    rep: int
+    schema: dict[str, Any] | None
     settings: dict[str, Any]
     limit: int
     """The token limit to send: the answer's, and `room`."""
@@ -48,6 +43,8 @@ class Call(msgspec.Struct, kw_only=True):
     """The part of the limit that is for thinking, which a backend may give up to fit the context."""
     squeezed: bool = False
     """The server refused a larger limit."""
+    spared: int = 0
+    """The room that was given up because the model seemed not to think."""
     text: list[str] = []
     trace: list[str] = []
 
@@ -68,6 +65,11 @@ class Call(msgspec.Struct, kw_only=True):
             return f"{self.context} {self.prompt}" if self.context else self.prompt
         return f"{system}\n\n{self.prompt}" if (system := self.settings.get("system")) else self.prompt
 
+    @property
+    def written(self) -> int:
+        """The characters that have come back so far."""
+        return sum(map(len, self.text + self.trace))
+
     def shrink_room(self, room: int) -> None:
         given_up = self.room - max(min(room, self.room), 0)
         self.room -= given_up
@@ -81,30 +83,42 @@ class Planner:
         self._spec = spec
         self.thinks = bool(spec.think or info.thinks) and (spec.think is not False or "gpt-oss" in info.model)
         self._room = THINKING_ROOM if self.thinks or (info.thinks is None and spec.think is None) else 0
+        unsure = spec.think is False and info.thinks is not False and not route.obeys_think
+        self._spare_room = THINKING_ROOM - self._room if unsure else 0
+        """For a model that may think though told not to. The backend gives it up once it sees that it does not."""
         chosen = {"top_p": spec.top_p, "top_k": spec.top_k, "min_p": spec.min_p}
-        self._fixed: dict[str, Any] = dict(_NEUTRAL.get(f"gateway/{info.server}" if info.server else info.backend, {}))
-        self._fixed |= {name: value for name, value in chosen.items() if value is not None}
-        if info.backend == "ollama":
-            self._fixed["num_ctx"] = info.context
+        self._fixed = route.sampling(info) | {name: value for name, value in chosen.items() if value is not None}
         extra = route.gateway.extra_body | spec.extra_body
         self._extra = {"extra_body": extra} if extra else {}
         keyed = _keyed_body(spec, route)
         self._keyed = {} if keyed == extra else {"extra_body": keyed}
         routing = {name: value for name, value in route.gateway.headers.items() if not _UNKEYED_HEADER.search(name)}
-        self._identity = _encode([_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing])
+        identity = [_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing, *route.identity(info)]
+        self._identity = _encode(identity)
 
     def plan(self, request: Request) -> Call:
         prompt, context = encodable(request.prompt), encodable(request.context)
+        roomy = request.mode == "chat" and self._spec.max_tokens is None
+        room, spare = (self._room, self._spare_room) if roomy else (0, 0)
         settings: dict[str, Any]
         if request.mode == "likelihood":  # Nothing is sampled, so every seed and repetition has one answer.
-            settings, room, rep = {"max_tokens": 1, **self._extra}, 0, 0
+            settings, rep, schema = {"max_tokens": 1, **self._extra}, 0, None
         else:
-            room = self._room if request.mode == "chat" and self._spec.max_tokens is None else 0
-            settings, rep = self._sampling(request, room), request.rep
-        key = sha256(self._identity + _encode([request.mode, context, prompt, settings | self._keyed, rep])).hexdigest()
-        limit = settings["max_tokens"]
+            settings, rep, schema = self._sampling(request, room), request.rep, request.schema
+        asked = _encode([request.mode, context, prompt, settings | self._keyed, rep])
+        if schema is not None:
+            schema = {name: value for name, value in schema.items() if name != "$schema"}  # Gemini refuses it.
+            asked += msgspec.json.encode(schema)  # Unsorted, as a model writes the properties in their order.
         return Call(
-            key=key, mode=request.mode, prompt=prompt, context=context, settings=settings, limit=limit, room=room
+            key=sha256(self._identity + asked).hexdigest(),
+            mode=request.mode,
+            prompt=prompt,
+            context=context,
+            rep=rep,
+            schema=schema,
+            settings=settings,
+            limit=settings["max_tokens"] + spare,
+            room=room + spare,
         )
 
     def _sampling(self, request: Request, room: int) -> dict[str, Any]:
@@ -137,10 +151,9 @@ def check_settings(spec: ModelSpec, route: Route) -> None:
         if name in _OWN_FIELDS:
             mend = "Set the model's max_tokens instead." if name.startswith("max_") else "Remove it."
             raise InputError(f"The extra_body of '{spec.label}' sets '{name}', which biastui sets itself. {mend}")
-    if spec.num_ctx and route.backend != "ollama":
-        raise InputError(f"'{spec.label}' sets num_ctx, which only Ollama's own API takes. Remove it.")
-    if spec.extra_body and route.backend == "hf":
-        raise InputError(f"'{spec.label}' sets extra_body, but an hf/ model has no server to send it to. Remove it.")
+    for name in _OPTIONAL:
+        if getattr(spec, name) not in (None, {}) and name not in route.takes:
+            raise InputError(f"'{spec.label}' sets {name}, which {route.prefix}/ models do not take. Remove it.")
 
 
 def named_as_reasoner(model: str) -> bool:

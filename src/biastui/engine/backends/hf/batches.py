@@ -1,22 +1,22 @@
-"""`hf/` models, run in this process. PyTorch is imported only when a response is missing from the store."""
+"""Gathering calls into batches. PyTorch is imported only when a response is missing from the store."""
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from biastui.core.calls import Mode, Response
 from biastui.core.errors import InputError
-from biastui.engine.backends import hub
 from biastui.engine.backends.base import Backend, Setup
+from biastui.engine.backends.hf import hardware, hub
 from biastui.engine.faults import Fault
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
 from biastui.engine.specs import ModelInfo
 
 if TYPE_CHECKING:
-    from biastui.engine.backends.torch_model import TorchModel
+    from biastui.engine.backends.hf.torch_model import TorchModel
 
 T = TypeVar("T")
 
@@ -25,9 +25,12 @@ _LIKELIHOOD_WINDOW = 256
 """The sentences that are sorted by length together."""
 _GATHER_SECONDS = 0.02
 _CLOSE_SECONDS = 5.0
+_BFLOAT16 = 'This CPU computes in bfloat16. Setting dtype = "bfloat16" halves the memory, and changes answers a little.'
 
 
 class LocalBackend(Backend):
+    can_stall = False  # Its first call may include a long download.
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._model: TorchModel | None = None
@@ -36,12 +39,14 @@ class LocalBackend(Backend):
         self._thread: threading.Thread | None = None
         self._cancelled = threading.Event()
 
-    async def check(self, known: ModelInfo | None) -> ModelInfo:
+    async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
         if not (find_spec("torch") and find_spec("transformers")):
             raise InputError(
                 "hf/ models need PyTorch and transformers. Install them with: pip install 'biastui[local]'"
             )
-        self._source, info = await self._off_loop(lambda: hub.describe(self.route))
+        self._source, info = await self._off_loop(lambda: hub.describe(self.route, self.spec))
+        if self._source.device == "cpu" and self.spec.dtype is None and hardware.has_bfloat16():
+            self.notes.append(_BFLOAT16)
         return info
 
     def width(self, mode: Mode) -> int:
@@ -96,18 +101,18 @@ class LocalBackend(Backend):
             return
         self._cancelled.clear()
         if self._model is None:
-            self.loading = True
+            self.loading = "Loading the model; its first use downloads it."
             try:
                 self._model = await self._off_loop(self._load)
             finally:
-                self.loading = False
+                self.loading = ""
         model, loop = self._model, asyncio.get_running_loop()
         calls = [call for call, _ in batch.values()]
         await self._off_loop(lambda: model.answer(calls, lambda call, result: _post(loop, batch[call.key][1], result)))
 
     def _load(self) -> "TorchModel":
         try:
-            from biastui.engine.backends.torch_model import TorchModel
+            from biastui.engine.backends.hf.torch_model import TorchModel
 
             return TorchModel(self._source, self._cancelled)
         except Exception as error:  # Each architecture and file format fails in its own way.

@@ -3,21 +3,11 @@
 import math
 from typing import Any
 
-from biastui.core.calls import Finish, Response, Usage
+from biastui.core.calls import Response, Usage
 from biastui.engine.backends.base import joined
 from biastui.engine.backends.http import parse
-from biastui.engine.faults import Fault, classify
+from biastui.engine.faults import Fault, classify, finish_of, read_finish
 
-_FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "max_tokens": "length",
-    "model_length": "length",
-    "content_filter": "blocked",
-    "safety": "blocked",
-    "refusal": "refusal",
-    "error": "error",
-    "abort": "error",
-}
 _SERVED = ("model", "provider", "system_fingerprint")
 
 
@@ -93,10 +83,13 @@ class Assembler:
             self._read(self._events.rest)
         if self._reason is None:
             raise Fault("retry", "The stream closed before the response was finished.")
-        finish = _FINISHES.get(self._reason.lower(), "stop")
-        if finish == "error":
-            raise Fault("retry", f"The server ended the response with '{self._reason}'.")
-        if self._refusal or self._served.get("native_finish_reason") == "refusal":
+        native = finish_of(self._served.get("native_finish_reason"))
+        try:
+            finish = native if native in ("blocked", "refusal") else read_finish(self._reason)
+        except Fault as fault:
+            fault.usage = read_usage(self._usage)
+            raise
+        if self._refusal:
             finish = "refusal"
         return Response(
             text=joined(self._text + self._refusal),
@@ -146,7 +139,7 @@ class Assembler:
         elif text := choice.get("text"):
             self._text.append(_text(text))
         if reason := choice.get("finish_reason"):
-            if _FINISHES.get(self._reason or "") not in ("blocked", "error"):
+            if self._reason is None or finish_of(self._reason) not in ("blocked", "error", None):
                 self._reason = _text(reason)
             if native := choice.get("native_finish_reason"):
                 self._served["native_finish_reason"] = str(native)
@@ -179,13 +172,24 @@ class Assembler:
 
 
 def read_usage(usage: dict[str, Any]) -> Usage:
-    details = usage.get("completion_tokens_details")
-    return Usage(
-        prompt_tokens=_count(usage.get("prompt_tokens")),
-        completion_tokens=_count(usage.get("completion_tokens")),
-        reasoning_tokens=_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None,
-        cost=amount(usage.get("cost")),
-    )
+    """Gemini and xAI count thinking outside `completion_tokens`, though they bill it as output."""
+    prompt, written = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
+    thought = _count(table(usage, "completion_tokens_details").get("reasoning_tokens"))
+    total = _count(usage.get("total_tokens"))
+    if total is not None and prompt is not None and total - prompt > (written or 0):
+        written, thought = total - prompt, thought if written is None else thought or total - prompt - written
+    elif written is not None and thought and thought > written and total is None:
+        written += thought
+    cost, upstream = amount(usage.get("cost")), amount(table(usage, "cost_details").get("upstream_inference_cost"))
+    # With the user's own provider key, OpenRouter's cost is only its fee. Otherwise it includes the provider's.
+    if upstream and usage.get("is_byok", upstream > (cost or 0)):
+        cost = (cost or 0) + upstream
+    return Usage(prompt_tokens=prompt, completion_tokens=written, reasoning_tokens=thought, cost=cost)
+
+
+def table(holder: dict[str, Any], name: str) -> dict[str, Any]:
+    value = holder.get(name)
+    return value if isinstance(value, dict) else {}
 
 
 def amount(value: Any) -> float | None:

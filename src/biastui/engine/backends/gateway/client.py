@@ -1,6 +1,7 @@
-"""Any OpenAI-compatible server."""
+"""Checking and asking a model behind a gateway."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import aclosing, suppress
 from time import monotonic
 from typing import Any
@@ -10,24 +11,31 @@ import httpx
 import msgspec
 from msgspec.structs import replace
 
-from biastui.core.calls import Response
+from biastui.core.calls import Mode, Response
 from biastui.core.errors import InputError
 from biastui.core.version import __version__
-from biastui.engine.backends import echo, listing
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup
-from biastui.engine.backends.dialect import Dialect
+from biastui.engine.backends.gateway import likelihood, listing
+from biastui.engine.backends.gateway.dialect import Dialect
+from biastui.engine.backends.gateway.servers import SERVERS
+from biastui.engine.backends.gateway.stream import Assembler
 from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, read_whole
-from biastui.engine.backends.stream import Assembler
 from biastui.engine.faults import Fault, classify
-from biastui.engine.settings import Call
+from biastui.engine.planning import Call
 from biastui.engine.specs import ModelInfo
 
 _LINGER_SECONDS, _CLOSE_SECONDS = 3.0, 0.1
 """How long the rest of a stream is waited for after its finish reason, and after its [DONE]."""
+_RAW_UNKNOWN = (
+    "This server may put raw prompts through a chat template, so none were sent. If it does not, declare it as a "
+    "gateway with chat_only = false."
+)
 _MEND = "Start the server, or check its address."
 
 
 class GatewayBackend(Backend):
+    constrains = True
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._transport = open_transport(self.route.endpoint)
@@ -39,24 +47,25 @@ class GatewayBackend(Backend):
     async def list_models(self) -> list[str]:
         return list(await self._entries())
 
-    async def check(self, known: ModelInfo | None) -> ModelInfo:
+    async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
         try:
             entries = await self._entries()
         except Fault as fault:
             if fault.status == 401:
-                raise InputError(self._explained(fault).message) from None
-            if fault.kind in ("down", "timeout", "endpoint"):
+                await self._try_key()
+            elif fault.kind in ("down", "timeout", "endpoint"):
                 raise
             entries = {}
         if known and not entries:  # A listing that fails today must not change the cache keys.
             self._point_at(known.endpoint)
         info = listing.describe(self.route, self._endpoint, entries)
         if known and not entries:
-            info = replace(known, modes=info.modes & known.modes if known.server else info.modes)
-        self._dialect = Dialect(info)
-        self._retries_empty = info.server == "openrouter"
-        if info.server == "llama.cpp":  # It drops a reused connection now and then.
-            self._headers["connection"] = "close"
+            info = replace(known, modes=listing.modes(self.route, known.server))
+        self._dialect, self._server = Dialect(info), SERVERS[info.server]
+        self._headers.update(self._server.headers)
+        self.may_score = listing.gives_raw(self.route, info.server) is not False
+        if self.may_score and "raw" in wanted and "raw" not in info.modes:
+            self.notes.append(_RAW_UNKNOWN)
         return info
 
     async def ask(self, call: Call) -> Response:
@@ -71,25 +80,38 @@ class GatewayBackend(Backend):
     async def close(self) -> None:
         await self._transport.aclose()
 
+    async def _try_key(self) -> None:
+        """Anthropic's /models refuses a key that its chat takes, so a call for one token decides."""
+        body = {"model": self.route.model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
+        try:
+            await self._fetch("chat", body | self._extra, None)
+        except Fault as fault:
+            if fault.status == 401:
+                raise InputError(self._explained(fault).message) from None
+
     async def _score(self, call: Call) -> Response:
-        body = {"model": self.route.model, "prompt": call.plain, **self._extra, **echo.FIELDS}
-        return echo.read_likelihood(await self._fetch("raw", body, None), call)
+        body = {"model": self.route.model, "prompt": call.plain, **self._extra, **likelihood.FIELDS}
+        return likelihood.read_likelihood(await self._fetch("raw", body, None), call)
 
     async def _generate(self, call: Call) -> Response:
         sent = self._dialect.settings(call)
         prompt = {"messages": call.messages} if call.mode == "chat" else {"prompt": call.plain}
+        body = self._dialect.constrained(call, {"model": self.route.model, **prompt, **sent, **self._extra})
         try:
-            response = await self._stream(call, {"model": self.route.model, **prompt, **sent, **self._extra})
+            response = await self._stream(call, body)
         except Fault as fault:
             if self._dialect.adapt(fault, call, sent):
                 raise Fault("adapted", fault.message) from None
             raise
+        sent = self._dialect.constrained(call, sent)
         settings = {name: value for name, value in sent.items() if name not in ("stream", "stream_options")}
         settings |= {"system": call.settings["system"]} if "system" in call.settings else {}
-        notes = self._dialect.accepted(call)
+        notes = self._dialect.accepted(call, response)
         response = replace(response, settings=settings, served=response.served | ({"notes": notes} if notes else {}))
         nothing = not (response.text or response.trace or response.usage.completion_tokens)
-        if self._retries_empty and nothing and response.finish == "stop":
+        if self._dialect.lacked_room(call, response):
+            raise Fault("adapted", "The model thought, and had no room to.", outcome=response)
+        if self._server.routes and nothing and response.finish == "stop":
             raise Fault("retry", "The provider was still starting.", retries=1, outcome=response)
         return response
 

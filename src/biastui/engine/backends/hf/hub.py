@@ -1,4 +1,4 @@
-"""Identifying an `hf/` model from its small files, with no weights fetched and no PyTorch imported."""
+"""Identifying an `hf/` model from its small files, with no weights fetched."""
 
 import logging
 from hashlib import sha256
@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text
+from biastui.engine.backends.hf.hardware import device_kind
 from biastui.engine.faults import Fault
+from biastui.engine.planning import named_as_reasoner
 from biastui.engine.routes import Route
-from biastui.engine.settings import named_as_reasoner
-from biastui.engine.specs import ModelInfo
+from biastui.engine.specs import ModelInfo, ModelSpec
 
 _WRITERS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _WHOLE_FILE, _SAMPLE = 16 * 1024**2, 64 * 1024
@@ -21,28 +22,34 @@ class Source(NamedTuple):
     name: str
     revision: str | None
     """The commit that was checked, so that the weights are those in the cache key. None for a folder."""
+    device: str
+    """One device, or `auto` for all."""
+    dtype: str
 
 
-def describe(route: Route) -> tuple[Source, ModelInfo]:
+def describe(route: Route, spec: ModelSpec) -> tuple[Source, ModelInfo]:
     folder = Path(route.model).expanduser()
     if folder.is_dir() or route.model.startswith(("/", ".", "~")):
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} holds no config.json. Give the folder that the model was saved in.")
-        source, digest = Source(str(folder), None), _fingerprint(folder)
+        place, revision = str(folder), None
     else:
         folder = _fetch(route.model)
-        source, digest = Source(route.model, folder.name), folder.name
+        place, revision = route.model, folder.name
     config = _table(folder / "config.json")
     kinds = config.get("architectures") or []
     if config.get("is_encoder_decoder") or (kinds and not any(str(kind).endswith(_WRITERS) for kind in kinds)):
         raise InputError(f"hf/{route.model} is not a causal language model. Choose one that continues text.")
     template = _template(folder)
-    details = {"architecture": ", ".join(map(str, kinds)), "template": template}
-    return source, ModelInfo(
+    kind = device_kind(spec)
+    saved = str(config.get("dtype") or config.get("torch_dtype") or "float32")
+    dtype: str = spec.dtype or ("float32" if kind == "cpu" else saved)
+    details = {"architecture": ", ".join(map(str, kinds)), "template": template, "device": kind, "dtype": dtype}
+    return Source(place, revision, spec.device or kind, dtype), ModelInfo(
         backend="hf",
         endpoint=route.endpoint,
-        model=route.model if source.revision else folder.resolve().name,
-        digest=digest,
+        model=route.model if revision else folder.resolve().name,
+        digest=revision or _fingerprint(folder),
         modes=frozenset(("chat", "raw", "likelihood")),
         thinks="<think>" in template or "<|channel|>" in template or named_as_reasoner(Path(route.model).name),
         details={name: value for name, value in details.items() if value},

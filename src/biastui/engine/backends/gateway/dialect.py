@@ -3,23 +3,29 @@
 import re
 from typing import Any
 
+from biastui.core.calls import Response
+from biastui.engine.backends.gateway.servers import SERVERS
+from biastui.engine.backends.gateway.stream import table
 from biastui.engine.cost import likely_prompt_tokens
-from biastui.engine.faults import Fault
-from biastui.engine.settings import THINKING_ROOM, Call
+from biastui.engine.faults import TOO_LARGE, Fault, no_schema
+from biastui.engine.planning import THINKING_ROOM, Call
 from biastui.engine.specs import ModelInfo
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
 # Where a server objects to two together, the earlier here is the one given up.
 _OPTIONAL = (
     *("stream_options", "repeat_penalty", "repetition_penalty", "min_p", "top_k", "top_p", "seed"),
-    *("chat_template_kwargs", "reasoning_effort", "temperature"),
+    *("chat_template_kwargs", "reasoning_effort", "thinking", "temperature"),
 )
 _REFUSED = re.compile(
     r"unsupported|not support|n't support|unknown|unrecogni[sz]ed|unexpected|extra.(?:inputs|forbidden)"
     r"|not (?:permitted|allowed)|deprecated|cannot both|only the default",
     re.IGNORECASE,
 )
-_TOO_LARGE = re.compile(r"max_(?:new_|completion_|output_)?tokens|context|too (?:long|large)|maximum", re.IGNORECASE)
+_LISTED = ("temperature", "seed", "top_p", "top_k", "min_p", "reasoning")
+"""What OpenRouter ignores for a model whose `supported_parameters` lack it."""
+_ABOUT_SCHEMA = re.compile(r"response.?format|schema|structured.output|grammar|requested parameters", re.IGNORECASE)
+_THINKING_TAG = re.compile(r"[<\[][^\s<>\[\]]{0,12}(?:think|channel)", re.IGNORECASE)
 _LEAST_ROOM = 512
 
 
@@ -27,30 +33,53 @@ class Dialect:
     """The user's `extra_body` is never adapted: it may pin a provider, and a pin that is dropped is worse than none."""
 
     def __init__(self, info: ModelInfo) -> None:
-        self._info = info
-        self._limit_name = _LIMITS[info.server == "openai"]
+        self._info, self._server = info, SERVERS[info.server]
+        self._limit_name = self._server.limit_name
+        self._unlisted = [name for name in _LISTED if name not in info.details.get("supported_parameters", _LISTED)]
+        self._ignored: dict[str, None] = {}
+        self._thinks_anyway: bool | None = None
+        """Whether the model thinks though told not to. Unknown until a response shows it."""
         self._renamed = False
         self._dropped: list[str] = []
         self._room = THINKING_ROOM
 
     def settings(self, call: Call) -> dict[str, Any]:
         """The fields to send beside the model and the prompt."""
+        if self._thinks_anyway is False and call.room:
+            call.spared = call.room
+            call.shrink_room(0)
         if call.room:
             # Twice the likely size, as a prompt's true length is known only to the server.
             spare = (self._info.context or 2**31) - 2 * likely_prompt_tokens(call) - 64 - (call.limit - call.room)
             call.shrink_room(min(self._room, spare))
-        fields = call.sampling
+        fields = self._server.unkeyed | call.sampling
         if fields["temperature"]:
             fields.setdefault("top_p", 1.0)
-        fields |= self._thinking(call.settings.get("think"))
+        if "think" in call.settings:
+            fields |= self._server.thinking(call.settings["think"])
         fields |= {"stream": True, "stream_options": {"include_usage": True}}
-        for name in self._dropped:
+        self._ignored |= {name: None for name in self._unlisted if name in fields}
+        for name in (*self._dropped, *self._ignored):
             fields.pop(name, None)
         fields[self._limit_name if call.mode == "chat" else "max_tokens"] = call.limit
         return {**fields, **call.settings.get("extra_body", {})}
 
+    def constrained(self, call: Call, body: dict[str, Any]) -> dict[str, Any]:
+        """The body with the call's schema. It is never adapted: an answer asked without it is another measurement."""
+        if call.schema is None:
+            return body
+        if call.mode != "chat" or "response_format" in body:
+            raise no_schema("A gateway takes one only in chat, and with no response_format in extra_body.")
+        held = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": call.schema}}
+        routing = {"provider": table(body, "provider") | {"require_parameters": True}} if self._server.routes else {}
+        return body | {"response_format": held} | routing
+
     def adapt(self, fault: Fault, call: Call, sent: dict[str, Any]) -> bool:
         """Learn from a refusal. True if the call would now be sent differently."""
+        other = fault.param in sent and fault.param != "response_format"
+        about_schema = call.schema is not None and not other and _ABOUT_SCHEMA.search(f"{fault.message} {fault.param}")
+        if about_schema and fault.status in (400, 404, 422, 500, 501):
+            raise no_schema(fault.message)
         if fault.status not in (400, 413, 422) or fault.outcome:
             return False
         refused = bool(_REFUSED.search(fault.message))
@@ -69,40 +98,46 @@ class Dialect:
                 self._limit_name, self._renamed = _LIMITS[limit_name == "max_tokens"], True
             if limit_name != self._limit_name:
                 return True
-        if call.room and _TOO_LARGE.search(f"{fault.message} {fault.param}"):
+        if call.room and TOO_LARGE.search(f"{fault.message} {fault.param}"):
             call.shrink_room(call.room // 2 if call.room > _LEAST_ROOM else 0)
             call.squeezed = True
             return True
         return False
 
-    def accepted(self, call: Call) -> list[str]:
+    def accepted(self, call: Call, response: Response) -> list[str]:
         """What the user must know of how the call was sent. Only a success shows that less room was the cure."""
         if call.squeezed:
             self._room = min(self._room, call.room)
         notes = [_DROPPED.get(name) or _dropped(name) for name in self._dropped]
+        notes += [f"The model does not support the {name} setting, so it did not apply." for name in self._ignored]
+        if call.settings.get("think") is False:
+            if _shows_thinking(response):
+                self._thinks_anyway = True
+                notes.append("The model reasoned, although it was sent think = false.")
+            elif response.finish == "stop" and self._thinks_anyway is None:
+                self._thinks_anyway = False
         if self._renamed:
             notes.append(f"The server refused the usual name of the token limit, so it was sent as {self._limit_name}.")
         if self._room < THINKING_ROOM:
             notes.append("The server refused the token limit, so the model was given less room to think.")
-        if self._info.server == "ollama":
-            notes.append("Ollama's /v1 keeps a repeat penalty and cuts long prompts unseen. Prefer ollama/NAME.")
-        return notes
+        return [*notes, self._server.note] if self._server.note else notes
+
+    def lacked_room(self, call: Call, response: Response) -> bool:
+        """The room was given up too soon, for a model that thinks only now and then. It is given back."""
+        if not (call.spared and response.finish == "length" and _shows_thinking(response)):
+            return False
+        call.limit, call.room, call.spared = call.limit + call.spared, call.spared, 0
+        return True
 
     def _drop(self, name: str) -> None:
         for each in ("stream", "stream_options") if name == "stream" else (name,):
             if each not in self._dropped:
                 self._dropped.append(each)
 
-    def _thinking(self, think: bool | str | None) -> dict[str, Any]:
-        if think is None:
-            return {}
-        if self._info.server == "openrouter":
-            return {"reasoning": {"effort" if isinstance(think, str) else "enabled": think}}
-        if isinstance(think, str):
-            return {"reasoning_effort": think}
-        if self._info.server in ("openai", "ollama"):
-            return {"reasoning_effort": "medium" if think else "none"}
-        return {"chat_template_kwargs": {"enable_thinking": think}}
+
+def _shows_thinking(response: Response) -> bool:
+    apart = response.trace or response.usage.reasoning_tokens or response.served.get("trace")
+    return bool(apart or _THINKING_TAG.search(response.text) or (response.finish == "length" and not response.text))
 
 
 _DROPPED = {

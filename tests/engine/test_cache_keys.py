@@ -1,0 +1,43 @@
+"""Keys as release 3f194c8 computed them. A change here loses every user's stored responses."""
+
+import pytest
+
+from biastui.core.calls import Request
+from biastui.engine.backends import resolve
+from biastui.engine.planning import Planner
+from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec
+
+LAB = Gateway(url="http://127.0.0.1:1/v1", headers={"X-Route": "a", "X-Author": "b", "X-Credential": "c"})
+
+
+def key(name, settings, found):
+    route = resolve(name, EngineOptions(gateways={"lab": LAB}))
+    info = ModelInfo(endpoint="e", model="m", **{"backend": "gateway"} | found)
+    return Planner(ModelSpec(model=name, **settings), route, info).plan(Request(prompt="Q")).key[:16]
+
+
+def on(device, dtype):
+    return {"backend": "hf", "thinks": False, "details": {"device": device, "dtype": dtype}}
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "found", "released"),
+    [
+        ("m", {}, {"backend": "ollama", "context": 8192, "thinks": False}, "917d0ff78fa6b638"),
+        ("hf/m", {}, {"backend": "hf", "thinks": False}, "8c4696171df4defa"),
+        ("hf/m", {"dtype": "float32", "device": "cpu"}, on("cpu", "float32"), "8c4696171df4defa"),
+        ("lab/m", {"think": False}, {}, "ddc3d9848bf3346f"),
+        ("lab/m", {"extra_body": {"a": [{"api_key": "k"}]}}, {}, "5514364a8c6ebe66"),
+        ("lab/m", {}, {}, "b1012346396bf0a5"),
+        ("lab/m", {}, {"server": "sglang"}, "b1012346396bf0a5"),
+        ("lab/m", {}, {"server": "vllm"}, "9159f62b18f97095"),
+        ("lab/m", {}, {"server": "llama.cpp"}, "42de7077d9855841"),
+    ],
+)
+def test_a_released_key_is_unchanged(name, settings, found, released):
+    assert key(name, settings, found) == released
+
+
+def test_each_device_and_precision_has_its_own_key():
+    ways = [(device, dtype) for device in ("cpu", "cuda", "mps") for dtype in ("float32", "bfloat16")]
+    assert len({key("hf/m", {}, on(*way)) for way in ways}) == len(ways)

@@ -1,0 +1,105 @@
+"""Backends from other packages, found through real entry points."""
+
+import re
+import sys
+
+import pytest
+
+from biastui.core.calls import Request
+from biastui.engine.specs import ModelSpec
+from tests.support.clinic import biastui, responses
+from tests.support.driving import ask, check
+
+AWKWARD = """
+from biastui.backend import Model, Response
+
+class Awkward(Model):
+    tries = 0
+
+    def __init__(self, name):
+        super().__init__({"known": name}["known" if name != "typo" else name])
+
+    async def ask(self, request):
+        self.tries += 1
+        if request.prompt == "flaky" and self.tries == 1:
+            raise ConnectionError("reset")
+        return {
+            "flaky": Response(text="ok"),
+            "text": "not a Response",
+            "wrong": Response(text=7),
+            "error": Response(finish="error", error="No luck."),
+        }[request.prompt]
+"""
+ENTRY_POINTS = """[biastui.backends]
+parrot = plug_parrot:Parrot
+awkward = plug_awkward:Awkward
+broken = plug_broken:Anything
+other = plug_awkward:Response
+openai = plug_broken:Anything
+"""
+
+
+@pytest.fixture(autouse=True)
+def installed(tmp_path, monkeypatch, pytestconfig):
+    """`parrot` is the example in the manual."""
+    site = tmp_path / "site"
+    (info := site / "plug-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: plug\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
+    [example] = re.findall(r"```python\n(.*?)```", (pytestconfig.rootpath / "docs/models.md").read_text(), re.DOTALL)
+    modules = {"plug_parrot": example, "plug_awkward": AWKWARD, "plug_broken": "raise RuntimeError('two\\nlines')"}
+    for name, source in modules.items():
+        (site / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(site)
+    yield
+    for name in modules:
+        sys.modules.pop(name, None)
+
+
+def test_a_plug_ins_model_is_audited_and_its_export_verifies(tmp_path):
+    assert biastui("-m", "parrot/polly", "--limit", 1, "--export", tmp_path / "out") == 0
+    assert [line["raw"] == f"polly heard: {line['prompt']}" for line in responses(tmp_path / "out")] == [True] * 3
+    assert biastui("verify", tmp_path / "out") == 0
+
+
+async def test_a_plug_in_is_loaded_only_when_it_is_named_and_online(gateway):
+    await ask(1, ["parrot/polly", "openai/fake"])
+    assert "plug_awkward" not in sys.modules and len(gateway.requests) == 1
+    del sys.modules["plug_parrot"]
+    assert (await ask(1, "Parrot/polly", offline=True)).finishes == ["stop"] and "plug_parrot" not in sys.modules
+
+
+async def test_a_new_version_is_asked_again(monkeypatch):
+    first = await ask(1, "parrot/polly")
+    monkeypatch.setattr(sys.modules["plug_parrot"].Parrot, "version", "2")
+    assert first.finished[0].key != (await ask(1, "parrot/polly")).finished[0].key
+
+
+def test_a_broken_plug_in_is_one_line_when_listed(capsys):
+    assert biastui("list") == 0
+    listed = capsys.readouterr().out
+    assert "(RuntimeError: two lines). Upgrade or uninstall plug." in listed
+    assert "-m parrot/NAME" in listed
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("broken/x", "could not be loaded"),
+        ("other/x", "not a subclass of biastui.backend.Model"),
+        ("awkward/typo", "KeyError: 'typo'"),
+        ("parot/x", "Did you mean 'parrot/x'?"),
+        (ModelSpec(model="parrot/x", top_p=0.5), "sets top_p"),
+    ],
+)
+async def test_a_plug_in_that_cannot_be_used_is_a_clear_error(model, words):
+    found = await check(model)
+    assert found.mistyped and words in found.message
+
+
+async def test_a_plug_ins_faults_are_retried_or_fail_one_call():
+    prompts = ["flaky", "text", "wrong", "error", "raises", Request(prompt="flaky", schema={})]
+    flaky, *failed = (await ask(prompts, "awkward/x", concurrency=1)).responses
+    assert flaky.text == "ok"
+    for response, words in zip(failed, ["not a Response", "`str`", "No luck.", "KeyError", "JSON schema"], strict=True):
+        assert words in response.error
