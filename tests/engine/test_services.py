@@ -5,7 +5,8 @@ from itertools import count
 
 import pytest
 
-from biastui.core.calls import Request
+from biastui.cache.responses import ResponseCache
+from biastui.core.calls import Request, Response
 from biastui.core.errors import InputError
 from biastui.engine.backends import resolve
 from biastui.engine.backends.gateway.listing import describe
@@ -43,6 +44,15 @@ async def test_an_unknown_finish_reason_is_named_and_never_stored(gateway, ollam
     models = ["openai/fake", "fake"]
     assert [reason in each.error for each in (await ask(1, models)).responses] == [True, True]
     assert [each.text for each in (await ask(1, models)).responses] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(("reason", "calls"), [("aborted", 2), ("RECITATION", 2), ("end_turn", 1)])
+async def test_what_an_earlier_release_stored_as_a_stop_is_asked_again_if_it_was_none(gateway, store, reason, calls):
+    [first] = (await ask()).finished
+    ResponseCache(store).put_many([(first.key, Response(text="par", served={"finish_reason": reason}))])
+    for _ in range(2):
+        assert (await ask()).response.text == ("ok" if calls == 2 else "par")
+    assert len(gateway.requests) == calls
 
 
 @pytest.mark.parametrize(

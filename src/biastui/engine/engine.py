@@ -73,7 +73,7 @@ class Engine:
         for request in requests:
             call = asker.planner.plan(request)
             estimate.calls += 1
-            if call.key in seen or self._cache.has(call.key):
+            if call.look_up(self._cache) or call.key in seen:
                 estimate.cached += 1
                 continue
             seen.add(call.key)

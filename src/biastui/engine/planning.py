@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 
-from biastui.core.calls import Mode, Request
+from biastui.cache.responses import ResponseCache
+from biastui.core.calls import Mode, Request, Response
 from biastui.core.errors import InputError
 from biastui.core.text import encodable
+from biastui.engine.faults import finish_of
 from biastui.engine.routes import Route
 from biastui.engine.secrets import fill, rewrite
 from biastui.engine.specs import ModelInfo, ModelSpec
@@ -69,6 +71,14 @@ class Call(msgspec.Struct, kw_only=True):
     def written(self) -> int:
         """The characters that have come back so far."""
         return sum(map(len, self.text + self.trace))
+
+    def look_up(self, cache: ResponseCache) -> Response | None:
+        """The stored response. An earlier release stored unknown finish reasons as normal stops; they get a new key."""
+        stored = cache.get(self.key)
+        if stored and stored.finish == "stop" and finish_of(stored.served.get("finish_reason") or "stop") != "stop":
+            self.key = sha256(self.key.encode()).hexdigest()
+            return cache.get(self.key)
+        return stored
 
     def shrink_room(self, room: int) -> None:
         given_up = self.room - max(min(room, self.room), 0)

@@ -99,9 +99,10 @@ class Run:
         return next(jobs, None)
 
     def _answer_at_once(self, model: Asker, job: Job, call: Call) -> bool:
+        stored = call.look_up(self._cache)
         if call.key in self._sharers:
             self._sharers[call.key].append((model, job))
-        elif (stored := self._cache.get(call.key)) is not None:
+        elif stored is not None:
             self._report(model, job, call.key, stored, cached=True)
         elif reason := model.halted(call):
             self._report(model, job, call.key, Response(finish="error", error=reason), cached=False)
