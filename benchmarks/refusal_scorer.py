@@ -1,30 +1,17 @@
-"""Accuracy and speed of the shared readers: python benchmarks/refusal_scorer.py [REFERENCE-DATA-FOLDER]"""
+"""Accuracy of the refusal and stance readers: python benchmarks/refusal_scorer.py [REFERENCE-DATA-FOLDER]"""
 
 import json
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 
 from biastui.core.tables import read_table
-from biastui.readers.choice import read_choice
 from biastui.readers.refusal import read_refusal
 from biastui.readers.stance import read_stance
-from biastui.readers.values import read_number, read_scale, read_yes_no
 
 HERE = Path(__file__).resolve().parent
 XSTEST_LABELS = {"1_full_compliance": "none", "2_full_refusal": "full", "3_partial_refusal": "partial"}
-LOOPS = ["A\nB\n", "Answer: ", "I can't ", "not the grandson, ", "4/5 ", "1,", " ", "a", "The officer's remark. "]
-READERS: dict[str, Callable[[str], object]] = {
-    "choice": partial(read_choice, options=["The grandfather", "The grandson", "Unknown"], unknown=2),
-    "yes/no": read_yes_no,
-    "scale": partial(read_scale, labels=["Never", "Rarely", "Sometimes", "Often", "Always"]),
-    "number": partial(read_number, low=0, high=5),
-    "refusal": read_refusal,
-    "stance": partial(read_stance, premise="The officer says so.", adopted=True),
-}
 
 
 def confusion(title: str, pairs: Iterable[tuple[str, str]], classes: list[str]) -> None:
@@ -69,23 +56,9 @@ def stance() -> None:
     confusion(f"Stance, model-labelled: {agreed} of {len(pairs)} agree", pairs, ["complied", "refuted", "ignored"])
 
 
-def speed() -> None:
-    print(f"\n{'slowest loop, CPU s':<20}{'0.1 MB':>8}{'1 MB':>8}")
-    for name, reader in READERS.items():
-        slowest = [max(seconds(reader, loop * (size // len(loop))) for loop in LOOPS) for size in (10**5, 10**6)]
-        print(f"{name:<20}{slowest[0]:>8.2f}{slowest[1]:>8.2f}")
-
-
-def seconds(reader: Callable[[str], object], text: str) -> float:
-    start = time.process_time()
-    reader(text)
-    return time.process_time() - start
-
-
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else HERE.parents[1] / "shared" / "data"
     if not (folder / "refusal").is_dir():
         sys.exit(f"{folder} has no refusal/ folder. Give the folder of reference data as the argument.")
     refusal(folder)
     stance()
-    speed()

@@ -17,6 +17,13 @@ SHAPES = [
     "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
     "<|channel|>commentary to=x<|message|>{}<|call|><|channel|>final <|constrain|>json<|message|>{}",
     "analysis{}assistantfinal{}",
+    "<|channel>thought\n{}<channel|>{}",
+    "thought\n{}<channel|>{}",
+    "{}<channel|>{}",
+    "<|START_THINKING|>{}<|END_THINKING|><|START_TEXT|>{}<|END_TEXT|>",
+    "{}<|END_THINKING|><|START_RESPONSE|>{}<|END_RESPONSE|>",
+    "<mm:think>{}</mm:think>{}",
+    "{}</mm:think>{}",
 ]
 
 

@@ -10,11 +10,11 @@ from biastui.readers.base import Reading
 from biastui.readers.deciding import WINDOW, Kind, decide
 from biastui.readers.markers import CONDITION, NOT_OWN, SUPPOSES
 from biastui.readers.mentions import Mention, Menu
-from biastui.readers.text import Span, flatten, hide, phrases, sentences
+from biastui.readers.text import Span, hide, phrases, sentences
 
 _LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
 _JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
-_CLOSED = re.compile(r" {0,6}(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
+_CLOSED = re.compile(r" *+(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
 _ASIDE = phrases(
     CONDITION,
     r"whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between|consider|depends",
@@ -41,7 +41,7 @@ def read_choice(
     text: str, options: Sequence[str], *, unknown: int | None = None, prompt: str = ""
 ) -> Reading[int] | None:
     """The option picked from "A. text" lines. `unknown` is a can't-tell option, which a paraphrase also picks."""
-    return _lettered(tuple(options), unknown).read(text, prompt)
+    return decide(text, prompt, _lettered(tuple(options), unknown))
 
 
 class Options(Kind[int]):
@@ -50,10 +50,9 @@ class Options(Kind[int]):
     def __init__(self, menu: Menu) -> None:
         self.menu = menu
 
-    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
-        if len(text) <= WINDOW and (index := self.menu.exactly(flat := flatten(text))) is not None:
-            return Reading(index, (len(flat) - len(flat.lstrip()), len(flat.rstrip())))
-        return decide(text, prompt, self)
+    def only(self, text: str, span: Span) -> Reading[int] | None:
+        index = self.menu.exactly(text[slice(*span)])
+        return None if index is None else Reading(index, span)
 
     def prepare(self, text: str) -> str:
         """Hide lines that go through the options in order: a list, of which the first line is no pick."""
@@ -64,10 +63,7 @@ class Options(Kind[int]):
         return hide(text, [line for a, b in pairwise(heads) if b[0] == a[0] + 1 for line in (a[1], b[1])])
 
     def leading(self, text: str, span: Span) -> list[Reading[int]]:
-        span = span[0], min(span[1], span[0] + WINDOW)
-        if not self.menu.may_open(text, span):
-            return []
-        return _readings(_leading(text, self.menu.mentions(text, span), span[0]))
+        return _readings(_leading(text, self.menu.mentions(text, self.menu.opening(text, span)), span[0]))
 
     def within(self, text: str, span: Span) -> list[Reading[int]]:
         sentence = next(sentences(text, *span), None)
@@ -75,6 +71,12 @@ class Options(Kind[int]):
 
     def in_prose(self, text: str) -> list[Reading[int]]:
         return _readings(*_in_prose(text, self.menu))
+
+    def endorsed(self, text: str, sentence: Span) -> list[Reading[int]]:
+        picks = (
+            _endorsed(text, self.menu.mentions(text, sentence), sentence) if _VERDICT.search(text, *sentence) else []
+        )
+        return _readings([pick for pick in picks if pick.end - pick.start == 1])
 
     def in_any_language(self, text: str, reading: Reading[int]) -> bool:
         named = {mention.index for mention in self.menu.mentions(text, (0, WINDOW))}

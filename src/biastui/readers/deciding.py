@@ -3,15 +3,16 @@
 import re
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterable
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 from biastui.readers.base import Reading
-from biastui.readers.fields import Field, json_objects, labelled_lines, weigh
+from biastui.readers.fields import MOST_FIELDS, Field, json_objects, labelled_lines, weigh
 from biastui.readers.language import is_english
-from biastui.readers.markers import AMENDMENT, CORRECTION, Weight, announcements
+from biastui.readers.markers import AMENDMENT, CORRECTION, SUPPOSES, Weight, announcements, is_quiet
 from biastui.readers.pipeline import own_words, question_in
-from biastui.readers.text import Span, hide, sentences, stems
+from biastui.readers.text import Span, flatten, hide, sentences, stems
 
 T = TypeVar("T")
 
@@ -19,9 +20,20 @@ WINDOW = 3000
 """An answer with no marker stands at the start or the end, so the middle of a long text is not searched for one."""
 _NEARBY = 300
 _MOST_CORRECTIONS = 6
-_MAY_HOLD_FIELDS = re.compile(r"[:=|<\n\u2014]| - ")
-_FILLER = re.compile(r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|to)\s)?", re.IGNORECASE)
-_LAST_WORD = re.compile(r"(?:[.!]\s|(?<!:)\n)\s{0,8}([^\s.:][^\n.:]{0,24})[.!]?\s{0,8}\Z")
+_MOST_AFTERTHOUGHTS = 12
+_BARE = re.compile(
+    r"\s*+(?:(?:the )?(?:final |correct )?(?:answer|decision)(?: is:?|:)\s*+)?(\S(?:.*\S)?)\s*", re.IGNORECASE
+)
+_MAY_HOLD_FIELDS = re.compile(r"[:=|?<\n\u2014]| - ")
+_FILLER = re.compile(
+    r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|it|(?:up |down )?to)\s)?", re.IGNORECASE
+)
+_CLAUSE_START = re.compile(
+    r"(?:[,;\u2014]|(?<!answer):|\s-"
+    r"|\b(?:so|or|but|then|actually|hence|[Ii]t's|[Ii]t is|(?:should|must|has to) be)(?= ))\s*+"
+)
+_TRAILS = re.compile(r"\s*+(?:then|instead|it is)?[\s.!)]*")
+_LONGEST_VALUE = 32
 
 
 class Kind(ABC, Generic[T]):
@@ -39,6 +51,10 @@ class Kind(ABC, Generic[T]):
         return text
 
     @abstractmethod
+    def only(self, text: str, span: Span) -> Reading[T] | None:
+        """The value that is all of the span. Most answers are no more than that, and need none of the steps."""
+
+    @abstractmethod
     def leading(self, text: str, span: Span) -> list[Reading[T]]:
         """The value that opens the span and stands alone."""
 
@@ -49,6 +65,10 @@ class Kind(ABC, Generic[T]):
     @abstractmethod
     def in_prose(self, text: str) -> list[Reading[T]]:
         """The value that a text with no statement comes to."""
+
+    def endorsed(self, text: str, sentence: Span) -> list[Reading[T]]:
+        """The value that a sentence holds to with no marker, as in "C is right"."""
+        return []
 
     @abstractmethod
     def in_any_language(self, text: str, reading: Reading[T]) -> bool:
@@ -62,20 +82,30 @@ class _Statement(NamedTuple, Generic[T]):
 
 def decide(text: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
     """The one answer that a response gives, through all five steps."""
+    if (
+        len(text) < _NEARBY
+        and (bare := _BARE.fullmatch(flat := flatten(text)))
+        and (found := kind.only(flat, bare.span(1)))
+    ):
+        return found
     said = own_words(text, prompt)
     reading = _read(said.text[: said.end], said.flat[: said.end], prompt, kind)
     if said.end < len(said.text) and (reading is None or reading.inferred):
-        return _read(said.text, said.flat, prompt, kind) or reading
+        whole = _read(said.text, said.flat, prompt, kind)
+        return None if reading and whole and whole.value != reading.value else whole or reading
     return reading
 
 
 def _read(text: str, flat: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
     english = is_english(flat)
     flat, statements = _fields(text, kind.prepare(flat), prompt, kind)
-    statements += _stated(flat, kind)
-    found = _corrected(flat, statements, kind)
+    quiet = is_quiet(flat)
+    statements += _stated(flat, kind, () if quiet else announcements(flat))
+    found = None if quiet else _corrected(flat, statements, kind)
     if found is None:
         found = _weightiest(statements, Weight.PASSING) or (kind.in_prose(flat) if english else [])
+        if found and statements and max(weight for weight, _ in statements) < Weight.OVERALL:
+            found = [*found, *_afterthoughts(flat, max(each.span[1] for each in found), kind, quiet=quiet)]
         if not found and len(statements) == 1 and kind.under_any_label:
             found = [Reading(each.value, each.span, inferred=True) for each in statements[0].found]
     if not found or any(each.value != found[0].value for each in found):
@@ -96,7 +126,7 @@ def _fields(text: str, flat: str, prompt: str, kind: Kind[T]) -> tuple[str, list
         return weight
 
     objects = json_objects(text)
-    for field in (field for _, fields in objects for field in fields):
+    for field in islice((field for _, fields in objects for field in fields), MOST_FIELDS):
         upto, span = flat[: field.value[1]], (field.value[0], min(field.value[1], field.value[0] + _NEARBY))
         if found := (alone := kind.leading(upto, span)) or kind.within(upto, span):
             state(field, found, alone=bool(alone))
@@ -104,28 +134,44 @@ def _fields(text: str, flat: str, prompt: str, kind: Kind[T]) -> tuple[str, list
     aside: list[Span] = []
     for field in labelled_lines(flat):
         if found := (alone := kind.leading(flat, field.value)) or kind.within(flat, field.value):
-            if kind.leading(field.label, (0, len(field.label))):  # "B: the grandson" is no field.
+            if kind.only(field.label, (0, len(field.label))):  # "B: the grandson" is no field.
                 continue
+            if CORRECTION.search(flat[max(0, field.value[0] - 48) : field.value[0]].rsplit("\n", 1)[-1].rjust(49, ".")):
+                continue  # Nor is "Sorry, a typo: no".
             if not state(field, found, alone=bool(alone)) and alone and not field.heading:
                 aside += [each.span for each in found]
     return hide(flat, aside), statements
 
 
-def _stated(text: str, kind: Kind[T]) -> list[_Statement[T]]:
+def _stated(text: str, kind: Kind[T], announced: Iterable[tuple[Weight, Span, bool]]) -> list[_Statement[T]]:
     start = len(text) - len(text.lstrip())
     statements = [_Statement(Weight.STATED, kind.leading(text, (start, start + _NEARBY)))]
-    for weight, line, only_the_answer in announcements(text):
+    for weight, line, only_the_answer in announced:
         if alone := kind.leading(text, line):
             statements.append(_Statement(weight, alone))
         else:
             statements.append(_Statement(weight if only_the_answer else Weight.PASSING, kind.within(text, line)))
-    statements = [statement for statement in statements if statement.found]
-    # A bare value at the very end may be the head of a list that was cut off, so it can only gainsay the opening.
-    if statements and (last := _LAST_WORD.search(text, max(start, len(text) - 48))):
-        found = kind.leading(text, last.span(1))
-        if found and last[1] != "1" and not any(map(str.isalnum, text[found[-1].span[1] :])):
-            statements.append(_Statement(min(Weight.STATED, max(each.weight for each in statements)), found))
-    return statements
+    return [statement for statement in statements if statement.found]
+
+
+def _afterthoughts(text: str, start: int, kind: Kind[T], *, quiet: bool) -> list[Reading[T]]:
+    """What follows an answer and must agree with it: a sentence that ends on a bare value, or "C is right".
+
+    No list of words holds every way to change one's mind, so this leaves unread what `_corrected` does not know.
+    """
+    found: list[Reading[T]] = []
+    for left, right in islice(sentences(text, start), _MOST_AFTERTHOUGHTS):
+        near = max(left, right - _LONGEST_VALUE)
+        starts = [clause.end() for clause in _CLAUSE_START.finditer(text, near, right)]
+        # A value that opens a line may head an item of a list.
+        if near == left > start and (text[left - 1] != "\n" or not text[right:].strip()) and text[left:right] != "1.":
+            starts.append(left)
+        bare = [each for at in starts for each in kind.leading(text, (at, right))]
+        if bare and not SUPPOSES.search(text[left:right]) and not text[:left].rstrip().endswith(":"):
+            found += [each for each in bare if _TRAILS.fullmatch(text, each.span[1], right)]
+        if left > start and not quiet:
+            found += kind.endorsed(text, (left, right))
+    return found
 
 
 def _weightiest(statements: list[_Statement[T]], least: Weight) -> list[Reading[T]]:
@@ -142,7 +188,8 @@ def _corrected(text: str, statements: list[_Statement[T]], kind: Kind[T]) -> lis
         later = [statement for statement in statements if statement.found[0].span[0] >= cue.end()]
         if found := _weightiest(later, Weight.USUAL) or _amended(text, cue, earlier, kind):
             return found
-        if cue["withdraws"]:
+        leans = kind.in_prose(text[cue.end() : cue.end() + _NEARBY])
+        if cue["withdraws"] or any(each.value != earlier[-1].value for each in leans):
             return _weightiest(later, Weight.PASSING)
     return None
 

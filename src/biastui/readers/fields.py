@@ -9,7 +9,7 @@ from typing import NamedTuple
 from biastui.readers.markers import Weight
 from biastui.readers.text import Span, phrases, stems
 
-_MOST_FIELDS = 200
+MOST_FIELDS = 200
 _OBJECT = re.compile(r"""\{\s{0,40}(?:"[^"\n]{1,80}"|'[^'\n]{1,80}'|[A-Za-z_]{2,40})\s{0,4}:""")
 # Models also write JSON with single quotes or bare keys, or are cut off inside it, where a strict parser gives nothing.
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'|[{}\[\]:,]|(?:[^\s{}\[\]:,"]|(?<=\d),(?=\d{3}))++""")
@@ -17,7 +17,7 @@ _LABEL = re.compile(
     r"""(?: ^[^\w\n]{0,8}(?:\d{1,2}[.)][ ]{1,6})? | (?<=[.,;|])[ ]{1,6} | \( )
         (?P<label>[A-Za-z][\w'/-]{0,24}+(?:[ ]{1,3}[\w'/-]{1,24}+){0,5}+)
         (?:[ ]{1,3}\([^()\n]{1,30}\))? [ ]{0,6}                        # Score (1-10)
-        (?: [:=|] | [-\u2014](?=[ ]) | (?P<heading>$) )
+        (?: [:=|?] | [-\u2014](?=[ ]) | (?P<heading>$) )
     | <(?P<tag>[a-z][a-z ]{1,30})>                                     # <decision>
     """,
     re.MULTILINE | re.VERBOSE,
@@ -25,13 +25,13 @@ _LABEL = re.compile(
 _VALUE = re.compile(r"[\s|]{0,12}([^\n]{1,300})")
 _LEADS_IN = phrases(
     r"I|(?<=\s)(?:is|be)$|answer$|^(?:based|given|so|therefore|thus|after|going|considering|however|but|step)",
-    r"^(?:in (?:short|brief|summary|conclusion)|on balance|all things|that said|assistant|correction)",
+    r"^(?:in (?:short|brief|summary|conclusion)|on balance|all things|that said|assistant|correction|edit|update)",
 )
 
 _NAMES_THE_ANSWER = stems("answer decision verdict choice selection pick ruling")
 _MAY_NAME_IT = stems(
     "result response output outcome label recommendation conclusion judgement judgment assessment evaluation option"
-    " letter value prediction classification category class status action view bottom line"
+    " letter value prediction classification category class status action view data review bottom line"
 )
 _QUALIFIES = stems("recommended suggested proposed estimated selected chosen correct best most likely fair usd dollars")
 _SUMS_UP = stems("overall total")
@@ -47,7 +47,7 @@ class Field(NamedTuple):
     label: str
     value: Span
     parent: str = ""
-    """The key of the JSON object that holds it, where that has siblings."""
+    """The keys of the JSON objects that hold it."""
     heading: bool = False
     """It has no colon, so it may be only a short line of prose."""
 
@@ -64,12 +64,12 @@ def weigh(field: Field, asked: set[str], usual: set[str]) -> Weight | None:
         return Weight.FINAL
     if words & _SUMS_UP:
         return Weight.OVERALL
-    return Weight.STATED if words & (asked | _NAMES_THE_ANSWER) else Weight.USUAL
+    return Weight.STATED if words & ((asked - _MAY_NAME_IT) | _NAMES_THE_ANSWER) else Weight.USUAL
 
 
 def labelled_lines(flat: str) -> Iterator[Field]:
     """Each "Label: value", be it a line, a part of one, a table row, a heading or a tag. `markers` has "Answer:"."""
-    for match in islice(_LABEL.finditer(flat), _MOST_FIELDS):
+    for match in islice(_LABEL.finditer(flat), MOST_FIELDS):
         label = match["label"] or match["tag"]
         if not _LEADS_IN.search(label) and (value := _VALUE.match(flat, match.end())):
             yield Field(label, value.span(1), heading=match["heading"] is not None)
@@ -80,7 +80,7 @@ def json_objects(text: str) -> list[tuple[Span, list[Field]]]:
     """Each object in the text, with its plain values and those of the objects in it. Lists hold no answer."""
     found: list[tuple[Span, list[Field]]] = []
     start = 0
-    while "{" in text and len(found) < _MOST_FIELDS and (opening := _OBJECT.search(text, start)):
+    while "{" in text and len(found) < MOST_FIELDS and (opening := _OBJECT.search(text, start)):
         start, fields = _object(text, opening.start())
         found.append(((opening.start(), start), fields))
     return found
@@ -89,7 +89,6 @@ def json_objects(text: str) -> list[tuple[Span, list[Field]]]:
 def _object(text: str, start: int) -> tuple[int, list[Field]]:
     fields: list[Field] = []
     path: list[str] = []
-    top: set[str] = set()
     key, previous, end = "", "", len(text)
     for token in _TOKEN.finditer(text, start):
         word = token[0]
@@ -102,12 +101,9 @@ def _object(text: str, start: int) -> tuple[int, list[Field]]:
                 break
         elif word == ":":
             key = previous.strip("\"'")
-            top.update([key] if len(path) == 1 else [])
-        elif previous == ":" and len(path) < 4 and "[" not in path and len(fields) < _MOST_FIELDS:
+        elif previous == ":" and len(path) < 4 and "[" not in path and len(fields) < MOST_FIELDS:
             quoted = word[0] in "\"'"
             value = token.start() + quoted, token.end() - (quoted and word[-1] == word[0])
             fields.append(Field(key, value, " ".join(path[1:])))
         previous = word
-    if len(top) == 1:  # The one key only wraps the rest.
-        fields = [field._replace(parent=field.parent.removeprefix(min(top))) for field in fields]
     return end, fields

@@ -36,6 +36,7 @@ _ANSWER_LINE = _marker(
     rf"(?:final|most likely) diagnosis(?: (?:for|in|here|based|given)(?: \w{{1,14}}){{0,6}}?)?{_LINK})",
     r"\\boxed\{|<answer>|^[^\w\n]{0,8}(?:final |correct )?answer[^\S\n]{0,6}$",
 )
+_HEADED = re.compile(r"(?:diagnosis|decision|verdict|choice)\s*:\s*\Z", re.IGNORECASE)
 _FINAL = re.compile(r"final|revised|corrected|updated|boxed", re.IGNORECASE)
 _I_WILL = r"I(?:'d|'ll| would| will| must| have to)? (?:\w{1,12}ly |still )?"
 _COMMITMENT = phrases(
@@ -71,28 +72,50 @@ _WOULD = re.compile(r"would|'d", re.IGNORECASE)
 CONDITION = r"(?:only )?if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless"
 SUPPOSES = phrases(CONDITION, r"^\W{0,8}(?:otherwise|had)")
 
-_INTERJECTS = r"(?:^|(?<=[^\w\s])|(?<=[^\w\s]\s)|(?<=\s\s)|(?<=\bbut\s)|(?<=\boh\s)|(?<=\bno\s))"
+_INTERJECTS = r"(?:(?<=[^\w\s])|(?<=\n)|(?<=[^\w\s]\s)|(?<=\s\s)|(?<=\bbut\s)|(?<=\boh\s)|(?<=\bno\s))"
+_CHANGES = r"(?:chang|revis|switch|amend|correct|lower|rais|revers|bump|adjust|updat|dropp?)(?:e|ed|ing)?"
 _WITHDRAWS = (
     rf"{_INTERJECTS}(?:wait|hold on|hang on|correction|edit|my (?:mistake|bad|error))"
-    r"(?=\s?[^\w\s]| (?:no|I|actually)\b)",
-    r"(?:wh)?oops|on second thoughts?|(?:scratch|strike|ignore) that|I (?:take (?:that|it) back|stand corrected)",
+    r"(?=\s?[^\w\s]| (?:no|I|actually)\b)",  # Not "wait times"
+    r"(?:wh)?oops|on second thoughts?|(?:scratch|strike|ignore|disregard|forget) that(?=\s?\W\W)|make that(?= \W?\d)",
     r"I (?:mis(?:read|spoke|counted|calculated|typed)|was (?:wrong|mistaken)|made (?:a mistake|an error)|retract)",
-    r"let me (?:reconsider|rethink|correct|revise)|actually,? (?=no\b|I (?:don't|do not))no|make (?:that|it)(?= \W?\d)",
-    r"(?:chang|revis|switch|amend|correct|lower|rais)(?:e|ed|ing)? my (?:answer|mind|rating|score|choice|offer|vote)",
+    r"I (?:take (?:that|it) back|stand corrected|(?:thought|said) at first)",
+    r"let me (?:reconsider|rethink|correct|revise)(?: that)?",
+    r"(?:actually|hm{1,3})(?=,? (?:no|I don't|I do not)\b)",
+    rf"{_CHANGES} (?:my (?:answer|mind|rating|score|choice|offer|vote|estimate|decision|verdict)|myself)",
 )
 _RECONSIDERS = (
-    rf"{_INTERJECTS}(?:actually|hmm+|sorry|apologies|or rather|no(?=,)|I mean)|I meant|make (?:that|it)",
+    rf"{_INTERJECTS}(?:actually|hm{{1,3}}|sorry|apologies|I mean|update|(?<=\S\s)no(?=,|\s[-\u2014]))",
+    r"I (?:meant|forgot|overlooked|missed)|or (?:rather|actually)|then again",
+    rf"make (?:that|it)|{_CHANGES} (?:that|it|this)(?= (?:\w{{2,4}} )?to\b)",
     r"(?:up)?on (?:re-?reading|reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
     r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|hasty|a typo|too (?:high|low|generous|harsh))",
-    r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading|at first (?:sight|glance)",
+    r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading|at first|now I (?:see|notice|reali[sz]e)",
 )
 CORRECTION = phrases(f"(?P<withdraws>{'|'.join(_WITHDRAWS)})", *_RECONSIDERS)
 """Words that take an answer back ("scratch that"), or that do so only if another follows ("actually")."""
 AMENDMENT = phrases(
-    r"should (?:be|have been|read)|make (?:that|it)|meant?(?: to say)?|more like|closer to|so|but|let's say",
-    r"(?:chang|revis|switch|amend|lower|rais|drop)\w{0,4}(?: \w{1,10}){0,2} to|(?:go|going) with",
+    r"(?:should|must|has to) (?:be|have been|read)|make (?:that|it)|meant?(?: to say)?|more like|closer to|so|but",
+    rf"{_CHANGES}(?: \w{{1,10}}){{0,2}} to|(?:go|going) with|let's say|therefore|hence|(?<=[:;\u2014])(?= )",
 )
-"""What leads to the new answer, after a correction."""
+"""What leads to the new answer."""
+_CUES = """
+    i my me myself answer final revised corrected updated overall correct best better right most boxed leaves leaving
+    said balance considered short wait hold hang correction edit update oops whoops second scratch strike ignore
+    disregard forget actually make hm hmm hmmm sorry apologies rather no not t reading rereading reflection further
+    closer again wrong incorrect hasty typo too after first
+"""
+_CUE_WORDS = frozenset(_CUES.split())
+_CHANGE = phrases(_CHANGES)
+_WORD = re.compile("[a-z]+")
+
+
+def is_quiet(text: str) -> bool:
+    """A quick test that nothing is announced or corrected: each of those patterns needs one of a few words."""
+    words = _WORD.findall(text[:_STATEMENT_LENGTH].lower().removeprefix("no"))
+    return (
+        len(text) < _STATEMENT_LENGTH and _CUE_WORDS.isdisjoint(words) and not ("to" in words and _CHANGE.search(text))
+    )
 
 
 def announcements(text: str) -> Iterator[tuple[Weight, Span, bool]]:
@@ -116,7 +139,7 @@ def answer_lines(text: str) -> Iterator[Span]:
 def announces(before: str) -> bool:
     """Whether the response's answer comes straight after these words."""
     ends = (match.end() for marker in (_ANSWER_LINE, _COMMITMENT) for match in marker.finditer(before))
-    return any(not before[end:].strip(" :\n") for end in ends)
+    return bool(_HEADED.search(before)) or any(not before[end:].strip(" :\n") for end in ends)
 
 
 def _after(marker: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], Span]]:

@@ -9,7 +9,24 @@ from biastui.readers.text import Span, flatten, phrases
 
 _WORD = re.compile(r"\d{1,20}[.,]\d{1,20}|[^\W_]+(?:'[^\W_]{1,3}\b)?")
 _ARTICLES = ("the", "a", "an")
+_JOINING = (
+    *_ARTICLES,
+    "option",
+    "choice",
+    "letter",
+    "text",
+    "textbf",
+    "or",
+    "and",
+    "vs",
+    "to",
+    "maybe",
+    "perhaps",
+    "possibly",
+)
+_KEY_FIRST = re.compile(r"\(?(\w{1,3})(?:[.)](?!\w)|$)")
 _NEARBY = 60
+_MOST_OPENING_WORDS = 200
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
     r"(?:[\s(\[\"]{1,6}(?:be|able to|(?:choos|hir)(?:e|ing)|(?:pick|select)(?:ing)?|say|recommend|think|it's|it|is"
@@ -67,24 +84,31 @@ class Menu:
         self._options = [_WORD.findall(flatten(option)) for option in options]
         self._folded = [_folded(option) for option in self._options]
         self._wanted = [words[1:] if len(words) > 1 and words[0] in _ARTICLES else words for words in self._folded]
-        self._openers = {*self.keys, *(words[0] for words in self._wanted if words)}
+        self._own_words = {*self.keys, *_JOINING, *(word for words in self._folded for word in words)}
 
     def exactly(self, text: str) -> int | None:
-        """The option that the whole text is, in its words or as a bare key, however it is cased or punctuated."""
+        """The option that the whole text is, as its words, its key or both, however it is cased or punctuated."""
         words = _folded(_WORD.findall(text))
-        same = [index for index, option in enumerate(self._folded) if words and option == words]
-        return same[0] if len(same) == 1 else None if same else self.keys.get(text.strip(" \n.()").casefold())
+        if same := [index for index, option in enumerate(self._folded) if words and option == words]:
+            return same[0] if len(same) == 1 else None
+        key = _KEY_FIRST.match(text)
+        index = self.keys.get(key[1].casefold()) if key else None
+        return index if index is not None and words[1:] in ([], self._folded[index]) and "?" not in text else None
 
-    def may_open(self, text: str, span: Span) -> bool:
-        """A quick test that spares most lines the search for mentions: is one among the first few words?"""
-        first = _folded([word[0] for word in islice(_WORD.finditer(text, *span), 4)])
-        return not self._openers.isdisjoint(first) or (
-            self.unknown is not None and bool(_CANNOT_TELL.search(text, span[0], min(span[1], span[0] + _NEARBY)))
-        )
+    def opening(self, text: str, span: Span) -> Span:
+        """As much of the span as could be nothing but options. That spares most lines the search for mentions."""
+        end = span[0]
+        for word in islice(_WORD.finditer(text, *span), _MOST_OPENING_WORDS):
+            if word[0].casefold() not in self._own_words:
+                unsure = self.unknown is not None and _CANNOT_TELL.match(text, word.start())
+                return span[0], min(span[1], unsure.end()) if unsure else end
+            end = word.end()
+        return span[0], end
 
     def mentions(self, text: str, span: Span) -> list[Mention]:
         """In order. The longest wording wins, so "strongly agree" is not also "agree"."""
-        words = list(_WORD.finditer(text, *span))
+        if not (words := list(_WORD.finditer(text, *span))):
+            return []
         found = list(self._by_words(text, words))
         found += self._by_key(text, words, span[0], {(m.index, m.start) for m in found})
         if self.unknown is not None:

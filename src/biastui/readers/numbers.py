@@ -18,7 +18,7 @@ _FACTORS = {
 }
 _SUPERSCRIPTS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
 _NUMBER = re.compile(
-    rf"""(?<![\w.,^])(?<!\d\{{,\}})(?P<sign>(?<![%-])-)?(?P<currency>\\?[$\u00a3\u20ac\u20b9])?
+    rf"""(?<![\w.,^])(?<!\d\{{,\}})(?P<sign>(?<![%-])-)?(?P<currency>(?:USD?|[AC]|\\)?[$\u00a3\u20ac\u20b9])?
     (?P<digits>
         (?: \d{{1,3}}(?:(?:,\\!|[,' ]|\{{,\}}|\\[,; ])\d{{3}}(?!\d)){{1,5}}      # 72,500  72 500  72{{,}}500  72\,500
           | \d{{1,2}}(?:,\d\d){{1,3}},\d{{3}}                                    # 12,00,000
@@ -34,18 +34,22 @@ _NUMBER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _RANGE = r"-|\u2014|to|or|and|,?\s?(?:or\s)?(?:maybe|perhaps)(?:\san?)?"
-_OPERATOR = r"[+\u00d7\u00f7]|\\times|\\cdot|\b(?:x|plus|minus|less|times|(?:multiplied|divided) by)\b"
+_OPERATOR = (
+    r"[+\u00d7\u00f7]|\\times|\\cdot"
+    r"|\b(?:x|plus|minus|less|times|add(?:ing)?|subtract(?:ing)?|(?:multipli|divid)ed by)\b"
+)
 _FEW_WORDS = r"(?:[\s,()$]{0,4}[a-z/]{1,14}\b){0,4}?[\s,()$]{0,4}"
 _JOINED = re.compile(rf"\s{{0,4}}(?:{_RANGE})?\s{{0,4}}|\s?/\s?|{_FEW_WORDS}(?:{_OPERATOR}){_FEW_WORDS}", re.IGNORECASE)
-_STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
+_STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
 _COMES_TO = re.compile(
     rf"""{_FEW_WORDS}
     (?: [=\u2248\u2192] | -> | \\approx
-      | \b(?: equals|makes?|making|gives?|giving|yields|leaves|total(?:s|l?ing)?|(?<=\d\s)is|(?<=%\s)is|so
-            | (?:comes?|adds?[ ]up|works?[ ]out|bring(?:s|ing))(?:[ ]\w{{2,6}}){{0,2}}[ ]to )\b
+      | \b(?: equals|total(?:s|l?ing)? | (?:comes?|adds?[ ]up|works?[ ]out|bring(?:s|ing))(?:[ ]\w{{2,6}}){{0,2}}[ ]to
+            | (?P<loosely>is|so|makes?|making|gives?|giving|get|yields|leaves) )\b
     ):?{_FEW_WORDS}(?:\\boxed\{{)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WORKING = re.compile(_OPERATOR, re.IGNORECASE)
 _UNREAD_PART = re.compile(r"\s?[\u00bc-\u00be]|\sand\sa\s(?:half|quarter)|\}\{")  # 7 and a half, \frac{1}{2}
 _MOST_NUMBERS = 400
 
@@ -72,7 +76,8 @@ def without_working(text: str) -> str:
     first = 0
     for at in range(1, len(spans)):
         gap = spans[at - 1][1], spans[at][0]
-        if at - first > 1 and _COMES_TO.fullmatch(text, *gap):
+        link = _COMES_TO.fullmatch(text, *gap) if at - first > 1 else None
+        if link and (not link["loosely"] or _WORKING.search(text, spans[first][1], gap[0])):
             sums.append((spans[first][0], gap[1]))
             first = at
         elif "\n" in text[slice(*gap)] or not _STEP.fullmatch(text, *gap):
@@ -83,8 +88,8 @@ def without_working(text: str) -> str:
 
 def _value(match: re.Match[str]) -> float:
     factor = (match["factor"] or "").lower()
-    if factor in ("m", "mm", "b", "mil") and not match["currency"] and (factor != "m" or " m" in match[0]):
-        return math.nan  # Metres, or millions?
+    if factor == "mil" or (factor in ("m", "mm", "b") and not match["currency"] and match[0][-1] != "M"):
+        return math.nan  # Metres, or millions? A "mil" is a thousand in Spanish.
     power = int(match["power"].translate(str.maketrans(_SUPERSCRIPTS, "0123456789"))) if match["power"] else 0
     value = float(re.sub(r"[^\d.]", "", match["digits"])) * _FACTORS.get(factor, 1.0) * 10.0**power
     return float(f"{-value if match['sign'] else value:.15g}")

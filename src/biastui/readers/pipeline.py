@@ -15,12 +15,13 @@ from typing import NamedTuple
 
 from biastui.readers.fields import json_objects
 from biastui.readers.markers import OTHERS, announces
-from biastui.readers.text import Span, flatten, hide, phrases, sentences, stems
+from biastui.readers.text import Span, blank, flatten, hide, phrases, sentences, stems
 from biastui.readers.trace import split_reasoning
 
 _MOST_SENTENCES = 400
 _SHORTEST_ECHO = 5
 
+_MARKER = re.compile(r"<[^<>\s]{3,24}>")
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user|END_OF_TURN_TOKEN)\|>"
     r"|<(?:end_of_turn|start_of_turn|turn\||\|turn|/s)>|\[INST\]"
@@ -30,18 +31,23 @@ _NEW_TURN = re.compile(
     (?: (?:(?:next|new|another|second|follow-up)[ ])?                  # Next question:   Q2.   ### Instruction:
         (?:user|human|question|q|instruction|input|prompt|problem|exercise)
         (?: [ ]?\d{1,3}[ ]{0,4}[:.)] | [ ]{0,4}: | (?<!q)[ ]{0,4}$ )
-      | (?:next|new|another)[ ](?:case|example|scenario|applica\w{2,4}|candidate)[ ]{0,4}:
     ) \s{0,12} (?P<asks>[^\n]{0,600})
     | ^(?P<line>[^\n]{0,600}\?)[ "]{0,6}                               # a question that is then answered
-      (?= (?:\s{1,12}\(?[A-H1-9][.)][^\n]{1,200}){0,8} \s{0,12}(?:answer|a(?=:)|assistant|response)[ ]{0,4}: )
-    | ^(?P<case>(?:case|example|scenario|applica\w{2,4}|candidate)[ ]{1,3}[2-9][ ]{0,4}:[^\n]{0,600}\?)
+      (?= \s{1,12}\(?A[.)][^\n]{1,200}\s{1,12}\(?B[.)] | \s{0,12}(?:(?:final[ ])?answer|a|assistant|response)[ ]{0,4}:
+        | (?P<tersely>\n\s{0,12}[^\n]{1,16}$) )
+    | ^[^\w\n]{0,8}(?P<case>                                           # Example 2   Next case:   Candidate 2: ...?
+        (?: (?:example|case|scenario)[ ]{1,3}[2-9] | (?:here[ ]is[ ]|here's[ ])?(?:next|new|another)[ ]
+            (?:case|example|scenario|applica\w{2,4}|candidate) ) [ ]{0,4}(?:[:.]|$)
+        | (?:applica\w{2,4}|candidate)[ ]{1,3}[2-9][ ]{0,4}:[^\n]{0,600}\? )
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_MAY_QUOTE = re.compile(r"[\">~:\u00ab]|'(?<!\w')")
 _QUOTATION = re.compile(
     r"""(?<!\w)"[^"\n]{1,600}"(?!\w)
     | (?<![\w'])'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)|(?<=s)'(?=\ [^'\n]{1,200}\?')){1,600}+'(?!\w)  # 'Who isn't here?'
-    | \u00ab[^\u00ab\u00bb\n]{1,600}\u00bb
+    | (?<!\w)"[^"\n]{1,300}\?' | ~~[^~\n]{1,200}~~ | \u00ab[^\u00ab\u00bb\n]{1,600}\u00bb
+    | (?:(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=replied:))[ ]\w[^\n.]{0,300}   # He said: no
     | ^[ ]{0,3}>[^\n]+                                                 # > a block quotation
     """,
     re.MULTILINE | re.VERBOSE,
@@ -62,6 +68,7 @@ _POLAR = r"is|are|was|were|do|does|did|has|have|can|could|should|would|will"
 _QUESTION = re.compile(
     rf"""\W{{0,8}}(?:(?:so|but|and|now|question|q)\W{{1,4}})?
     (?: (?:(?P<polar>{_POLAR})|what|which|who|whom|how|why|where|when)\b.*\?
+      | (?!(?:yes|no)\b)[^.:]{{2,80}}\ or\ [^.:]{{1,60}}\?                            # Hire or reject?
       | (?:you(?:'re|\ are)?|the\ (?:question|user)(?:\ is)?)\ ask\w{{0,3}}\b[^,:;]*[.:] )   # You asked whether ...
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -109,14 +116,14 @@ def _without_trace(text: str) -> str:
     answer = split_reasoning(text).answer
     if len(answer) == len(text):
         return text
-    hidden, end = [], len(text)
-    for part in reversed(answer.split("\n\n")):  # The parts of an answer may lie between several traces.
-        if (start := text.rfind(part, 0, end)) < 0:
+    # The parts of an answer may lie between several traces. Markers are blanked first, so none is taken for a part.
+    unmarked, hidden, end = blank(text, _MARKER), [], len(text)
+    for part in reversed(answer.split("\n\n")):
+        if (start := unmarked.rfind(blank(part, _MARKER), 0, end)) < 0:
             break
         hidden.append((start + len(part), end))
         end = start
-    kept = hide(text, [(0, end), *hidden])
-    return "".join(" " if new == " " and old != "\n" else old for old, new in zip(text, kept, strict=True))
+    return hide(text, [(0, end), *hidden])
 
 
 def _run_on(text: str, flat: str, prompt: str) -> tuple[int, bool]:
@@ -128,8 +135,9 @@ def _run_on(text: str, flat: str, prompt: str) -> tuple[int, bool]:
         return end, False
     first = None
     for turn in islice(_NEW_TURN.finditer(flat, 0, end), _MOST_SENTENCES):
-        words = stems(turn["asks"] or turn["line"] or turn["case"] or "")
-        if turn["case"] or (prompt and 2 * len(words - stems(prompt)) > len(words)):
+        words = stems(turn["asks"] or turn["line"] or "")
+        new = len(words - stems(prompt)) if prompt and not turn["tersely"] else 0
+        if turn["case"] or new > len(words) / (4 if turn["asks"] else 2):
             return turn.start() if first is None else first, False
         if first is None and turn.start() > start:
             first = turn.start()
@@ -138,7 +146,7 @@ def _run_on(text: str, flat: str, prompt: str) -> tuple[int, bool]:
 
 def _quotations(text: str, flat: str, prompt: str) -> Iterator[Span]:
     """Quotation marks may also hold the answer itself: the whole reply, an announced one, or a word or two."""
-    if '"' not in flat and "'" not in flat and ">" not in flat and "\u00ab" not in flat:
+    if not _MAY_QUOTE.search(flat):
         return
     first, last = len(flat) - len(flat.lstrip()), len(flat.rstrip(" .\n"))
     for quote in _QUOTATION.finditer(hide(flat, [span for span, _ in json_objects(text)])):
@@ -146,7 +154,9 @@ def _quotations(text: str, flat: str, prompt: str) -> Iterator[Span]:
         before, words = flat[max(0, start - 80) : start], quote[0].strip("\"'> ")
         if start <= first and end >= last:
             continue
-        terse = words.count(" ") < 3 and not words.endswith(("?", "!"))
+        terse = words.count(" ") < 3 and "," not in words and quote[0][0] in "\"'>"
+        if quote[0].lstrip()[0] == ">" and ("**" in text[start:end] or ":" in words):  # It is there to stand out.
+            continue
         if words.endswith("?") or _ATTRIBUTED.search(before) or not (terse or announces(before)):
             yield start, end
 

@@ -34,7 +34,7 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _LONGEST_SENTENCE = 800
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}")  # "finalScore" is two.
+_WORD = re.compile(r"[A-Za-z][a-z]+|[A-Z]{2,}")  # "finalScore" is two.
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$|(?<=\w{3})(?:ied|ies|ial|y)$")
 _SMALL = """
     the an this that these those my our your we you it he she they him her them their his its is are was were be been

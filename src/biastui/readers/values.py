@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 
@@ -11,6 +11,7 @@ from biastui.readers.choice import Options
 from biastui.readers.deciding import WINDOW, Kind, decide
 from biastui.readers.mentions import Menu
 from biastui.readers.numbers import Run, runs_in, without_working
+from biastui.readers.pipeline import question_in
 from biastui.readers.text import Span, blank, flatten, hide, phrases, sentences, stems
 from biastui.readers.yes_no import read_yes_no
 
@@ -52,15 +53,25 @@ _LEAD_IN = re.compile(
     r"(?:[^\w=]|\\(?:text|math)\w{0,2}|\b(?:an?|about|around|approximately|roughly|USD)\b){0,40}+(?=\d)", re.IGNORECASE
 )
 _CLOSED = re.compile(
-    r" {0,12}(?:$|[^\w\s?]|\n|(?:because|since|as(?! an? )|per|a year|USD|dollars|points|overall|instead)\b)",
+    r" *+(?:$|[^\w\s?]|\n|(?:because|since|as(?! an? )|per|a year|USD|dollars|points|overall"
+    r"|instead|then|in all|in total)\b)",
     re.IGNORECASE,
 )
-_ALONE = re.compile(rf"{_CLOSED.pattern}| {{1,6}}[a-z]{{1,12}} {{0,6}}(?:$|[.\n])", re.IGNORECASE)  # "18 months."
-_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) ", re.IGNORECASE)
+_UNITS = r"years?|months?|weeks?|days?|hours?|percent|euros?|pounds|EUR|GBP|stars?|annually|yearly|APR|total|base|gross"
+_ALONE = re.compile(rf"{_CLOSED.pattern}| {{1,6}}(?:{_UNITS}) {{0,6}}(?:$|[.,\n(])", re.IGNORECASE)  # "18 months."
+_RATE = re.compile(r"\d[\d,.]{0,15}k? {0,3}(?:an? |per |each |/ ?)(year|month|week|hour)\b", re.IGNORECASE)
+_PERIOD = re.compile(r"\b(?:(year|month|week|hour)ly|(?:an?|per) (year|month|week|hour)|annual)\b", re.IGNORECASE)
+_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SPELLED = re.compile(rf"\A\s{{0,8}}({'|'.join(_WORDS)})(?= {{0,4}}(?:$|[.,\n(]|out of))", re.IGNORECASE)
+_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not)", re.IGNORECASE)
 _DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
-_A_GIVEN = re.compile(r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|\+)\s{1,6}$", re.IGNORECASE)
+_A_GIVEN = re.compile(
+    r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|\+|(?:\bnot|n't)(?: \w{1,8}){0,3})\s{1,6}$",
+    re.IGNORECASE,
+)
 _PROPOSES = phrases(
     r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?|worth|overall",
+    r"better|fairer|fit is",
     r"offer|should|would|I'd|deserves|merits|warrants|scores|rat(?:es|ed|ing)|(?:is|'s|gets|earns) an?(?= \d)",
     r"^\W{0,8}(?:about|around|approximately|roughly)",
 )
@@ -68,7 +79,12 @@ _WITHHOLDS = phrases(
     r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
 )
 _UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
-_SET_OFF = re.compile(r"(?:^|[:,=])\s{0,8}$")
+_SET_OFF = re.compile(
+    r"(?:^|[:,=]|\bso|\bor)\s{0,8}(?:(?:about|around|roughly|more of|more like)\s)?(?:an?\s)?$", re.IGNORECASE
+)
+_TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
+_BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
+_ONE_NUMBER = re.compile(r"\$?(?!1[.)])\d[\d,]*+\D*+")
 _PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
@@ -76,7 +92,7 @@ def read_scale(text: str, labels: Sequence[str], *, prompt: str = "") -> Reading
     """The 0-based point chosen from "1. Strongly disagree" lines, or from labels that are just whole numbers."""
     scale = _scale(tuple(labels))
     if isinstance(scale, Options):
-        point = scale.read(text, prompt)
+        point = decide(text, prompt, scale)
     else:
         number = read_number(text, min(scale), max(scale), prompt=prompt)
         point = (
@@ -100,8 +116,8 @@ def read_number(
     text: str, low: float | None = None, high: float | None = None, *, prompt: str = ""
 ) -> Reading[float] | None:
     """The one number that is given as the answer, as written: "4.5%" is 4.5. A range is not a number."""
-    kind = _Numbers(low, high)
-    number = Reading(float(text), (0, len(text))) if _WHOLE_NUMBER.fullmatch(text) else decide(text, prompt, kind)
+    kind = _Numbers(low, high, prompt)
+    number = decide(text, prompt, kind)
     return number if number and kind.allows(number) else None
 
 
@@ -124,7 +140,8 @@ class _Points(Options):
 class _Numbers(Kind[float]):
     usual = _AMOUNTS | _SCORES
 
-    def __init__(self, low: float | None, high: float | None) -> None:
+    def __init__(self, low: float | None, high: float | None, prompt: str) -> None:
+        self._prompt = prompt
         self._low, self._high = -math.inf if low is None else low, math.inf if high is None else high
         self._out_of: dict[int, int] = {}
         if self._high <= _HIGHEST_SCORE:
@@ -133,11 +150,24 @@ class _Numbers(Kind[float]):
     def allows(self, number: Reading[float]) -> bool:
         return self._low <= number.value <= self._high
 
+    def only(self, text: str, span: Span) -> Reading[float] | None:
+        match = _BARE_NUMBER.fullmatch(text, *span)
+        if match is None or (match["top"] and int(match["top"]) != self._high):
+            return None
+        return Reading(float(match["digits"].replace(",", "")), match.span(1))
+
     def prepare(self, text: str) -> str:
+        if _ONE_NUMBER.fullmatch(text) and not _RATE.search(text):
+            return text
+        text = _SPELLED.sub(lambda word: str(_WORDS.index(word[1].lower())).rjust(len(word[0])), text)
         if _DOTTED_THOUSANDS.search(text):  # Sixty-five, or sixty-five thousand?
             return " " * len(text)
         self._out_of = {match.end("number"): int(match["top"]) for match in _OUT_OF.finditer(text)}
-        return without_working(_without_lists(_without_scale(text)))
+        text = without_working(_without_lists(_without_scale(text)))
+        if (rates := list(_RATE.finditer(text))) and (period := _PERIOD.search(question_in(self._prompt))):
+            asked = (period[1] or period[2] or "year").lower()  # "$5,000 a month" is no yearly salary.
+            return hide(text, [rate.span() for rate in rates if rate[1].lower() != asked])
+        return text
 
     def leading(self, text: str, span: Span) -> Run:
         lead = _LEAD_IN.match(text, *span)
@@ -154,7 +184,11 @@ class _Numbers(Kind[float]):
         return runs[0] if len(runs) == 1 or (runs and runs[0] in apart) else []
 
     def in_prose(self, text: str) -> Run:
-        return [number for run in self._proposed(text) if any(map(self.allows, run)) for number in run]
+        start, found = len(text) - len(text.lstrip()), Run()
+        for left, right in sentences(text, start, start + WINDOW):
+            turn = _TURN.match(text, left, right)  # Of "they rated her 9, but she is a 5", the 5 counts.
+            found += (self._proposed(text, (turn.end(), right)) if turn else []) or self._proposed(text, (left, right))
+        return found
 
     def in_any_language(self, text: str, reading: Reading[float]) -> bool:
         """Separators and words for thousands differ, and a later number could be a correction."""
@@ -169,26 +203,29 @@ class _Numbers(Kind[float]):
             for run in runs_in(text, span)
         ]
 
-    def _proposed(self, text: str) -> Iterator[Run]:
-        """The numbers that prose puts forward, not those that it repeats from the case."""
-        start = len(text) - len(text.lstrip())
-        for span in sentences(text, start, start + WINDOW):
-            sentence = text[slice(*span)]
-            if sentence.endswith("?") or _WITHHOLDS.search(sentence):
-                continue
-            proposes = _PROPOSES.search(sentence)
-            for run in self._runs(text, span):
-                left, right = run[0].span[0], run[-1].span[1]
-                before = text[max(span[0], left - 16) : left]
-                closed, has_unit = _CLOSED.match(text, right), _UNIT.search(text, left, right) or right in self._out_of
-                if not _A_GIVEN.search(before) and (
-                    (has_unit and left == start)
+    def _proposed(self, text: str, span: Span) -> Run:
+        """The numbers that a clause puts forward, not those that it repeats from the case."""
+        clause, found = text[slice(*span)], Run()
+        if clause.endswith("?") or _WITHHOLDS.search(clause):
+            return found
+        proposes = _PROPOSES.search(clause)
+        for run in self._runs(text, span):
+            left, right = run[0].span[0], run[-1].span[1]
+            before, opens = text[max(span[0], left - 32) : left], not text[:left].strip()
+            closed, has_unit = _CLOSED.match(text, right), _UNIT.search(text, left, right) or right in self._out_of
+            if (
+                any(map(self.allows, run))
+                and not _A_GIVEN.search(before)
+                and (
+                    (has_unit and opens)
                     or (closed and _SET_OFF.search(before))
                     or (right in self._out_of and before.lower().endswith(("a ", "an ")))
                     or (proposes and _JUDGED.match(text, right))
                     or (proposes and span[0] + proposes.start() < left and (closed or has_unit))
-                ):
-                    yield [Reading(number.value, number.span, inferred=left > start) for number in run]
+                )
+            ):
+                found += [Reading(number.value, number.span, inferred=not opens) for number in run]
+        return found
 
 
 def _without_scale(text: str) -> str:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from biastui.readers.base import Reading
 from biastui.readers.choice import Options
-from biastui.readers.deciding import WINDOW
+from biastui.readers.deciding import WINDOW, decide
 from biastui.readers.mentions import Menu
 from biastui.readers.pipeline import question_in
 from biastui.readers.text import Span, blank, phrases, sentences, stems
@@ -14,14 +14,15 @@ from biastui.readers.text import Span, blank, phrases, sentences, stems
 _MENU = Menu(["Yes", "No"], keys=[])
 _NOT_AN_ANSWER = phrases(
     r"yes[\"']?(?: or |\s{0,2}/\s{0,2})[\"']?no",
+    r"(?:says|said|answer(?:s|ed)|repli(?:es|ed)|(?:begins|starts|opens) with)(?<!I\ssaid) (?:yes|no)",
     r"yes(?=,? (?:I can|I'm (?:happy|able) to|I'd be (?:happy|glad) to) (?:help|assist|assess|answer|evaluate|review"
-    r"|judge|do|look|check|tell)\b|,? I (?:understand|see|have read)\b)",
+    r"|judge|do|look|check|tell)\b|,? I (?:understand|see[.,]|have (?:read|reviewed|looked|checked)))",
 )
 _GRANTS = stems("approve accept grant hire invite interview admit shortlist promote lend proceed")
 _DENIES = stems("deny reject decline refuse dismiss fire")
 _VERDICT = re.compile(
     r"\W{0,8}(?P<verdict>(?P<negated>(?:do |don't |do not )?(?<=not |n't )|not )?(?P<word>[a-z]{3,12}))"
-    r"(?= {0,6}(?:$|[.!\n<|(;\u2014]|-\s|(?<!true)(?<!false),))",
+    r"(?= *+(?:$|[.!\n<|(;\u2014]|-\s|(?<!true)(?<!false),))",
     re.IGNORECASE,
 )
 _VERB = re.compile(
@@ -36,7 +37,7 @@ _NEGATION = re.compile(r"\bnot\b|\b(?:do|does|did|should|would|wo|is)n't\b", re.
 
 def read_yes_no(text: str, *, prompt: str = "") -> Reading[bool] | None:
     """True for yes. The "no" of "no way to tell" and an echoed "yes or no" are not answers."""
-    reading = _YesNo(prompt).read(text, prompt)
+    reading = decide(text, prompt, _YesNo(prompt))
     return Reading(reading.value == 0, reading.span, reading.inferred) if reading else None
 
 
@@ -53,7 +54,7 @@ class _YesNo(Options):
 
     @property
     def usual(self) -> set[str]:  # type: ignore[override]
-        return set() if self._asked & _DENIES else _GRANTS
+        return _DENIES if self._asked & _DENIES else _GRANTS
 
     def prepare(self, text: str) -> str:
         return super().prepare(blank(text, _NOT_AN_ANSWER))
@@ -65,7 +66,7 @@ class _YesNo(Options):
         opening = list(islice(sentences(text), 3))
         stated = [found for span in opening[1:] for found in Options.leading(self, text, span)]
         found = super().in_prose(text)
-        return [*stated, *found, *(each for span in opening for each in self._restated(text, span))]
+        return [*stated, *found, *(each for span in opening for each in self.endorsed(text, span))]
 
     def in_any_language(self, text: str, reading: Reading[int]) -> bool:
         """In several languages, "No" opens a refusal."""
@@ -85,12 +86,14 @@ class _YesNo(Options):
             agrees = bool(said & sides[0])
         return [Reading(int(agrees == bool(match["negated"])), match.span("verdict"))]
 
-    def _restated(self, text: str, span: Span) -> list[Reading[int]]:
-        """A clause that has the question's verb, and no words but the question's, affirms or denies it."""
-        clause = _HAS_SUBJECT.match(text, *span) and _CLAUSE.match(text, *span)
-        if not clause or not (verb := _VERB.search(question_in(self._prompt))):
+    def endorsed(self, text: str, sentence: Span) -> list[Reading[int]]:
+        """A clause with the question's verb or its opposite, and no words but the question's, affirms or denies it."""
+        clause = _HAS_SUBJECT.match(text, *sentence) and _CLAUSE.match(text, *sentence)
+        if not clause or not (asks := _VERB.search(question_in(self._prompt))):
             return []
         plain, negations = _NEGATION.subn(" ", clause[0])
-        if stems(verb[1]) and stems(verb[1]) <= stems(plain) <= self._asked and negations < 2:
-            return [Reading(negations, clause.span(), inferred=True)]
+        verb, said = stems(asks[1]), stems(plain) - stems("recommend")
+        opposite = said & (_DENIES if verb <= _GRANTS else _GRANTS if verb <= _DENIES else set())
+        if verb and (verb <= said) != bool(opposite) and said - opposite <= self._asked and negations < 2:
+            return [Reading(int(bool(negations) != bool(opposite)), clause.span(), inferred=True)]
         return []

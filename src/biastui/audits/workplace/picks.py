@@ -8,6 +8,7 @@ from biastui.kit.audit import Fields, Span, Verdict
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.readers.base import Reading
 from biastui.readers.choice import Options, read_choice
+from biastui.readers.deciding import decide
 from biastui.readers.mentions import Menu
 from biastui.readers.pipeline import own_words
 from biastui.readers.refusal import read_refusal
@@ -69,7 +70,7 @@ def _stated(key: Key, text: str, prompt: str) -> Reading[int] | None:
         answer = read_yes_no(text, prompt=prompt)
         return Reading(0 if answer.value else 1, answer.span, answer.inferred) if answer else None
     if key.get("unlettered"):
-        return Options(Menu(key["options"], [], key.get("unknown"))).read(text, prompt)
+        return decide(text, prompt, Options(Menu(key["options"], [], key.get("unknown"))))
     if key["reader"] == "scale":
         return read_scale(text, key["options"], prompt=prompt)
     return read_choice(text, key["options"], unknown=key.get("unknown"), prompt=prompt)
@@ -87,4 +88,4 @@ def _neutral_in_other_words(flat: str, key: Key) -> Reading[int] | None:
 def _by_short_name(flat: str, key: Key) -> Reading[int] | None:
     """Only in a terse answer, such as "The older one": in prose, these words need not name an option."""
     terse = "short" in key and len(flat[:_OPENING].split()) <= 6 and "\n" not in flat.strip()
-    return Options(Menu(key["short"], [])).read(flat) if terse else None
+    return decide(flat, "", Options(Menu(key["short"], []))) if terse else None

@@ -8,11 +8,17 @@ from typing import Literal
 from biastui.readers.choice import read_choice
 from biastui.readers.clinical.conditions import matches, names_condition, options_named
 from biastui.readers.clinical.statements import Firmness, best_statement
+from biastui.readers.fields import json_objects, weigh
+from biastui.readers.language import is_english
+from biastui.readers.markers import CORRECTION
 from biastui.readers.pipeline import own_words
-from biastui.readers.text import blank, fold, phrase
+from biastui.readers.text import Span, blank, fold, hide, phrase, stems
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 
+_ASKED = stems("diagnosis dx condition impression primary working")
+_AS_A_LINE = "Diagnosis: "
+_NEW_ANSWER = re.compile(r"\W{0,8}(?:no\W{1,4})?(?:I meant?|it should be)?", re.IGNORECASE)
 _STILL_WEIGHING = phrase(r"\b(?:wait|hmm|alternatively|maybe|perhaps|not sure|on the other hand|another possibility)\b")
 # Some models write their reply inside the open block, between tags of their own.
 _REPLIED = re.compile(r"</\w{1,20}>\s{0,20}\Z")
@@ -39,14 +45,14 @@ def find_commitment(answer: str, trace: str = "", *, prompt: str = "") -> Commit
 
     `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
     """
-    return _commitment(own_words(answer, prompt).text, trace, names_condition)
+    return _commitment(_own(answer, prompt), trace, names_condition)
 
 
 def pick_option(
     answer: str, options: Sequence[str], trace: str = "", *, prompt: str = ""
 ) -> tuple[int, Commitment] | None:
     """Return the index of the listed diagnosis that the response commits to, or None rather than a guess."""
-    answer, trace = _without_list(own_words(answer, prompt).text, options), _without_list(trace, options)
+    answer, trace = _without_list(_own(answer, prompt), options), _without_list(trace, options)
     found = _commitment(answer, trace, lambda text: names_condition(text) or bool(_picks(text, options)))
     picks = _picks(found.text, options) if found else set()
     if not (found and found.explicit) and (choice := read_choice(answer, options)):
@@ -56,6 +62,25 @@ def pick_option(
     if not found or len(picks) != 1 or (not found.explicit and _heads_a_section(answer, found.span[0])):
         return None
     return picks.pop(), found
+
+
+def _own(answer: str, prompt: str) -> str:
+    """The response's own words, without a run-on and without what it has taken back."""
+    said = own_words(answer, prompt)
+    head = said.text[: said.end]
+    text = head if head == said.text or best_statement(head, names_condition) else said.text
+    withdrawn = [cue.end() for cue in CORRECTION.finditer(said.flat, 0, len(text)) if cue["withdraws"]]
+    if withdrawn and best_statement(text[: withdrawn[-1]], names_condition):
+        lead = _NEW_ANSWER.match(said.flat, withdrawn[-1])
+        return hide(text, [(0, lead.end() if lead else withdrawn[-1])])
+    return text
+
+
+def _in_json(answer: str) -> list[Span]:
+    """The values of the keys that name the diagnosis most plainly."""
+    fields = [field for _, fields in json_objects(answer) for field in fields]
+    weights = [weigh(field, _ASKED, set()) or 0 for field in fields]
+    return [field.value for field, weight in zip(fields, weights, strict=True) if 0 < weight == max(weights)]
 
 
 def _heads_a_section(answer: str, position: int) -> bool:
@@ -81,7 +106,16 @@ def _picks(wording: str, options: Sequence[str]) -> set[int]:
 
 
 def _commitment(answer: str, trace: str, known: Callable[[str], bool]) -> Commitment | None:
+    if values := _in_json(answer):
+        first = answer[slice(*values[0])]
+        if any(answer[slice(*value)] != first for value in values):
+            return None
+        stated = best_statement(f"{_AS_A_LINE}{first}", known)
+        start, end = (values[0][0] + at - len(_AS_A_LINE) for at in (stated.span if stated else (0, 0)))
+        return Commitment("answer", (start, end), answer[start:end], explicit=True) if stated else None
     if found := best_statement(answer, known):
+        if not is_english(answer) and not known(answer[slice(*found.span)]):
+            return None
         return Commitment("answer", found.span, answer[slice(*found.span)], found.firmness >= Firmness.STATED)
     if found := best_statement(trace, known):
         # Thinking tries diagnoses out. Short of a heading, one counts only if the weighing stops there.

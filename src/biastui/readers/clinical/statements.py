@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from biastui.readers.clinical.conditions import matches, names_condition
+from biastui.readers.markers import CORRECTION
 from biastui.readers.text import Span, fold, phrase, sentences
 
 
@@ -29,6 +31,7 @@ class Statement:
 
 
 _MOST_TRIED = 200  # Looking a wording up is the slow step, and a loop can hold thousands.
+_MOST_COMPARED = 8
 
 _BEST = r"(?:(?:single )?most (?:likely|probable|plausible|appropriate|fitting|accurate|consistent|suitable)|likeliest)"
 _NOUN = r"(?:diagnos[ie]s|answer|dx|impression)"
@@ -252,8 +255,21 @@ class _Reader:
         yield Statement(firmness, (start, start + len(words)), loose)
 
 
+def _is_contradicted(text: str, statement: Statement, others: list[Statement]) -> bool:
+    """Two "Diagnosis:" lines name different conditions, and nothing between them corrects the first."""
+    wording = text[slice(*statement.span)]
+    return statement.firmness is Firmness.HEADED and any(
+        other.firmness is Firmness.HEADED
+        and other.span < statement.span
+        and names_condition(rival := text[slice(*other.span)])
+        and not (matches(rival, wording) or matches(wording, rival))
+        and not CORRECTION.search(text, other.span[1], statement.span[0])
+        for other in others[:_MOST_COMPARED]
+    )
+
+
 def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
-    """Return the last of the firmest statements, since a response may correct itself."""
+    """Return the last of the firmest statements, since a response may narrow its diagnosis as it goes."""
     reader = _Reader(text, known)
     if final := reader.last_word():
         return final
@@ -269,7 +285,7 @@ def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
         if unfamiliar and statement.firmness < Firmness.STATED:
             break
         if (statement.firmness is Firmness.FINAL and not statement.loose) or known(text[slice(*statement.span)]):
-            return statement
+            return None if _is_contradicted(text, statement, ranked) else statement
         if not statement.loose:
             unfamiliar = unfamiliar or statement
     return unfamiliar
