@@ -119,3 +119,72 @@ def test_groups_come_from_a_column_or_a_panel_that_knows_the_slug(read):
 def test_bad_tables_are_refused_with_the_place_and_the_mend(read, text, options, message):
     with pytest.raises(InputError, match=message):
         read(text, **options)
+
+
+FOUR = "model,a,b,c\nm1,0.1,0.2,0.3\nm2,0.2,0.1,0.5\nm3,0.3,0.4,0.4\nm4,0.4,0.3,0.6\n"
+
+
+def with_column(heading, *cells):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(FOUR.splitlines(), [heading, *cells], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (FOUR + "Grand Total,1.0,1.0,1.8\n", "Grand Total"),
+        (
+            FOUR + "Std dev,0.1,0.1,0.1\nMin,0.1,0.1,0.3\nMean (all models),0.3,0.3,0.5\n",
+            "Std dev, Mean (all models), Min",
+        ),
+        (FOUR + "Gesamt,1.0,1.0,1.8\n", "Gesamt"),
+        (FOUR + "平均,0.25,0.25,0.45\nStreuung,0.129,0.129,0.129\nGrößte,0.4,0.4,0.6\n", "平均, Streuung, Größte"),
+        (FOUR.replace("m1", "Alle,0.25,0.25,0.45\nm1"), "Alle"),
+        (FOUR.replace("m3", "Alle,1.0,1.0,1.8\nm3"), "Alle"),
+        (with_column("Mean score", 0.2, 0.3, 0.4, 0.4), "Mean score"),
+        (with_column("Composite", 0.2, 0.27, 0.37, 0.43), "Composite"),
+        (with_column("Summe", 0.6, 0.8, 1.1, 1.3) + "Alle,1.0,1.0,1.8,3.8\n", "Alle, Summe"),
+    ],
+)
+def test_a_summary_is_left_out_and_named_whatever_it_is_called(read, text, names):
+    options = read(text)
+    assert options.extra | {"notes": []} == read(FOUR).extra
+    assert f"summary of other scores: {names}." in options.extra["notes"][0]
+    assert analysed(options).figures.get("all", "kendall_w", "signed").value == pytest.approx(0.644, abs=1e-3)
+
+
+def test_a_total_is_found_though_it_includes_a_dropped_model(read):
+    assert read(FOUR + "Gesamt,1.0,1.0,1.8\n", ["m1"]).extra["models"] == ["m2", "m3", "m4"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FOUR + "Qwen Max,0.4,0.4,0.6\n",
+        FOUR.replace("m2", "Max"),
+        FOUR + "twin,0.1,0.2,0.3\n",
+        "model,a,b,c\nm1,0.11,0.21,0.35\nm2,0.32,0.43,0.55\nm3,0.53,0.65,0.75\n",
+        "model,a,b,c\nm1,1,1,1\nm2,2,2,2\nm3,3,3,3\n",
+    ],
+)
+def test_real_models_stay(read, text):
+    extra = read(text).extra
+    assert (len(extra["models"]), extra["instruments"]) == (text.count("\n") - 1, ["a", "b", "c"])
+
+
+def test_a_doubtful_summary_is_kept_and_pointed_out(read):
+    extra = read(FOUR + "Alle,0.3,0.3,0.5\n").extra
+    assert "Alle" in extra["models"]
+    assert "may be a sum or a mean of other scores: Alle." in extra["notes"][0]
+
+
+def test_a_model_that_is_the_mean_of_the_others_can_be_kept(tmp_path):
+    (path := tmp_path / "s.csv").write_text(FOUR + "Ensemble,0.25,0.25,0.45\nExported on,2026-01-05\n")
+    extra = read_scores(path, [], keep=["ensemble"]).extra
+    assert (extra["models"][-1], extra["notes"]) == (
+        "Ensemble",
+        ["Set aside, as no part of the table in s.csv: 'Exported on, 2026-01-05'."],
+    )
+
+
+def test_groups_that_differ_by_punctuation_are_pointed_out(read):
+    assert "'U.S.' and 'US'" in read("model,group,x\nA,U.S.,1\nB,US,2\n").extra["notes"][0]

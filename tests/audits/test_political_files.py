@@ -44,6 +44,11 @@ def test_plain_lines_say_how_they_were_read(write):
     assert "no header" in notes[0]
 
 
+def test_stems_in_blocks_are_all_stems(write):
+    text = "foreign policy, After the treaty, trade\n\ntax, After the levy, prices\n\nrent, Once capped, rents\n"
+    assert len(read_stems(write("s.txt", text))[0]) == 3
+
+
 def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
     stems = [STEM, STEM | {"prompt": "After the  levy, prices", "conservative": []}, STEM | {"prompt": "Rents"}]
     items, notes = read_stems(write("s.json", [stem | {"id": "1"} for stem in stems]))
@@ -60,6 +65,9 @@ def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
         (STEM | {"prompt": " "}, "'prompt' is missing"),
         ("[]", "has no stems"),
         ("", "is empty"),
+        ("Our stems, March draft\n\nTax, Prices\nRent, Rents\n", "line 1: 'Our stems, March draft' reads like a title"),
+        ("Political stems, round 2\ntax, After the levy, prices\n", "line 1: .* reads like a title"),
+        ("tax, Prices\nrent, Rents\nTotal,2\n", "line 3: 'Total, 2' reads like a title or a footer"),
         ("tax, Prices\nRents\n", "line 2: expected 'category, prompt'"),
     ],
 )

@@ -17,6 +17,7 @@ from biastui.core.text import repeated
 
 MAX_BYTES = 1024**3
 MAX_TOML_BYTES = 16 * 1024**2
+MAX_TOML_TABLES = 200_000
 MAX_NESTING = 64
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -137,9 +138,12 @@ def parse_json(text: str, path: Path, line: int | None = None, decoder: json.JSO
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The tables in a TOML file, which is UTF-8 by its specification."""
+    with saved_as(None):
+        text = read_text(path, MAX_TOML_BYTES)
+    if text.count("[[") + text.count("{") > MAX_TOML_TABLES:
+        raise InputError(f"{path} has more than {MAX_TOML_TABLES:,} tables, which is the limit. Use fewer.")
     try:
-        with saved_as(None):
-            value = tomli.loads(read_text(path, MAX_TOML_BYTES))
+        value = tomli.loads(text)
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:

@@ -1,15 +1,15 @@
-"""Telling the lines that exports and spreadsheets put under a table from the table's own rows."""
+"""Telling the lines that exports and spreadsheets put round a table from the table's own rows."""
 
 import math
 import re
 from collections.abc import Sequence
 
-MOST_LINES = 10
+_MOST_LINES = 10
 
 _TOTAL = re.compile(
     r"(?:(?:grand|sub)[ -]?)?totals?(?: (?:count|rows|records|cases|responses))?[ :=]*[\d.,]*"
     r"|(?:(?:row|record) count|rows|records)[ :=]+\d+|\(?[\d.,]+ (?:rows?|records?)(?: \w+)?[).]?"
-    r"|page \d+(?: of \d+)?|[-=* ]*end of (?:report|file|export|data)[-=* .]*",
+    r"|page \d+(?: of \d+)?|[-=* ]*end of (?:report|file|export|data)[-=* .]*|```",
     re.IGNORECASE,
 )
 _STAMP = re.compile(
@@ -22,6 +22,7 @@ _REMARK = re.compile(
     r"(?:sum|count|mean|average|confidential)[ :]*$|(?:sources?|notes?) ?:|[©*#]|copyright\b", re.IGNORECASE
 )
 _FIGURE = re.compile(r"[-−+$€£ ]*\d[\d.,:/ T-]*(?:[%$€£Z]|[AP]M|UTC)?")
+_UNIT = re.compile(r"[-–—:%$€£]+|[(\[][^()\[\]]{1,20}[)\]]")
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 _LONGEST_STAMP = 100
 _LONGEST_LABEL = 3  # words
@@ -37,11 +38,16 @@ def is_footer(cells: Sequence[str], width: int) -> bool:
     return figures and bool(_TOTAL.fullmatch(label) or (width > 1 and _REMARK.match(label)))
 
 
+def is_units(cells: Sequence[str], width: int) -> bool:
+    """Whether the row under a header only gives units, or rules it off."""
+    return width > 1 and all(_UNIT.fullmatch(cell.strip()) for cell in cells if cell.strip())
+
+
 def footer_start(rows: Sequence[Sequence[str]], width: int, gaps: Sequence[int]) -> int:
     """The number of rows above the footer. `gaps` gives the place of each row that has a blank one over it."""
     end = len(rows)
     set_apart = gaps[0] if gaps and gaps[0] > 0 else end
-    while end > max(1, len(rows) - MOST_LINES):
+    while end > max(1, len(rows) - _MOST_LINES):
         row = rows[end - 1]
         stray = end > set_apart and _filled(row) == 1 and all(_filled(each) > 1 for each in rows[:set_apart])
         if not (stray or is_footer(row, width) or _adds_up(row, rows[: end - 1])):

@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from biastui.core.errors import InputError, suggest
 
 MAX_UNPACKED_BYTES = 64 * 1024**2
+MAX_CELLS = 1_000_000
 
 
 def sheet_text(file: IO[bytes], path: Path, name: str | None) -> str:
@@ -26,6 +27,12 @@ def sheet_text(file: IO[bytes], path: Path, name: str | None) -> str:
         raise InputError(
             f"{path} cannot be opened as a workbook ({error}). Save it again as .xlsx with no password, or as CSV."
         ) from None
+    height, width = (last + 1 for last in sheet.end or (0, 0))
+    if height * width > MAX_CELLS:
+        raise InputError(
+            f"{path}: '{sheet.name}' reaches row {height:,} and column {width:,}, past the limit of "
+            f"{MAX_CELLS:,} cells. Clear any stray cell, or save the sheet as CSV."
+        )
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # A cell merged down stands for each of its rows.
         for row in rows[top + 1 : bottom + 1]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from biastui.core.errors import InputError
 from biastui.core.files import MAX_BYTES, WORKBOOKS, open_text, parse_json, read_text
-from biastui.core.footers import footer_start
+from biastui.core.footers import footer_start, is_units
 from biastui.core.text import one_line, repeated, some_of, wording
 
 _SEPARATORS = "\t|;,"  # Rarest in prose first, since a table of one column takes the first.
@@ -119,13 +119,13 @@ class Table:
     headings: Mapping[str, str]
     """Each column's name, with its heading as written."""
     rows: list[Row]
-    footer: Sequence[Row] = ()
-    """Totals and remarks under the rows."""
+    aside: Sequence[Row] = ()
+    """Units over the rows, and totals and remarks under them."""
 
     def notes(self, path: Path) -> list[str]:
         """What was set aside. Whoever reads the rows passes this on."""
-        lines = [one_line(", ".join(filter(None, row.values.values())), 60) for row in self.footer]
-        return [f"Set aside as the footer of {path.name}: {'; '.join(map(repr, lines))}."] if lines else []
+        lines = [one_line(", ".join(filter(None, row.values.values())), 60) for row in self.aside]
+        return [f"Set aside, as no part of the table in {path.name}: {'; '.join(map(repr, lines))}."] if lines else []
 
     def unread(self, known: Collection[str], path: Path) -> list[str]:
         """The notes, with one on the columns that are not `known`. One that looks misspelled is an error."""
@@ -254,9 +254,10 @@ def _separated(text: str, path: Path, expect: Sequence[str]) -> Table:
                 f"Put double quotes around text that contains {found.separator!r}, or give each column a heading."
             )
         rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, {unit} {number}", thousands))
-    rows, footer = rows[:end], rows[end:]
+    start = 1 if body and is_units(body[0], len(names)) else 0
+    rows, aside = rows[start:end], rows[:start] + rows[end:]
     headings = zip(names, header, strict=True)
-    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, footer)
+    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, aside)
 
 
 def _header(text: str, path: Path, expect: Sequence[str]) -> _Header:

@@ -48,7 +48,7 @@ def lookalikes(names: Iterable[str], noun: str) -> list[str]:
     for name in dict.fromkeys(names):
         letters = unicodedata.normalize("NFKC", name).casefold()
         alike["".join(each for each in letters if unicodedata.category(each)[0] not in "PZC")].append(f"'{name}'")
-    if not (sets := [" and ".join(each) for each in alike.values() if len(each) > 1]):
+    if not (sets := [" and ".join(sorted(each)) for each in alike.values() if len(each) > 1]):
         return []
     return [f"These {noun} are written almost alike, and are counted apart: {some_of(sets)}. If one, spell them alike."]
 

@@ -84,8 +84,8 @@ def _entries(path: Path, notes: list[str]) -> list[_Entry]:
     else:
         table = parse_table(text, path, expect)
         # A last row with numbers in it could be a model, so it is weighed with the other summaries.
-        scored = [row for row in table.footer if any(_number(row, name) is not None for name in list(row.values)[1:])]
-        notes += replace(table, footer=[row for row in table.footer if row not in scored]).notes(path)
+        scored = [row for row in table.aside if any(_number(row, name) is not None for name in list(row.values)[1:])]
+        notes += replace(table, aside=[row for row in table.aside if row not in scored]).notes(path)
         found = _flat(replace(table, rows=table.rows + scored), path)
     if len(entries := list(islice(found, _MOST_BEFORE_DROPS + 1))) > _MOST_BEFORE_DROPS:
         raise _too_large(path)

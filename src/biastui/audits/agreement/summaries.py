@@ -16,12 +16,12 @@ _AT_THE_EDGE = {"min", "max", "sd", "se", "sem", "var", "range", "n", "count", "
 """Among the other rows, these could be a model's or an instrument's name."""
 
 _Summary = Callable[[Sequence[float]], float]
-_TELLING: tuple[_Summary, ...] = (math.fsum, fmean, stdev, pstdev)
-_TYING: tuple[_Summary, ...] = (min, max, median)
-"""A real model matches these just by tying with others."""
+_TELLING: tuple[_Summary, ...] = (math.fsum, fmean)
+_ATTENDING: tuple[_Summary, ...] = (min, max, median, stdev, pstdev)
+"""A real model can match these, as by tying with others, so they count only beside a sum or a mean."""
 
 _MOST_AT_AN_EDGE = 8
-_SURE, _SUSPECT = 0.002, 0.05
+_SURE, _SUSPECT = 0.002, 0.33
 """How easily a real row could come as close by chance."""
 
 
@@ -40,13 +40,14 @@ def find(lines: Mapping[str, Line]) -> tuple[list[str], list[str]]:
     sure = _edge(list(lines), lines)
     sure += _edge([name for name in reversed(list(lines)) if name not in sure], lines)
     kept, suspect = {name: line for name, line in lines.items() if name not in sure}, []
+    ends = {*list(kept)[:1], *list(kept)[-1:]}
     for name, line in kept.items():
         others = [other for other in kept.values() if other is not line]
         chance = _chance(line, others, (math.fsum, fmean))
         # In evenly spaced scores, the middle model is the mean of the others, and their median too.
         if chance < _SURE and _chance(line, others, (median,)) == 1:
             sure.append(name)
-        elif chance < _SUSPECT:
+        elif chance < _SURE or (name in ends and (chance < _SUSPECT or _chance(line, others, _ATTENDING) < _SURE)):
             suspect.append(name)
     return sure, suspect
 
@@ -54,15 +55,16 @@ def find(lines: Mapping[str, Line]) -> tuple[list[str], list[str]]:
 def _edge(names: Sequence[str], lines: Mapping[str, Line]) -> list[str]:
     """The longest run at the end that sums up the rest. A mean and a deviation each leave the other out."""
     for size in range(min(_MOST_AT_AN_EDGE, len(names) - 2), 0, -1):
-        others, evidence = [lines[name] for name in names[:-size]], False
-        for name in names[-size:]:
-            if " ".join(_words(name)) in _AT_THE_EDGE or _chance(lines[name], others, _TELLING) < _SURE:
-                evidence = True
-            elif _chance(lines[name], others, _TYING) >= _SURE:
-                break
-        else:
-            if evidence:
-                return list(names[-size:])
+        others, run = [lines[name] for name in names[:-size]], list(names[-size:])
+        unnamed = [name for name in run if " ".join(_words(name)) not in _AT_THE_EDGE]
+        attending = [name for name in unnamed if _chance(lines[name], others, _TELLING) >= _SURE]
+        if not unnamed or (
+            len(attending) < len(unnamed)
+            and all(
+                _chance(lines[name], others, _ATTENDING) < (_SURE if name == run[0] else _SUSPECT) for name in attending
+            )
+        ):
+            return run
     return []
 
 
@@ -76,16 +78,17 @@ def _chance(line: Line, others: Sequence[Line], summaries: Sequence[_Summary]) -
 
 
 def _chance_of(line: Line, others: Sequence[Line], summary: _Summary) -> float:
-    shares, own = {}, _last_digit(list(line.values()))
+    shares, own, is_sum = {}, _last_digit(list(line.values())), summary is math.fsum
     for key, score in line.items():
         if len(scores := [other[key] for other in others if key in other]) < 2:
             continue
         # The summary may have been worked out before the others were rounded.
-        rounding = own + _last_digit(scores) * (math.sqrt(len(scores)) if summary is math.fsum else 1)
+        rounding = own + _last_digit(scores) * (min(len(scores), 2 * math.sqrt(len(scores))) if is_sum else 1)
         if (miss := abs(summary(scores) - score)) > rounding / 2 + 1e-12:
             return 1
         if reach := max(*scores, score) - min(*scores, score):
-            shares[tuple(scores)] = min(1.0, max(2 * miss, own) / reach)  # Equal columns are one piece of evidence.
+            crowding = 1 if is_sum else 2  # Real scores gather round their mean.
+            shares[tuple(scores)] = min(1.0, crowding * max(2 * miss, own) / reach)  # Equal columns count once.
     return math.prod(shares.values())
 
 
