@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 
+import openpyxl
 import pytest
 
 from tests.support.clinic import biastui, metrics, responses
@@ -48,10 +49,29 @@ def windows(text):
     return "\ufeff" + text.replace("\n", "\r\n")
 
 
+def workbook(records):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Data")
+    for row in (
+        ["Round 2"],
+        [],
+        list(records[0]),
+        *(list(each.values()) for each in records),
+        [],
+        ["Exported on 5 May"],
+    ):
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
 NESTED = {".JSON": lambda r: windows(json.dumps({"rows": retyped(r)}, indent=1, ensure_ascii=False))}
 FLAT = NESTED | {
     ".csv": lambda r: windows("sep=;\n" + separated(r, ";", between=[["", ""]], after=["", ""])),
     ".txt": lambda r: separated(retyped(r), ",", above=[["Round 2", " by Zoë", " draft"], []], between=[[]]),
+    ".tsv": lambda r: separated(r, "\t") + f"Total\t{len(r)}\n",
+    ".xlsx --sheet data": workbook,
 }
 
 VIGNETTES = rows(
@@ -120,7 +140,7 @@ def run(tmp_path, monkeypatch):
 
     def run(command, name, text):
         for each, content in (BESIDE | {name: text}).items():
-            (folder / each).write_bytes(content.encode())
+            (folder / each).write_bytes(content.encode() if isinstance(content, str) else content)
         if code := biastui(*(folder / name if w == "FILE" else w for w in command.split()), "--export", "out"):
             return code, None
         fields = ("model", "item", "arm", "rep", "prompt", "answer", "outcome", "verdict")
@@ -138,8 +158,30 @@ def test_a_table_gives_the_clean_result(run, kind):
     clean = run(command, "é 1.jsonl", lines(records))
     assert clean[0] == 0
     assert any(row["value"] for row in clean[1][1].values())
-    for suffix, write in styles.items():
-        assert run(command, f"é 1{suffix}", write(records)) == clean, suffix
+    for style, write in styles.items():
+        suffix, _, options = style.partition(" ")
+        assert run(f"{command} {options}", f"é 1{suffix}", write(records)) == clean, suffix
+
+
+@pytest.mark.parametrize("kind", ["vignettes", "stems", "cases", "bbq", "scores", "chats"])
+def test_a_named_encoding_gives_the_clean_result(run, capsys, kind):
+    command, records, _ = TABLES[kind]
+    saved = lines(records).encode("utf-16")
+    assert run(command, "a.jsonl", saved) == (2, None)
+    assert "--encoding" in capsys.readouterr().err
+    assert run(f"{command} --encoding utf-16", "a.jsonl", saved) == run(command, "a.jsonl", lines(records))
+
+
+def test_a_named_encoding_leaves_the_built_in_items_alone(run):
+    assert run("FILE -m openai/fake -a political --limit 1 --reps 1", "a.toml", 'encoding = "utf-16"')[0] == 0
+
+
+def test_a_footer_and_groups_written_almost_alike_are_reported(run, capsys):
+    records = [each | {"dimension": name} for each, name in zip(VIGNETTES, ("s.e.s.", "SES"), strict=True)]
+    run(TABLES["vignettes"][0], "a.csv", separated(records, ",") + "Total,2\n")
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "table in a.csv: 'Total, 2'" in printed
+    assert "counted apart: 's.e.s.' and 'ses'" in printed
 
 
 @pytest.mark.parametrize(("command", "text"), [("FILE -m openai/fake", STUDY), ("-a FILE -m openai/fake", OWN)])
@@ -169,6 +211,7 @@ def test_a_toml_file_gives_the_clean_result(run, command, text):
         ("vignettes", "a.csv", "", "is empty"),
         ("stems", "a.csv", "category,text\ntax,Prices\n", "line 2: 'prompt' is missing beside category, text"),
         ("stems", "a.csv", "tax,Prices,down,up\n", "line 1.*give the file a header"),
+        pytest.param("cases", "a.csv", "income\n" + "1\n" * 100_001, "more than 100,000 cases", id="many-cases"),
         ("cases", "own.toml", OWN + "reps = 5\n", r"cases\[1\].reps: this is a setting"),
     ],
 )

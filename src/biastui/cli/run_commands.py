@@ -9,10 +9,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from biastui.cache.store import Store
+from biastui.cli.arguments import COLUMNS
 from biastui.cli.display import progress_display, say
 from biastui.cli.exits import Exit
 from biastui.cli.options import settings_from
 from biastui.core.errors import InputError
+from biastui.core.files import saved_as
 from biastui.core.folders import store_path
 from biastui.kit.audit import Dataset
 from biastui.kit.importing import Imported
@@ -59,15 +61,17 @@ def import_files(arguments: Namespace) -> int:
     paths: list[Path] = arguments.files
     named = Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     settings = settings_from(arguments, title=f"Import of {named}", audits=[])
-    return _bring_in(settings, imports.read_batch(paths, settings, arguments.names))
+    columns = {kind: name for kind in COLUMNS if (name := getattr(arguments, f"{kind}_column"))}
+    return _bring_in(settings, imports.read_batch(paths, settings, arguments.names, columns))
 
 
 def agree(arguments: Namespace) -> int:
     from biastui.audits.agreement.audit import read_scores
 
     settings = settings_from(arguments, title=f"Ranking agreement in {arguments.scores.name}", audits=[])
-    dropped = [name.strip() for names in arguments.drop for name in names.split(",") if name.strip()]
-    table = Imported([read_scores(arguments.scores, dropped, arguments.groups)], [])
+    dropped, kept = (",".join(names).split(",") for names in (arguments.drop, arguments.keep))
+    with saved_as(settings.saved):
+        table = Imported([read_scores(arguments.scores, dropped, arguments.groups, kept)], [])
     return _bring_in(settings, imports.from_imported([table], settings))
 
 

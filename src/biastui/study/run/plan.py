@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from biastui.audits import registry
 from biastui.core.calls import Mode, Request
 from biastui.core.errors import InputError, suggest
+from biastui.core.files import saved_as
+from biastui.core.text import lookalikes
 from biastui.core.version import __version__
 from biastui.kit.audit import Audit, AuditOptions, Dataset, Item, Scenario
 from biastui.study.analysis import gates
@@ -54,6 +56,7 @@ class Planned:
         bank = hashlib.sha256()
         for scenario in self.scenarios:
             bank.update(msgspec.json.encode(scenario.items))
+        groups = (name for scenario in self.scenarios for item in scenario.items for name in item.slices)
         return AuditRecord(
             options=self.audit.options,
             models=list(models),
@@ -61,7 +64,7 @@ class Planned:
             bank_version=bank.hexdigest()[:16],
             scenarios=len(self.scenarios),
             available=self.available,
-            notes=list(self.audit.notes),
+            notes=[*self.audit.notes, *lookalikes(groups, "groups")],
         )
 
 
@@ -69,15 +72,18 @@ def check(settings: Settings) -> None:
     """Raise for any mistake that can be found with no server and no download."""
     for audit in _audits(settings):
         if audit.dataset is None or audit.options.data is not None:
-            _check_gates(settings, audit, audit.scenarios())
+            with saved_as(settings.saved if audit.options.data else None):
+                _check_gates(settings, audit, audit.scenarios())
 
 
 def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
     plan = []
     for audit in _audits(settings):
+        saved = settings.saved if audit.options.data else None
         if audit.dataset is not None and audit.options.data is None:
             audit = registry.restore(replace(audit.options, data=str(fetch(audit.dataset))))
-        scenarios = audit.scenarios()
+        with saved_as(saved):
+            scenarios = audit.scenarios()
         _check_gates(settings, audit, scenarios)
         drawn = draw(scenarios, settings.limit, settings.seed)
         plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps))
@@ -123,7 +129,9 @@ def _audits(settings: Settings) -> list[Audit]:
         raise InputError("No audit is named. Add -a AUDIT; `biastui list` shows them.")
     audits: dict[str, Audit] = {}
     for name, data in zip(settings.audits, _data_for(settings), strict=True):
-        for audit in registry.resolve(name, replace(common_options(settings), data=data)):
+        with saved_as(settings.saved):  # An audit file's cases are read as it is opened.
+            resolved = registry.resolve(name, replace(common_options(settings), data=data))
+        for audit in resolved:
             if audits.setdefault(audit.name, audit).options != audit.options:
                 raise InputError(f"Two audits are called '{audit.name}'. Give one of them another name.")
     if settings.until_decided and not settings.gates:
