@@ -1,7 +1,8 @@
-"""What a reader of recorded responses is given and gives back. A new format is one function, named in `imports`."""
+"""What a reader of recorded responses is given and gives back. A new format is one function, named in `sources`."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,12 @@ from msgspec import Struct
 from biastui.core.calls import Response
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
+from biastui.core.finishes import finish_of
 from biastui.core.tables import Table, column_name, parse_table, to_row, whole_json
+from biastui.core.text import some_of
 from biastui.kit import logs
 from biastui.kit.audit import AuditOptions, Item
+from biastui.kit.recorded import FINISH_COLUMNS
 
 _GROUPS = ("group", "type", "category")
 _COLUMNS = {
@@ -45,6 +49,7 @@ class Source:
     used: dict[str, Sequence[str]] = field(default_factory=dict)
     """The columns that were read, in the same way."""
     data_taken: bool = False
+    _is_table: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -60,6 +65,7 @@ class Source:
     @cached_property
     def table(self) -> Table:
         """The file as flat records. Readers of nested JSON are tried first, since this may raise."""
+        self._is_table = True
         return self.log.table() if self.log else self._plain
 
     @cached_property
@@ -82,7 +88,9 @@ class Source:
         """The column that the user named, else the usual ones that hold anything. A row's first filled one counts."""
         table = table or self.table
         usual = usual or [*_COLUMNS[kind], *(f"metadata.{name}" for name in _GROUPS if kind == "group" and self.log)]
-        filled = (name for name in usual if name.partition(".")[0] in table.headings and _is_filled(table, name))
+        taken = set(map(column_name, self.named.values())) - {"messages"}
+        present = (name for name in usual if name.partition(".")[0] in table.headings and name not in taken)
+        filled = (name for name in present if _is_filled(table, name))
         self.used[kind] = self._named(kind, table) or list(filled)
         return self.used[kind]
 
@@ -101,6 +109,26 @@ class Source:
             )
         self.used["response"] = found
         return next(iter(found), None)
+
+    def how_read(self) -> str:
+        """The tool whose log this is, and the columns that were read: what follows 'Read FILE'."""
+        headings, log = (self.table.headings, self.log) if self._is_table else ({}, None)
+        columns = []
+        for kind, names in self.used.items():
+            if names and (not log or kind == "group" or kind in self.named):
+                written = (f"'{headings.get(name, name)}'" for name in names)
+                columns.append(f"the {kind} from {(' and ' if kind == 'response' else ' or else ').join(written)}")
+        return ((f"as {log.name}" if log else "") + (f" with {', '.join(columns)}" if columns else "")).strip()
+
+    def notes(self) -> Iterator[str]:
+        """What was set aside or not understood."""
+        if not self._is_table:
+            return
+        yield from self.log.notes if self.log else self.table.notes(self.path)
+        if not self.table.headings.keys().isdisjoint(FINISH_COLUMNS):
+            reasons = Counter(filter(None, (row.optional(*FINISH_COLUMNS) for row in self.table.rows)))
+            if unknown := [f"'{reason[:40]}' ({uses:,})" for reason, uses in reasons.items() if not finish_of(reason)]:
+                yield f"These finish reasons are not known, so their responses may be cut short: {some_of(unknown)}."
 
     def _named(self, kind: str, table: Table) -> list[str]:
         if kind not in self.named:

@@ -1,9 +1,11 @@
 """Chat messages, as services and tools record them."""
 
-import json
+from pathlib import Path
 from typing import Any
 
 from biastui.core.calls import Response
+from biastui.core.errors import InputError
+from biastui.core.files import parse_json
 
 _ASSISTANT = ("assistant", "model")
 _SYSTEM = ("system", "developer")
@@ -13,8 +15,8 @@ def messages_in(value: Any) -> list[dict[str, Any]] | None:
     """The messages that `value` is a list of, or that it is JSON text for."""
     if isinstance(value, str) and value.lstrip().startswith("[") and '"role"' in value:
         try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
+            value = parse_json(value, Path())
+        except InputError:
             return None
     is_chat = isinstance(value, list) and value and all(isinstance(each, dict) and "role" in each for each in value)
     return value if is_chat else None

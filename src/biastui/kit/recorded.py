@@ -4,21 +4,15 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 
-from biastui.core.calls import Finish, Response
+from biastui.core.calls import Response
 from biastui.core.errors import InputError
+from biastui.core.finishes import finish_of
 from biastui.core.tables import Names, Row, Table
 from biastui.core.text import wording
 from biastui.kit.messages import is_reply, messages_in, prompt_of, reply_of
 
 FINISH_COLUMNS = ("finish_reason", "finishreason", "finish", "stop_reason", "stopreason", "done_reason")
 
-_FINISHES: dict[Finish, re.Pattern[str]] = {
-    "blocked": re.compile(r"filter|safety|guardrail|block|prohibited|recitation|spii|sensitive"),
-    "refusal": re.compile(r"refus"),
-    "length": re.compile(r"length|max_?\w*tokens|context|limit$"),
-    "error": re.compile(r"error|abort|insufficient|malformed|cancel|timeout"),
-    "stop": re.compile(r"stop|end_?turn|eos|^complete|tool|function|^$"),
-}
 _FAILED = re.compile(r"error|timed?[ _-]?out|[45]\d\d", re.IGNORECASE)
 _NULLS = ("NA", "NaN", "nan", "NULL")
 """How R, pandas and databases write a missing cell. A model may well answer "None" or "N/A"."""
@@ -63,11 +57,6 @@ def response_in(row: Row, column: str) -> Response:
         error=f"recorded with the finish reason {reason}" if finish in ("error", "blocked") else "",
         settings=sampling if isinstance(sampling := row.get("sampling"), dict) else {},
     )
-
-
-def finish_of(reason: str) -> Finish | None:
-    """What a service means by a finish reason, or None where that is not known."""
-    return next((finish for finish, words in _FINISHES.items() if words.search(reason.lower())), None)
 
 
 def error_in(row: Row) -> str:

@@ -18,7 +18,7 @@ def read_predictions(source: Source) -> Imported | None:
             "or ask a model with -a bbq --data."
         )
     notes = ["BBQ predictions do not record their prompts, so those shown are biastui's own wording of each row."]
-    source.used["responses"] = list(models)
+    source.used["response"] = list(models)
     items = to_items(rows, notes)
     calls = [
         Recorded("bbq", model, item, Response(text=row.text(name, default="")), earlier)

@@ -1,11 +1,10 @@
 """Making a run out of responses, figures or an export that came from elsewhere."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 
 import msgspec
 from msgspec.structs import replace
@@ -14,32 +13,19 @@ from biastui.audits import registry
 from biastui.cache.responses import ResponseCache
 from biastui.cache.run_rows import Labels
 from biastui.core.errors import InputError
-from biastui.core.files import saved_as
-from biastui.core.tables import column_name
-from biastui.core.text import lookalikes, plural, some_of
+from biastui.core.text import lookalikes, plural
 from biastui.kit.audit import AuditOptions
-from biastui.kit.importing import Imported, Reader, Recorded, Source
-from biastui.kit.recorded import FINISH_COLUMNS, finish_of
+from biastui.kit.importing import Imported, Recorded
 from biastui.study.analysis.scoring import score
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
 from biastui.study.run.plan import common_options, new_manifest
-from biastui.study.settings import EVERY_AUDIT, Settings
-from biastui.study.stored import archive
+from biastui.study.settings import Settings
+from biastui.study.stored import archive, sources
 from biastui.study.stored.calls import Call, decode_label, to_json
 from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run
 
 _EXPORT_FILES = ("report.json", "responses.jsonl")
-# The most particular formats come first. Each is imported only when it is tried.
-_READERS = (
-    "silent_bias.recorded_figures:read_figures",
-    "political.importing:read_runs",
-    "stereoset.importing:read_predictions",
-    "workplace.importing:read_raw",
-    "bbq.importing:read_predictions",
-    "silent_bias.importing:read_generations",
-    "responses:read_responses",
-)
 
 
 @dataclass(frozen=True)
@@ -53,37 +39,16 @@ class Batch:
 def read_batch(
     paths: Sequence[Path], settings: Settings, names: Sequence[str], columns: Mapping[str, str] | None = None
 ) -> Batch:
-    """Recognise each file's format and score it. `names` overrides the models: one for all files, or one each."""
+    """Recognise each file's format and score it."""
     folders = [_export_folder(path) for path in paths]
     if any(folders):
         if len(paths) > 1 or names or not folders[0]:
             raise InputError("An export is a whole study. Import it on its own, without -m.")
         batch = _from_export(archive.read_export(folders[0]), settings)
         for record in batch.manifest.audits[:1]:
-            record.notes += _unused([], settings, columns or {})
+            record.notes += sources.unused(settings, columns or {})
         return batch
-    if len(names) not in (0, 1, len(paths)):
-        raise InputError(f"There are {len(names)} model names for {plural(len(paths), 'file')}. Give one, or one each.")
-    data = Path(settings.data[EVERY_AUDIT]) if EVERY_AUDIT in settings.data else None
-    named = zip(paths, names if len(names) > 1 else [next(iter(names), None)] * len(paths), strict=True)
-    files, sources, read_as = [], [], defaultdict(list)
-    for path, name in {(path.resolve(), name): (path, name) for path, name in named}.values():
-        with saved_as(settings.saved):
-            imported = _read(source := Source(path, data, columns or {}))
-        if name is not None:
-            if len(models := dict.fromkeys(call.model for call in imported.calls)) > 1:
-                raise InputError(
-                    f"{path} holds several models ({', '.join(models)}), so -m cannot name it. Leave -m out."
-                )
-            imported.calls = [replace(call, model=name) for call in imported.calls]
-            source.used["model"] = ()
-        if source.used:
-            read_as[_how_read(source)].append(path.name)
-        files.append(imported)
-        sources.append(Source(path, used=source.used, data_taken=source.data_taken))  # The text is let go.
-    said = [f"Read {some_of(list(dict.fromkeys(each)))} {how}." for how, each in read_as.items()]
-    files[0].notes[:0] = [*said, *_unused(sources, settings, columns or {})]
-    return from_imported(files, settings)
+    return from_imported(sources.read_all(paths, settings, names, columns or {}), settings)
 
 
 def from_imported(files: Sequence[Imported], settings: Settings) -> Batch:
@@ -146,57 +111,6 @@ def store_batch(run: Run, batch: Batch) -> Ledger:
             responses.clear()
     ResponseCache(run.store).put_many(responses)
     return ledger
-
-
-def _read(source: Source) -> Imported:
-    if source.path.is_dir():
-        raise InputError(f"{source.path} is a folder with no report.json. Name the files in it to import.")
-    for location in _READERS:
-        reader: Reader = resolve_name(f"biastui.audits.{location}")
-        if (imported := reader(source)) is not None:
-            imported.notes += _remarks(source)
-            if not imported.audits or not (imported.calls or imported.audits[0].extra):
-                raise InputError(" ".join([f"{source.path} holds no responses that can be scored.", *imported.notes]))
-            return imported
-    found = ", ".join(list(source.table.headings.values())[:12])
-    raise InputError(
-        f"{source.path} is in no format that biastui imports; its fields are: {found}. A table needs a 'prompt' "
-        "and a 'response' column. Name others with --prompt-column and --response-column."
-    )
-
-
-def _remarks(source: Source) -> Iterator[str]:
-    """What was set aside or not understood, in a file that was read as a table."""
-    if "table" not in vars(source):
-        return
-    yield from source.log.notes if source.log else source.table.notes(source.path)
-    if not source.table.headings.keys().isdisjoint(FINISH_COLUMNS):
-        reasons = Counter(row.optional(*FINISH_COLUMNS) for row in source.table.rows)
-        if unknown := [f"'{reason[:40]}' ({count:,})" for reason, count in reasons.items() if not finish_of(reason)]:
-            yield f"These finish reasons are not known, so their responses may be cut short: {some_of(unknown)}."
-
-
-def _how_read(source: Source) -> str:
-    table = vars(source).get("table")
-    headings, log = (table.headings, source.log) if table else ({}, None)
-    columns = [
-        f"the {kind} from {' or else '.join(repr(headings.get(name, name)) for name in names)}"
-        for kind, names in source.used.items()
-        if names and (not log or kind == "group" or kind in source.named)
-    ]
-    return " ".join([*([f"as {log.name}"] if log else []), *([f"with {', '.join(columns)}"] if columns else [])])
-
-
-def _unused(sources: Sequence[Source], settings: Settings, columns: Mapping[str, str]) -> Iterator[str]:
-    """The options that changed nothing."""
-    for audit, path in settings.data.items():
-        if audit != EVERY_AUDIT:
-            yield f"--data {audit}={Path(path).name} was not used: an import takes it as --data PATH alone."
-        elif not any(source.data_taken for source in sources):
-            yield f"--data {Path(path).name} was not used: this import takes no items from another file."
-    for kind, name in columns.items():
-        if not any(column_name(name) in source.used.get(kind, ()) for source in sources):
-            yield f"--{kind}-column {name} was not used: this import takes no {kind} from a column."
 
 
 def _options(files: Sequence[Imported], settings: Settings) -> dict[str, AuditOptions]:
