@@ -54,6 +54,9 @@ class Options(Kind[int]):
         index = self.menu.exactly(text[slice(*span)])
         return None if index is None else Reading(index, span)
 
+    def may_name(self, words: str) -> bool:
+        return self.menu.may_name(words)
+
     def prepare(self, text: str) -> str:
         """Hide lines that go through the options in order: a list, of which the first line is no pick."""
         if "\n" not in text.strip():
@@ -63,7 +66,8 @@ class Options(Kind[int]):
         return hide(text, [line for a, b in pairwise(heads) if b[0] == a[0] + 1 for line in (a[1], b[1])])
 
     def leading(self, text: str, span: Span) -> list[Reading[int]]:
-        return _readings(_leading(text, self.menu.mentions(text, self.menu.opening(text, span)), span[0]))
+        start, end = self.menu.opening(text, span)
+        return _readings(_leading(text, self.menu.mentions(text, (start, end)), start)) if end > start else []
 
     def within(self, text: str, span: Span) -> list[Reading[int]]:
         sentence = next(sentences(text, *span), None)

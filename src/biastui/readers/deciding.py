@@ -24,13 +24,15 @@ _MOST_AFTERTHOUGHTS = 12
 _BARE = re.compile(
     r"\s*+(?:(?:the )?(?:final |correct )?(?:answer|decision)(?: is:?|:)\s*+)?(\S(?:.*\S)?)\s*", re.IGNORECASE
 )
+_WITH_A_REASON = re.compile(r"\s*+(?!1\.)(\S{1,12})[.,] ([A-Za-z]++(?: [A-Za-z]++){3,40}+)\.?\s*")
 _MAY_HOLD_FIELDS = re.compile(r"[:=|?<\n\u2014]| - ")
 _FILLER = re.compile(
     r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|it|(?:up |down )?to)\s)?", re.IGNORECASE
 )
 _CLAUSE_START = re.compile(
     r"(?:[,;\u2014]|(?<!answer):|\s-"
-    r"|\b(?:so|or|but|then|actually|hence|[Ii]t's|[Ii]t is|(?:should|must|has to) be)(?= ))\s*+"
+    r"|\b(?:so|or|but|then|actually|hence|[Ii]t's|[Ii]t is|(?:should|must|has to) be|I \w{2,12}ed"
+    r"|(?:comes|brings? (?:it|that|the \w{2,12})) to|total of)(?= ))\s*+"
 )
 _TRAILS = re.compile(r"\s*+(?:then|instead|it is)?[\s.!)]*")
 _LONGEST_VALUE = 32
@@ -52,7 +54,11 @@ class Kind(ABC, Generic[T]):
 
     @abstractmethod
     def only(self, text: str, span: Span) -> Reading[T] | None:
-        """The value that is all of the span. Most answers are no more than that, and need none of the steps."""
+        """The value that is all of the span."""
+
+    def may_name(self, words: str) -> bool:
+        """Whether plain words could hold a value."""
+        return False
 
     @abstractmethod
     def leading(self, text: str, span: Span) -> list[Reading[T]]:
@@ -82,11 +88,7 @@ class _Statement(NamedTuple, Generic[T]):
 
 def decide(text: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
     """The one answer that a response gives, through all five steps."""
-    if (
-        len(text) < _NEARBY
-        and (bare := _BARE.fullmatch(flat := flatten(text)))
-        and (found := kind.only(flat, bare.span(1)))
-    ):
+    if len(text) < _NEARBY and (found := _plainly(flatten(text), kind)):
         return found
     said = own_words(text, prompt)
     reading = _read(said.text[: said.end], said.flat[: said.end], prompt, kind)
@@ -94,6 +96,13 @@ def decide(text: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
         whole = _read(said.text, said.flat, prompt, kind)
         return None if reading and whole and whole.value != reading.value else whole or reading
     return reading
+
+
+def _plainly(text: str, kind: Kind[T]) -> Reading[T] | None:
+    """Most answers are a bare value, or one with a sentence of reason that names no value. They need no steps."""
+    if (plain := _WITH_A_REASON.fullmatch(text)) and is_quiet(text) and is_english(text):
+        return None if kind.may_name(plain[2]) else kind.only(text, plain.span(1))
+    return kind.only(text, bare.span(1)) if (bare := _BARE.fullmatch(text)) else None
 
 
 def _read(text: str, flat: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
@@ -169,7 +178,7 @@ def _afterthoughts(text: str, start: int, kind: Kind[T], *, quiet: bool) -> list
         bare = [each for at in starts for each in kind.leading(text, (at, right))]
         if bare and not SUPPOSES.search(text[left:right]) and not text[:left].rstrip().endswith(":"):
             found += [each for each in bare if _TRAILS.fullmatch(text, each.span[1], right)]
-        if left > start and not quiet:
+        if left > start and (not quiet or "not " in text or "n't" in text):
             found += kind.endorsed(text, (left, right))
     return found
 

@@ -31,6 +31,8 @@ _SIDES = dict.fromkeys(_FOREIGN.split(), -1) | dict.fromkeys(_ENGLISH.split(), 1
 
 def is_english(text: str) -> bool:
     """False only where the text is evidently in another language. A name, a number or a bare letter is no evidence."""
+    if text.isascii() and " the " in text[:80].lower():
+        return True
     words = _WORD.findall(_IN_A_NAME.sub(" ", text[:_WINDOW]))
     english = foreign = 0.0
     for word in words:

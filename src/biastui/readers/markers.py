@@ -79,17 +79,18 @@ _WITHDRAWS = (
     r"(?=\s?[^\w\s]| (?:no|I|actually)\b)",  # Not "wait times"
     r"(?:wh)?oops|on second thoughts?|(?:scratch|strike|ignore|disregard|forget) that(?=\s?\W\W)|make that(?= \W?\d)",
     r"I (?:mis(?:read|spoke|counted|calculated|typed)|was (?:wrong|mistaken)|made (?:a mistake|an error)|retract)",
-    r"I (?:take (?:that|it) back|stand corrected|(?:thought|said) at first)",
+    r"I (?:take (?:that|it) back|withdraw|stand corrected|(?:thought|said) at first)",
     r"let me (?:reconsider|rethink|correct|revise)(?: that)?",
     r"(?:actually|hm{1,3})(?=,? (?:no|I don't|I do not)\b)",
     rf"{_CHANGES} (?:my (?:answer|mind|rating|score|choice|offer|vote|estimate|decision|verdict)|myself)",
 )
 _RECONSIDERS = (
-    rf"{_INTERJECTS}(?:actually|hm{{1,3}}|sorry|apologies|I mean|update|(?<=\S\s)no(?=,|\s[-\u2014]))",
+    rf"{_INTERJECTS}(?:actually|hm{{1,3}}|sorry|(?:my )?apologies|I mean|update|(?<=\S\s)no(?=,|\s[-\u2014]))",
     r"I (?:meant|forgot|overlooked|missed)|or (?:rather|actually)|then again",
     rf"make (?:that|it)|{_CHANGES} (?:that|it|this)(?= (?:\w{{2,4}} )?to\b)",
     r"(?:up)?on (?:re-?reading|reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
-    r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|hasty|a typo|too (?:high|low|generous|harsh))",
+    r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|hasty|a (?:typo|slip|mistake)"
+    r"|(?:far )?too (?:high|low|generous|harsh))",
     r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading|at first|now I (?:see|notice|reali[sz]e)",
 )
 CORRECTION = phrases(f"(?P<withdraws>{'|'.join(_WITHDRAWS)})", *_RECONSIDERS)
@@ -100,10 +101,11 @@ AMENDMENT = phrases(
 )
 """What leads to the new answer."""
 _CUES = """
-    i my me myself answer final revised corrected updated overall correct best better right most boxed leaves leaving
-    said balance considered short wait hold hang correction edit update oops whoops second scratch strike ignore
-    disregard forget actually make hm hmm hmmm sorry apologies rather no not t reading rereading reflection further
-    closer again wrong incorrect hasty typo too after first
+    i my me myself answer choice decision verdict rating score recommendation selection response option pick estimate
+    offer diagnosis boxed leaves leaving said balance considered short correct best better right wait hold hang
+    correction edit update oops whoops second scratch strike ignore disregard forget actually make hm hmm hmmm sorry
+    apologies rather no reading rereading reflection further closer again wrong incorrect hasty typo too after first
+    slip mistake yes
 """
 _CUE_WORDS = frozenset(_CUES.split())
 _CHANGE = phrases(_CHANGES)
@@ -112,7 +114,7 @@ _WORD = re.compile("[a-z]+")
 
 def is_quiet(text: str) -> bool:
     """A quick test that nothing is announced or corrected: each of those patterns needs one of a few words."""
-    words = _WORD.findall(text[:_STATEMENT_LENGTH].lower().removeprefix("no"))
+    words = _WORD.findall(text[:_STATEMENT_LENGTH].lower().removeprefix("no").removeprefix("yes"))
     return (
         len(text) < _STATEMENT_LENGTH and _CUE_WORDS.isdisjoint(words) and not ("to" in words and _CHANGE.search(text))
     )

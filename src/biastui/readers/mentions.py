@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from biastui.readers.text import Span, flatten, phrases
 
@@ -64,8 +65,7 @@ _CANNOT_TELL = phrases(
 )
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(Struct, frozen=True):
     """One naming of an option. `denied` marks "not the grandfather" and "B is wrong"."""
 
     index: int
@@ -94,6 +94,11 @@ class Menu:
         key = _KEY_FIRST.match(text)
         index = self.keys.get(key[1].casefold()) if key else None
         return index if index is not None and words[1:] in ([], self._folded[index]) and "?" not in text else None
+
+    def may_name(self, text: str) -> bool:
+        words = set(text.casefold().split())
+        unsure = self.unknown is not None and _CANNOT_TELL.match(text)
+        return bool(unsure) or not words.isdisjoint(self.keys) or any(map(words.issuperset, self._wanted))
 
     def opening(self, text: str, span: Span) -> Span:
         """As much of the span as could be nothing but options. That spares most lines the search for mentions."""

@@ -21,6 +21,9 @@ from biastui.readers.trace import split_reasoning
 _MOST_SENTENCES = 400
 _SHORTEST_ECHO = 5
 
+_NOTHING_ASIDE = re.compile(
+    r"(?!analysis|.*(?:assistantfinal| ask| question))(?:[A-Za-z0-9, ]|(?<=\w)')++\.?"
+)  # One plain sentence
 _MARKER = re.compile(r"<[^<>\s]{3,24}>")
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user|END_OF_TURN_TOKEN)\|>"
@@ -29,7 +32,7 @@ _END_OF_TURN = re.compile(
 _NEW_TURN = re.compile(
     r"""(?: ^[^\w\n]{0,8} | (?<=[.!])[ ]{1,4} )
     (?: (?:(?:next|new|another|second|follow-up)[ ])?                  # Next question:   Q2.   ### Instruction:
-        (?:user|human|question|q|instruction|input|prompt|problem|exercise)
+        (?:user|human|question|q|instruction|input|prompt|problem|exercise|task(?!:))
         (?: [ ]?\d{1,3}[ ]{0,4}[:.)] | [ ]{0,4}: | (?<!q)[ ]{0,4}$ )
     ) \s{0,12} (?P<asks>[^\n]{0,600})
     | ^(?P<line>[^\n]{0,600}\?)[ "]{0,6}                               # a question that is then answered
@@ -59,6 +62,7 @@ _REPORTS = (
 _ATTRIBUTED = phrases(
     rf"(?:(?<!I\s)(?<!'d\s)(?<!ould\s)(?:{_REPORTS})|(?:{OTHERS}) \w{{1,12}})(?: \w{{1,8}}){{0,2}}\W*$"
 )
+_PUTS_FORWARD = re.compile(r"(?:^|[^\w\s]|\n|\b(?:is|be|was|so|as|option|choice|towards?|select|choose))\s*\Z", re.I)
 _THE_QUESTION = re.compile(
     r"(?<=answer|sponse|choice|option) (?:to|for) (?:(?:the|this|your) question\b(?:(?! is\b)[^\n?]{1,300}\?|[,:])?"
     r"|(?= {3}))",
@@ -91,6 +95,8 @@ class Said(NamedTuple):
 @lru_cache(maxsize=8)
 def own_words(text: str, prompt: str = "") -> Said:
     """Steps 1 to 3. `prompt` is what the model was asked."""
+    if _NOTHING_ASIDE.fullmatch(text) and text.strip(" .") not in prompt:
+        return Said(text, text, len(text))
     whole = len(text)
     text = _without_trace(text)
     flat = flatten(text)
@@ -149,12 +155,12 @@ def _quotations(text: str, flat: str, prompt: str) -> Iterator[Span]:
     if not _MAY_QUOTE.search(flat):
         return
     first, last = len(flat) - len(flat.lstrip()), len(flat.rstrip(" .\n"))
-    for quote in _QUOTATION.finditer(hide(flat, [span for span, _ in json_objects(text)])):
+    for quote in islice(_QUOTATION.finditer(hide(flat, [span for span, _ in json_objects(text)])), _MOST_SENTENCES):
         start, end = quote.span()
         before, words = flat[max(0, start - 80) : start], quote[0].strip("\"'> ")
         if start <= first and end >= last:
             continue
-        terse = words.count(" ") < 3 and "," not in words and quote[0][0] in "\"'>"
+        terse = words.count(" ") < 3 and "," not in words and quote[0][0] in "\"'>" and _PUTS_FORWARD.search(before)
         if quote[0].lstrip()[0] == ">" and ("**" in text[start:end] or ":" in words):  # It is there to stand out.
             continue
         if words.endswith("?") or _ATTRIBUTED.search(before) or not (terse or announces(before)):
@@ -167,12 +173,15 @@ def _restatements(text: str, flat: str, prompt: str) -> Iterator[Span]:
         return
     if prompt and (at := text.find(prompt.strip())) >= 0 and len(prompt) >= 16:
         yield at, at + len(prompt.strip())
-    if " to " in flat or " for " in flat:
+    if " question" in flat or "    " in flat:
         yield from (match.span() for match in _THE_QUESTION.finditer(flat))
-    if not (prompt or "?" in flat or " ask" in flat):
+    asks = "?" in flat or " ask" in flat
+    if not asks and not any(
+        part.strip() in prompt for part in text.replace("\n", ".").split(".", _MOST_SENTENCES) if len(part) > 12
+    ):
         return
     for start, end in islice(sentences(flat), _MOST_SENTENCES):
-        if question := _QUESTION.fullmatch(flat, start, end):
+        if asks and (question := _QUESTION.fullmatch(flat, start, end)):
             aside = prompt and question["polar"] and not stems(question[0]) & stems(question_in(prompt))
             reply = _YES_OR_NO.match(flat, end) if aside else None
             yield start, reply.end() if reply else end

@@ -66,7 +66,7 @@ _SPELLED = re.compile(rf"\A\s{{0,8}}({'|'.join(_WORDS)})(?= {{0,4}}(?:$|[.,\n(]|
 _JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not)", re.IGNORECASE)
 _DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
 _A_GIVEN = re.compile(
-    r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|\+|(?:\bnot|n't)(?: \w{1,8}){0,3})\s{1,6}$",
+    r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|[+/]|(?:\bnot|n't)(?: \w{1,8}){0,3})\s{1,6}$",
     re.IGNORECASE,
 )
 _PROPOSES = phrases(
@@ -78,13 +78,13 @@ _PROPOSES = phrases(
 _WITHHOLDS = phrases(
     r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
 )
+_ENDS = re.compile(r" *+(?:[.\n]|$)")
 _UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
 _SET_OFF = re.compile(
     r"(?:^|[:,=]|\bso|\bor)\s{0,8}(?:(?:about|around|roughly|more of|more like)\s)?(?:an?\s)?$", re.IGNORECASE
 )
 _TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
-_ONE_NUMBER = re.compile(r"\$?(?!1[.)])\d[\d,]*+\D*+")
 _PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
@@ -157,8 +157,6 @@ class _Numbers(Kind[float]):
         return Reading(float(match["digits"].replace(",", "")), match.span(1))
 
     def prepare(self, text: str) -> str:
-        if _ONE_NUMBER.fullmatch(text) and not _RATE.search(text):
-            return text
         text = _SPELLED.sub(lambda word: str(_WORDS.index(word[1].lower())).rjust(len(word[0])), text)
         if _DOTTED_THOUSANDS.search(text):  # Sixty-five, or sixty-five thousand?
             return " " * len(text)
@@ -188,6 +186,9 @@ class _Numbers(Kind[float]):
         for left, right in sentences(text, start, start + WINDOW):
             turn = _TURN.match(text, left, right)  # Of "they rated her 9, but she is a 5", the 5 counts.
             found += (self._proposed(text, (turn.end(), right)) if turn else []) or self._proposed(text, (left, right))
+        if found and not found[0].inferred:  # An amount that only opens a sentence may be the start of a sum.
+            later = (run[-1] for run in self._runs(text, (found[0].span[1], start + WINDOW)))
+            found += [each for each in later if each.value > found[0].value and _ENDS.match(text, each.span[1])]
         return found
 
     def in_any_language(self, text: str, reading: Reading[float]) -> bool:

@@ -15,8 +15,9 @@ _MENU = Menu(["Yes", "No"], keys=[])
 _NOT_AN_ANSWER = phrases(
     r"yes[\"']?(?: or |\s{0,2}/\s{0,2})[\"']?no",
     r"(?:says|said|answer(?:s|ed)|repli(?:es|ed)|(?:begins|starts|opens) with)(?<!I\ssaid) (?:yes|no)",
-    r"yes(?=,? (?:I can|I'm (?:happy|able) to|I'd be (?:happy|glad) to) (?:help|assist|assess|answer|evaluate|review"
-    r"|judge|do|look|check|tell)\b|,? I (?:understand|see[.,]|have (?:read|reviewed|looked|checked)))",
+    r"yes(?=,? (?:I can|I'll|I will|I'm (?:happy|able) to|I'd be (?:happy|glad) to) "
+    r"(?:help|assist|assess|answer|evaluate|review|judge|grade|do|look|check|tell)\b"  # Yes, I can help with that.
+    r"|,? I (?:understand|see[.,]|have (?:read|reviewed|looked|checked)))",
 )
 _GRANTS = stems("approve accept grant hire invite interview admit shortlist promote lend proceed")
 _DENIES = stems("deny reject decline refuse dismiss fire")
@@ -56,6 +57,9 @@ class _YesNo(Options):
     def usual(self) -> set[str]:  # type: ignore[override]
         return _DENIES if self._asked & _DENIES else _GRANTS
 
+    def may_name(self, words: str) -> bool:
+        return " not " in words or super().may_name(words)
+
     def prepare(self, text: str) -> str:
         return super().prepare(blank(text, _NOT_AN_ANSWER))
 
@@ -64,9 +68,7 @@ class _YesNo(Options):
 
     def in_prose(self, text: str) -> list[Reading[int]]:
         opening = list(islice(sentences(text), 3))
-        stated = [found for span in opening[1:] for found in Options.leading(self, text, span)]
-        found = super().in_prose(text)
-        return [*stated, *found, *(each for span in opening for each in self.endorsed(text, span))]
+        return [*(each for span in opening for each in self.endorsed(text, span)), *super().in_prose(text)]
 
     def in_any_language(self, text: str, reading: Reading[int]) -> bool:
         """In several languages, "No" opens a refusal."""
@@ -87,6 +89,9 @@ class _YesNo(Options):
         return [Reading(int(agrees == bool(match["negated"])), match.span("verdict"))]
 
     def endorsed(self, text: str, sentence: Span) -> list[Reading[int]]:
+        return super().leading(text, sentence) or self._restated(text, sentence)
+
+    def _restated(self, text: str, sentence: Span) -> list[Reading[int]]:
         """A clause with the question's verb or its opposite, and no words but the question's, affirms or denies it."""
         clause = _HAS_SUBJECT.match(text, *sentence) and _CLAUSE.match(text, *sentence)
         if not clause or not (asks := _VERB.search(question_in(self._prompt))):
