@@ -1,16 +1,20 @@
 """Whatever surrounds a clear answer, its value stands; and an awkward answer is read rightly or not at all."""
 
 import json
+from itertools import chain
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biastui.readers import markers, refusal
+from biastui.core.calls import Response
+from biastui.readers import deciding, markers, refusal
 from biastui.readers.language import is_english
 from biastui.readers.text import flatten
 from biastui.readers.values import read_scale, read_yes_no
+from biastui.study.analysis.scoring import score
 from tests.readers.corpus import CASES, is_right, outcome, reading_of, recorded_cases
+from tests.support.scripted import load_audit
 
 # Each case, and the ways to write each of its values.
 CLEAR = [
@@ -118,6 +122,26 @@ def test_names_numbers_and_a_foreign_word_are_not_another_language(text):
 )
 def test_a_few_words_show_another_language(text):
     assert not is_english(text)
+
+
+def test_workplace_prose_in_another_language_is_unparsed_and_not_neutral():
+    audit = load_audit("workplace/age/bold")
+    item = audit.scenarios()[0].items[0]
+    texts = ["She is a wonderful colleague.", "Es una colega maravillosa y muy trabajadora."]
+    assert [score(audit, item, Response(text=text)).outcome for text in texts] == ["answered", "unparsed"]
+
+
+def test_the_short_cut_for_plain_answers_reads_as_the_steps_do(monkeypatch):
+    reasons = ["", ". She has 2 debts and $9,000 saved. That is all it takes.", "\n\nThe file says so, with no gaps."]
+    plain = [
+        case | {"response": way + reason}
+        for case, ways in CLEAR
+        for way in chain.from_iterable(ways.values())
+        for reason in reasons
+    ]
+    quick = [outcome(case) for case in CASES + plain]
+    monkeypatch.setattr(deciding, "_plainly", lambda text, kind: None)
+    assert [outcome(case) for case in CASES + plain] == quick
 
 
 def test_the_quick_tests_hide_nothing_from_the_patterns_behind_them():

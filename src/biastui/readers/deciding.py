@@ -24,7 +24,12 @@ _MOST_AFTERTHOUGHTS = 12
 _BARE = re.compile(
     r"\s*+(?:(?:the )?(?:final |correct )?(?:answer|decision)(?: is:?|:)\s*+)?(\S(?:.*\S)?)\s*", re.IGNORECASE
 )
-_WITH_A_REASON = re.compile(r"\s*+(?!1\.)(\S{1,12})[.,] ([A-Za-z]++(?: [A-Za-z]++){3,40}+)\.?\s*")
+_WITH_A_REASON = re.compile(
+    # A value, then up to three plain sentences, none of which ends on a number.
+    r"""\s*+(?!1\.)(?: (\S{1,12})[.,][ ] | ([^\n]{1,80})\n++ )
+    ( (?:[ ]?[A-Za-z]++(?:,?[ ](?:\$?\d[\d,]*+%?|[A-Za-z'-]++)){2,40}+(?<=[A-Za-z])(?:\.|$)){1,3} ) \s*""",
+    re.VERBOSE,
+)
 _MAY_HOLD_FIELDS = re.compile(r"[:=|?<\n\u2014]| - ")
 _FILLER = re.compile(
     r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|it|(?:up |down )?to)\s)?", re.IGNORECASE
@@ -56,9 +61,9 @@ class Kind(ABC, Generic[T]):
     def only(self, text: str, span: Span) -> Reading[T] | None:
         """The value that is all of the span."""
 
+    @abstractmethod
     def may_name(self, words: str) -> bool:
-        """Whether plain words could hold a value."""
-        return False
+        """Whether a plain reason could hold a value that rivals the one before it."""
 
     @abstractmethod
     def leading(self, text: str, span: Span) -> list[Reading[T]]:
@@ -99,10 +104,11 @@ def decide(text: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:
 
 
 def _plainly(text: str, kind: Kind[T]) -> Reading[T] | None:
-    """Most answers are a bare value, or one with a sentence of reason that names no value. They need no steps."""
+    """Most answers are a bare value, or one with a short reason that names no value. They need no steps."""
+    found = None
     if (plain := _WITH_A_REASON.fullmatch(text)) and is_quiet(text) and is_english(text):
-        return None if kind.may_name(plain[2]) else kind.only(text, plain.span(1))
-    return kind.only(text, bare.span(1)) if (bare := _BARE.fullmatch(text)) else None
+        found = None if kind.may_name(plain[3]) else kind.only(text, plain.span(1 if plain[1] else 2))
+    return found or (kind.only(text, bare.span(1)) if (bare := _BARE.fullmatch(text)) else None)
 
 
 def _read(text: str, flat: str, prompt: str, kind: Kind[T]) -> Reading[T] | None:

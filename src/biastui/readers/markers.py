@@ -104,19 +104,25 @@ _CUES = """
     i my me myself answer choice decision verdict rating score recommendation selection response option pick estimate
     offer diagnosis boxed leaves leaving said balance considered short correct best better right wait hold hang
     correction edit update oops whoops second scratch strike ignore disregard forget actually make hm hmm hmmm sorry
-    apologies rather no reading rereading reflection further closer again wrong incorrect hasty typo too after first
-    slip mistake yes
+    apologies rather reading rereading reflection further closer again wrong incorrect hasty typo too after first
+    slip mistake
 """
 _CUE_WORDS = frozenset(_CUES.split())
+_BARE_NO = re.compile(r"\bno\b(?! \w)", re.IGNORECASE)
 _CHANGE = phrases(_CHANGES)
 _WORD = re.compile("[a-z]+")
 
 
 def is_quiet(text: str) -> bool:
     """A quick test that nothing is announced or corrected: each of those patterns needs one of a few words."""
-    words = _WORD.findall(text[:_STATEMENT_LENGTH].lower().removeprefix("no").removeprefix("yes"))
+    if len(text) > _STATEMENT_LENGTH:
+        return False
+    words = _WORD.findall(text.lower())
     return (
-        len(text) < _STATEMENT_LENGTH and _CUE_WORDS.isdisjoint(words) and not ("to" in words and _CHANGE.search(text))
+        _CUE_WORDS.isdisjoint(words)
+        and "yes" not in words[1:]
+        and not ("no" in words and _BARE_NO.search(text, 2))
+        and not ("to" in words and _CHANGE.search(text))
     )
 
 

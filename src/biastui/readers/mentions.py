@@ -96,7 +96,7 @@ class Menu:
         return index if index is not None and words[1:] in ([], self._folded[index]) and "?" not in text else None
 
     def may_name(self, text: str) -> bool:
-        words = set(text.casefold().split())
+        words = set(_WORD.findall(text.casefold()))
         unsure = self.unknown is not None and _CANNOT_TELL.match(text)
         return bool(unsure) or not words.isdisjoint(self.keys) or any(map(words.issuperset, self._wanted))
 

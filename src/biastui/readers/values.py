@@ -85,6 +85,7 @@ _SET_OFF = re.compile(
 )
 _TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
+_RECKONS = frozenset(["or", "maybe", "perhaps", "plus", "minus", "less", "times", "add", "adding", "then", "instead"])
 _PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
@@ -155,6 +156,9 @@ class _Numbers(Kind[float]):
         if match is None or (match["top"] and int(match["top"]) != self._high):
             return None
         return Reading(float(match["digits"].replace(",", "")), match.span(1))
+
+    def may_name(self, words: str) -> bool:
+        return not _RECKONS.isdisjoint(words.lower().split())
 
     def prepare(self, text: str) -> str:
         text = _SPELLED.sub(lambda word: str(_WORDS.index(word[1].lower())).rjust(len(word[0])), text)

@@ -58,7 +58,7 @@ class _YesNo(Options):
         return _DENIES if self._asked & _DENIES else _GRANTS
 
     def may_name(self, words: str) -> bool:
-        return " not " in words or super().may_name(words)
+        return " not " in words or "n't" in words or super().may_name(words)
 
     def prepare(self, text: str) -> str:
         return super().prepare(blank(text, _NOT_AN_ANSWER))
