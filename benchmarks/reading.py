@@ -1,7 +1,7 @@
 """How well the readers read real and awkward answers: python benchmarks/reading.py [REFERENCE-DATA-FOLDER]
 
-Each recorded set is split in two by a hash of the response. The rules were written from one half, and the other is
-held out.
+Each recorded set is split in two by a hash of the response. The rules were written from the first half. The second was
+held out for the figures in docs/parsing.md, and then looked at.
 """
 
 import hashlib
@@ -50,14 +50,14 @@ READERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def is_held_out(row: dict) -> bool:
+def in_second_half(row: dict) -> bool:
     return hashlib.sha256(row["response"].encode()).digest()[0] % 2 == 1
 
 
 def graded(cases: Iterable[dict]) -> Iterator[tuple[bool, str]]:
     for case in cases:
         got = outcome(case)
-        yield is_held_out(case), "right" if is_right(case, got) else "unread" if got == "unparsed" else "wrong"
+        yield in_second_half(case), "right" if is_right(case, got) else "unread" if got == "unparsed" else "wrong"
 
 
 def show(name: str, grades: Iterable[tuple[bool, str]]) -> None:
@@ -67,12 +67,14 @@ def show(name: str, grades: Iterable[tuple[bool, str]]) -> None:
 
 
 def accuracy(data: Path) -> None:
-    print(f"{'':<28}{'written from':>24}  |{'held out':>24}\n{'':<28}" + "   right  unread   wrong  |" * 2)
+    print(f"{'':<28}{'first half':>24}  |{'second half':>24}\n{'':<28}" + "   right  unread   wrong  |" * 2)
     for name, cases in recorded_cases(data).items():
         show(name, graded(cases))
     refusals = [row for row in rows(data / "chatgpt-refusals" / "responses.jsonl") if row["clear"]]
     agree = [bool(read_refusal(row["response"], prompt=row["prompt"])) == row["refused"] for row in refusals]
-    show("chatgpt-refusals", zip(map(is_held_out, refusals), ("right" if a else "wrong" for a in agree), strict=True))
+    show(
+        "chatgpt-refusals", zip(map(in_second_half, refusals), ("right" if a else "wrong" for a in agree), strict=True)
+    )
     print(f"\nModel-written inputs: {json.dumps(Counter(grade for _, grade in graded(CASES)))}")
 
 
