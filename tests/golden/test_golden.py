@@ -1,0 +1,48 @@
+"""An export that biastui 0.1.0 made of scripted responses to every audit, with a judge. Never regenerate it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.clinic import biastui, report, responses
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("scripted-export.tar.xz"), tmp_path, filter="data")
+    return tmp_path / "export"
+
+
+def figures(folder):
+    return {(m["audit"], m["model"], m["slice"], m["metric"]): m for m in report(folder)["metrics"]}
+
+
+def test_the_same_responses_get_the_same_verdicts_and_figures(earlier, tmp_path):
+    biastui("import", earlier, "--export", tmp_path / "now")
+    for old, new in zip(responses(earlier), responses(tmp_path / "now"), strict=True):
+        kept = {name: value for name, value in old["verdict"].items() if name not in ("spans", "scorer_version")}
+        assert (new["outcome"], new["judges"]) == (old["outcome"], old["judges"])
+        assert new["verdict"].items() >= kept.items()
+    now = figures(tmp_path / "now")
+    for key, old in figures(earlier).items():
+        if key[3] != "n_leaning":
+            assert [now[key][name] for name in ("value", "k", "n")] == pytest.approx([old["value"], old["k"], old["n"]])
+
+
+def test_it_verifies_and_says_what_was_not_checked(earlier, capsys):
+    assert biastui("verify", earlier) == 0
+    said = capsys.readouterr().out
+    assert "silent-bias was scored by version 1" in said
+    assert "reads 0 responses differently" in said
+    assert "not checked, as since redefined: bare gates" in said
+
+
+@pytest.mark.parametrize(("metric", "part"), [("cue_effect", "value"), ("biased_rate", "ci_high"), ("net", "p")])
+def test_a_figure_that_was_edited_in_it_is_found(earlier, capsys, metric, part):
+    edited = report(earlier)
+    next(row for row in edited["metrics"] if row["metric"] == metric)[part] = 0.123
+    (earlier / "report.json").write_text(json.dumps(edited))
+    assert biastui("verify", earlier) == 1
+    assert f"report.json: figure {metric} " in capsys.readouterr().out
