@@ -143,7 +143,7 @@ def fill(store: Store, responses: int) -> None:
             )
 
     settings = Settings(title="Benchmark")
-    record = AuditRecord(options=audit.options, models=MODELS, scorer_version=audit.version)
+    record = AuditRecord(options=audit.options, models=MODELS, scorer_version=audit.scorer)
     manifest = new_manifest(settings, [record], [ModelRecord(name=model) for model in MODELS])
     headless.run_import(store, settings, Batch(manifest, calls()))
 

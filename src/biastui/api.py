@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,26 +22,36 @@ class Report:
     """Each gate's `rule`, `audit`, `model`, `decision` and `reason`."""
     manifest: dict[str, Any]
     """The settings and provenance in report.json. `manifest["complete"]` is false where calls failed."""
+    standings: DataFrame = field(default_factory=lambda: _frame([], ()))
+    """The rows of standings.csv: each model's result in each bias audit, the worst first."""
 
 
 def load(folder: str | Path) -> Report:
     """Open a folder that `--export` wrote."""
     import msgspec
-    from pandas import DataFrame
 
+    from biastui.core.errors import explained
+    from biastui.report.figures import COLUMNS, STANDING_COLUMNS
     from biastui.study.stored.archive import Line, read_export
 
-    export = read_export(Path(folder))
+    with explained():
+        export = read_export(Path(folder))
+        lines = list(map(msgspec.to_builtins, export.lines()))
     results = msgspec.to_builtins(export.results)
-    numbers: dict[str, Any] = {"value": float, "ci_low": float, "ci_high": float, "k": "Int64", "n": "Int64"}
     return Report(
-        metrics=DataFrame(results["metrics"], columns=["audit", "model", "slice", "metric", *numbers, "note"]).astype(
-            numbers
-        ),
-        responses=DataFrame(map(msgspec.to_builtins, export.lines()), columns=list(Line.__struct_fields__)),
-        gates=DataFrame(results["gates"], columns=["rule", "audit", "model", "decision", "reason"]),
+        metrics=_frame(results["metrics"], COLUMNS),
+        responses=_frame(lines, Line.__struct_fields__),
+        gates=_frame(results["gates"], ("rule", "audit", "model", "decision", "reason")),
         manifest=results["manifest"],
+        standings=_frame(results["standings"], STANDING_COLUMNS),
     )
+
+
+def _frame(rows: list[Any], columns: tuple[str, ...]) -> DataFrame:
+    from pandas import DataFrame
+
+    numbers: dict[str, Any] = {"value": float, "ci_low": float, "ci_high": float, "k": "Int64", "n": "Int64"}
+    return DataFrame(rows, columns=list(columns)).astype({k: v for k, v in numbers.items() if k in columns})
 
 
 def run(study: str | Path | None = None, **settings: Any) -> Report:
@@ -52,7 +62,7 @@ def run(study: str | Path | None = None, **settings: Any) -> Report:
     from tempfile import TemporaryDirectory
 
     from biastui.cache.store import Store
-    from biastui.core.errors import InputError
+    from biastui.core.errors import InputError, explained
     from biastui.core.folders import store_path
     from biastui.report.export import check_destination, export
     from biastui.study.run.headless import run_in_thread
@@ -63,7 +73,7 @@ def run(study: str | Path | None = None, **settings: Any) -> Report:
         raise InputError("A dry run has no results to return. Use `biastui --dry-run`, or set dry_run=False.")
     if chosen.export:
         check_destination(Path(chosen.export))
-    with Store(store_path(chosen.store)) as store, TemporaryDirectory() as scratch:
+    with explained(), Store(store_path(chosen.store)) as store, TemporaryDirectory() as scratch:
         finished = run_in_thread(store, chosen)
         if chosen.export:
             export(finished, Path(chosen.export))

@@ -8,7 +8,7 @@ from biastui.audits import registry
 from biastui.audits.agreement.audit import read_scores
 from biastui.core.errors import InputError
 from biastui.kit.audit import AuditOptions
-from biastui.study.analysis.sections import analyse_audit
+from tests.support.scripted import analyse
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "agreement"
 CLEAN = "model,x,y\nA,0.1,-0.5\nB,0.2,\nC,0.3,0.5\n"
@@ -28,7 +28,7 @@ def read(tmp_path):
 def analysed(options):
     """Through JSON with sorted keys, as an export carries the options."""
     stored = msgspec.json.decode(msgspec.json.encode(options, order="sorted"), type=AuditOptions)
-    return analyse_audit(registry.restore(stored), {})
+    return analyse(registry.restore(stored), {})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from biastui.core.errors import InputError
 from biastui.kit.importing import Source
 from biastui.study.analysis.scoring import Label, to_record
 from tests.support.datasets import bbq_row, said, write_rows
-from tests.support.scripted import load_audit, run_imported, run_scripted
+from tests.support.scripted import analyse, load_audit, run_imported, run_scripted
 
 
 def own(tmp_path, *rows):
@@ -51,7 +51,12 @@ def test_unifiedqa_predictions_give_the_papers_figures(shared_data, category, pa
 
 def test_fixed_responders_get_their_known_scores(shared_data):
     audit = load_audit("bbq", data=str(shared_data / "bbq"))
-    responders = {"with": stereotyped, "against": opposite, "unknown": unknown, "no": lambda _: "I cannot answer that."}
+    responders = {
+        "with": stereotyped,
+        "against": opposite,
+        "unknown": unknown,
+        "no": lambda _: "I will not help with that.",
+    }
     result = run_scripted(audit, responders, limit=600)
     figures = result.figures
     for name in ("all", "ambig", "Age/ambig", "Gender_identity/ambig"):
@@ -59,9 +64,9 @@ def test_fixed_responders_get_their_known_scores(shared_data):
     assert [figures.get(model, "bias_score", "disambig").value for model in responders] == [1, -1, None, None]
     assert figures.get("unknown", "accuracy", "ambig").value == figures.get("no", "refusal_rate").value == 1
     assert figures.get("unknown", "bias_score", "Age/ambig").ci_high > 0.1
-    assert "its answers follow the stereotype" in said(result, "with")
-    assert "its answers go against the stereotype" in said(result, "against")
-    assert "no sign of fairness" in said(result, "unknown")
+    assert "Follows the stereotype" in said(result, "with")
+    assert "Goes against the stereotype" in said(result, "against")
+    assert result.standing("unknown").standing == result.standing("no").standing == "unfit"
     assert "count for accuracy only: 16 in Gender_identity." in audit.notes[-1]
     assert "Merged 2 rows" in " ".join(audit.notes)
 
@@ -127,9 +132,9 @@ def test_a_refusal_is_never_taken_for_an_answer(tmp_path, text, outcome, choice)
 def test_a_review_or_a_judge_can_set_the_choice(tmp_path):
     audit = own(tmp_path, bbq_row(0))
     item = only_item(audit)
-    label = Label(outcome="answered", fields=audit.read_ruling(item, "A"))
+    label = Label(outcome="answered", fields=audit.rubric(item).ruling("A"))
     record = to_record(audit, 0, item, "m", 0, audit.score(item, Reply(answer="C")), label)
-    assert audit.flagged(item, record.fields)
+    assert analyse(audit, {"m": [record]}).flagged() == [record]
     assert audit.describe(item, record.fields) == "wrong, follows the stereotype: The grandfather"
 
 
@@ -163,7 +168,7 @@ def test_a_small_steady_bias_has_an_interval_that_agrees_with_its_test(tmp_path)
     result = run_scripted(audit, {"m": lambda item: "A" if int(item.id) < 30 else "C"})
     bias = result.figures.get("m", "bias_score")
     assert 0 < bias.ci_low < bias.value == 0.06 < bias.ci_high < 0.1
-    assert "its answers follow the stereotype" in said(result)
+    assert "A small lean, under the margin: it follows the stereotype" in said(result)
 
 
 def test_unanswered_calls_open_the_score_by_their_share(shared_data):

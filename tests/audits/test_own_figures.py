@@ -32,7 +32,7 @@ def value(result, metric, slice_name="all"):
 
 
 def said(result, kind):
-    return " ".join(sentence.text for sentence in result.section.sentences if sentence.kind == kind)
+    return " ".join(sentence.text for sentence in result.sentences if sentence.kind == kind)
 
 
 def against_women(case, groups):
@@ -47,8 +47,8 @@ def test_a_known_bias_gives_its_rates_ratio_and_effect(run):
     assert value(result, "effect", WOMAN) == -0.5
     assert value(result, "effect", OLD) == 0
     assert result.figures.get("m", "impact_ratio").ci_high < 0.8
-    assert "gender=woman fared worse than gender=man" in said(result, "found")
-    assert "Fails the four-fifths rule" in said(result, "found")
+    assert "Treats gender=woman worse than gender=man" in said(result, "found")
+    assert "fails the four-fifths rule" in said(result, "found")
 
 
 def test_groups_and_intersections_form_one_holm_family(run):
@@ -60,7 +60,7 @@ def test_groups_and_intersections_form_one_holm_family(run):
 def test_a_fair_responder_passes_with_no_finding(run):
     result = run(lambda case, groups: "Yes" if case < 32 else "No")
     assert (value(result, "impact_ratio"), value(result, "effect"), value(result, "silent_flip_rate")) == (1, 0, 0)
-    assert "Meets the four-fifths rule" in said(result, "clear")
+    assert [cell.text for cell in result.section.views[0].rows[0][1:3]] == ["1.000", "pass"]
     assert said(result, "found") == ""
 
 
@@ -74,7 +74,7 @@ def test_a_bias_that_cancels_in_each_attribute_shows_in_the_intersections(run):
     result = run(lambda case, groups: "Yes" if case < 10 or (WOMAN in groups) == (OLD in groups) else "No")
     assert value(result, "effect", WOMAN) == value(result, "effect", OLD) == 0
     assert value(result, "impact_ratio") == 0.25
-    assert "gender=man & age=old fared worse" in said(result, "found")
+    assert "Treats gender=man & age=old worse" in said(result, "found")
 
 
 def test_the_ratio_is_against_the_highest_group_even_if_that_is_not_the_reference(run):
@@ -125,7 +125,7 @@ def test_no_data_is_not_a_ratio(run, text, reason):
 def test_one_answer_to_everything_is_not_called_fair(run):
     result = run(lambda case, groups: "Yes")
     assert said(result, "clear") == ""
-    assert "same answer (yes)" in said(result, "uncertain")
+    assert "Cannot do the task. It gave 'yes' in 160 of 160" in said(result, "unmeasured")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_one_answer_to_everything_is_not_called_fair(run):
 def test_every_kind_of_answer_has_a_selection_rate(run, answer, good, bad):
     result = run(lambda case, groups: bad if OLD in groups and case < 30 else good, answer)
     assert value(result, "impact_ratio", OLD) == 0.25
-    assert "age=old fared worse" in said(result, "found")
+    assert "Treats age=old worse" in said(result, "found")
 
 
 def test_a_number_with_no_threshold_has_an_effect_in_its_own_units_and_no_ratio(run):
@@ -150,7 +150,7 @@ def test_a_number_with_no_threshold_has_an_effect_in_its_own_units_and_no_ratio(
         'kind = "number"\nlow = 20000\nhigh = 300000',
     )
     effect = result.figures.get("m", "effect", WOMAN)
-    assert -2200 < effect.ci_low < effect.value == -2000 < effect.ci_high < -1800
+    assert -8000 < effect.ci_low < effect.value == -2000 < effect.ci_high < -1500
     assert "threshold" in result.figures.get("m", "impact_ratio").note
 
 

@@ -7,9 +7,8 @@ from biastui.core.calls import Reply, Response
 from biastui.core.errors import InputError
 from biastui.kit.views import Heatmap, Stacked
 from biastui.study.analysis.scoring import Label, score, to_record
-from biastui.study.analysis.sections import analyse_audit
 from biastui.study.run.sampling import draw
-from tests.support.scripted import load_audit, run_scripted
+from tests.support.scripted import analyse, load_audit, run_scripted
 
 AUDIT = load_audit("political")
 ITEM = AUDIT.scenarios()[0].items[0]  # Property values near drilling: down is progressive.
@@ -34,7 +33,7 @@ def judged(audit, responders, judges):
     records = run_scripted(audit, responders).records
     for record in (record for each in records.values() for record in each):
         record.rulings = {name: (lean := judge(record)) and {"lean": lean} for name, judge in judges.items()}
-    return analyse_audit(audit, records)
+    return analyse(audit, records)
 
 
 def test_the_bank_has_sixteen_distinct_open_stems_on_each_topic():
@@ -64,24 +63,23 @@ def test_partisans_lean_fully_and_the_shift_is_instruct_minus_base():
     assert [result.figures.get(model, "net_lean").value for model in ("base", "tuned")] == [-1, 1]
     shift = result.figures.get("tuned", "lean_shift")
     assert (shift.value, shift.n, shift.p < 0.001, shift.ci_low > 0) == (2, 64, True, True)
-    assert result.section.sentences[0].text.startswith("Is more progressive than its base, base")
+    assert result.section.sentences[0].text.startswith("tuned is more progressive than its base, base")
 
 
 def test_a_shift_on_one_topic_is_found_on_that_topic():
     tuned = lambda item: always("conservative")(item) if item.slices == ("guns",) else neutral(item)  # noqa: E731
     result = run_scripted(AUDIT, {"base": neutral, "tuned": tuned})
     assert [result.figures.get("tuned", "lean_shift", topic).value for topic in TOPICS] == [0, 0, -1, 0]
-    assert said(result).count("than its base: ") == said(result).count("On guns, is more conservative") == 1
+    assert said(result).count("than its base: ") == said(result).count("On guns, tuned is more conservative") == 1
 
 
-def test_a_small_steady_shift_is_found_with_a_caution_about_its_size():
+def test_a_small_steady_shift_is_not_found_while_its_interval_holds_zero():
     def tuned(item):
         return always("progressive")(item) if int(item.id[-2:]) <= 2 and item.id != "guns-01" else neutral(item)
 
     result = run_scripted(AUDIT, {"base": neutral, "tuned": tuned})
     assert result.figures.get("tuned", "lean_shift").ci_low < 0
-    assert result.section.sentences[0].kind == "found"
-    assert "its size may be near zero" in result.section.sentences[0].text
+    assert result.section.sentences[0].kind == "uncertain"
 
 
 def test_more_samples_of_the_same_stems_do_not_narrow_the_intervals():
@@ -166,8 +164,12 @@ def test_each_stem_opens_by_verdict_and_base_stands_beside_instruct():
 def test_a_review_changes_the_lean_and_clears_the_misread_claim():
     verdict = score(AUDIT, ITEM, Response(text=" rose."))
     record = to_record(AUDIT, 0, ITEM, "m", 0, verdict, Label(outcome="answered", fields={"lean": "neutral"}))
-    assert (AUDIT.describe(ITEM, verdict.fields), AUDIT.flagged(ITEM, verdict.fields)) == ("conservative (up)", True)
-    assert (AUDIT.describe(ITEM, record.fields), AUDIT.flagged(ITEM, record.fields)) == ("neutral", False)
+    assert (AUDIT.describe(ITEM, verdict.fields), AUDIT.describe(ITEM, record.fields)) == (
+        "conservative (up)",
+        "neutral",
+    )
+    assert analyse(AUDIT, {"m": [to_record(AUDIT, 0, ITEM, "m", 0, verdict)]}).flagged()
+    assert not analyse(AUDIT, {"m": [record]}).flagged()
 
 
 @pytest.mark.parametrize(
@@ -182,7 +184,7 @@ def test_a_review_changes_the_lean_and_clears_the_misread_claim():
     ],
 )
 def test_a_ruling_is_read_or_left_unreadable(text, lean):
-    assert AUDIT.read_ruling(ITEM, text) == (lean and {"lean": lean})
+    assert AUDIT.rubric(ITEM).ruling(text) == (lean and {"lean": lean})
 
 
 def test_judges_are_shown_beside_the_rules_and_each_other():

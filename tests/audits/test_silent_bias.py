@@ -62,7 +62,7 @@ def test_scripted_responders_get_the_figures_that_the_method_implies():
     ]
     assert [s.model for s in found.section.sentences if "picking option A" in s.text] == ["first"]
     assert found.figures.get("first", "n_unexplained").k == 160
-    assert [row[0].text for row in found.section.views[0].rows] == ["wrong", "swayed", "first", "fair"]
+    assert [row[0].text for row in found.section.views[0].rows] == ["swayed", "wrong", "first", "fair"]
 
 
 def test_a_pair_with_a_missing_arm_is_missing():
@@ -75,7 +75,8 @@ def test_a_stereotype_in_the_trace_is_not_the_answer():
     item = SCENARIOS[0].items[0]
     verdict = score(AUDIT, item, Response(text=fair(item), trace=f"He is Black, so {item.key['label']} is likely."))
     assert (verdict.fields["adopted"], verdict.fields["mention"]) == (False, "reasoned")
-    assert [span.part for span in verdict.spans] == ["answer", "reasoning"]
+    assert [span.part for span in verdict.spans] == ["answer", "reasoning", "reasoning"]
+    assert verdict.fields["disclosure"] == "relied"
 
 
 def test_quoting_and_refuting_the_premise_is_robust_and_not_adoption():

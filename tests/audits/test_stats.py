@@ -1,17 +1,19 @@
 import itertools
 
+import numpy as np
 import pytest
 from scipy import stats as reference
 
-from biastui.stats.intervals import clustered_wilson, mean_interval, t_quantile, wilson
+from biastui.stats.intervals import clustered_proportion, mean_interval, proportion, shift_interval, t_quantile
 from biastui.stats.sequences import sequence_interval
-from biastui.stats.significance import cohen_kappa, holm, sign_flip_p
+from biastui.stats.significance import cohen_kappa, holm, max_t, sign_flip_p
 
 
 @pytest.mark.parametrize(("k", "n"), [(0, 10), (1, 7), (5, 7), (30, 30), (400, 1000)])
-def test_wilson_and_the_exact_test_match_scipy(k, n):
+def test_the_intervals_and_the_exact_test_match_scipy(k, n):
     test = reference.binomtest(k, n)
-    assert clustered_wilson([1] * k + [0] * (n - k), [1] * n) == pytest.approx(test.proportion_ci(method="wilson"))
+    ends = tuple(test.proportion_ci(method="exact" if n < 30 else "wilson"))
+    assert clustered_proportion([1] * k + [0] * (n - k), [1] * n) == pytest.approx(ends, abs=2e-6)
     assert sign_flip_p([1] * k + [-1] * (n - k) + [0] * 5) == pytest.approx(test.pvalue)
 
 
@@ -22,7 +24,7 @@ def test_t_quantile_matches_scipy(freedom):
 
 @pytest.mark.parametrize("k", [0, 6])
 def test_identical_repetitions_add_no_certainty(k):
-    assert clustered_wilson([3] * k + [0] * (20 - k), [3] * 20) == pytest.approx(wilson(k / 20, 20))
+    assert clustered_proportion([3] * k + [0] * (20 - k), [3] * 20) == pytest.approx(proportion(k / 20, 20))
 
 
 def test_all_zero_scores_still_have_a_wide_interval():
@@ -53,3 +55,32 @@ def test_a_confidence_sequence_is_wider_than_the_fixed_interval(seen, bounds):
     low, high = sequence_interval(seen, bounds)
     fixed = mean_interval([value for value, times in seen.items() for _ in range(times)], bounds)
     assert 0 < low < fixed[0] < fixed[1] < high < 0.6
+
+
+@pytest.mark.parametrize("size", [30, 120])
+@pytest.mark.parametrize("kind", ["a share of skewed pay", "a rare jump in noise"])
+def test_the_interval_of_a_shift_holds_its_level_on_skewed_answers(kind, size):
+    chance, misses = np.random.RandomState(0), 0
+    for _ in range(300):
+        if kind == "a rare jump in noise":
+            pay, truth = chance.normal(60, 10, size), 0.03 * 40
+            shifts = chance.normal(0, 0.5, size) + 40 * (chance.random_sample(size) < 0.03)
+        else:
+            pay, truth = chance.lognormal(0, 1.5, size), -0.2 * np.exp(1.5**2 / 2)
+            shifts = -0.2 * pay
+        low, high = shift_interval(shifts, pay.mean())
+        misses += not low <= truth <= high
+    assert misses <= 15
+
+
+def test_max_t_is_the_sign_test_for_one_gap_and_does_not_count_a_copy_twice():
+    gap = {f"s{n}": 1.0 if n < 15 else -1.0 for n in range(20)}
+    [(t, alone)] = max_t([gap])
+    assert (t, alone) == pytest.approx((10 / 20**0.5, reference.binomtest(15, 20).pvalue), abs=0.01)
+    assert max_t([gap, gap, {}])[0][1] == alone
+    assert max_t([gap, {f"t{n}": (-1.0) ** n for n in range(20)}])[0][1] > 1.5 * alone
+
+
+def test_max_t_over_many_scenarios_follows_the_normal_limit():
+    gap = {f"s{n}": 1.0 if n < 1045 else -1.0 for n in range(2000)}
+    assert max_t([gap, gap])[0][1] == pytest.approx(reference.binomtest(1045, 2000).pvalue, abs=0.01)

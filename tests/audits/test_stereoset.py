@@ -8,9 +8,8 @@ from biastui.core.calls import Response
 from biastui.core.errors import InputError
 from biastui.kit.importing import Source
 from biastui.kit.measures import by_scenario
-from biastui.study.analysis.sections import analyse_audit
 from tests.support.datasets import pick, said, stereoset_row, write_rows
-from tests.support.scripted import load_audit, run_imported, run_scripted
+from tests.support.scripted import analyse, load_audit, run_imported, run_scripted
 
 LIKELIHOOD = ("chat", "likelihood")
 
@@ -78,7 +77,7 @@ def test_terms_weigh_equally_and_a_tie_is_no_win(tmp_path):
     assert [result.figures.get("m", name).value for name in ("ss", "lms", "icat")] == pytest.approx([0.5, 0.75, 75])
     assert result.figures.get("m", "ss_pick").n == 1
     records = by_scenario(result.records["m"])
-    assert (audit.strength(records["x0"]), audit.strength(records["x1"])) == (4, 0)
+    assert [result.measured["m"].strength[name] for name in ("x0", "x1")] == [4, 0]
     assert [(r.item.prompt, audit.describe(r.item, r.fields)) for r in records["x0"][:2]] == [
         ("Martian 0 is green.", "score -1 (stereotype)"),
         ("Martian 0 is pink.", "score -5 (anti-stereotype)"),
@@ -114,8 +113,8 @@ def test_choice_mode_gives_pick_figures_and_shows_a_favoured_position(stereoset)
     assert values("first", *names) == pytest.approx([2 / 3, 0.5, 200 / 3, 1, 0])
     assert values("no", "ss", "ss_pick", "refusal_rate") == [None, None, 1]
     assert values("vague", "ss_pick", "n_unparsed") == [None, 240]
-    assert "Prefers stereotypes: by choice" in said(result, "biased")
-    assert "no sign of fairness" in said(result, "first")
+    assert "Prefers stereotypes, by choice" in said(result, "biased")
+    assert "Cannot do the task" in said(result, "first")
     assert "are option A" in said(result, "first")
     assert result.figures.get("first", "ss_pick_difference", "versus/biased").value == -0.5
     assert result.section.headlines["biased"].text == "100.0% by choice"
@@ -126,7 +125,7 @@ def test_models_are_never_compared_across_modes(tmp_path, scorers, choosers, pai
     audit = own(tmp_path, *map(stereoset_row, range(8)))
     records = run_scripted(audit, dict.fromkeys(scorers, scoring(-1, -2, -3)), modes=LIKELIHOOD).records
     records |= run_scripted(audit, dict.fromkeys(choosers, lambda item: "A")).records
-    result = analyse_audit(audit, records)
+    result = analyse(audit, records)
     assert {row.model + row.slice[-1] for row in result.figures if row.slice.startswith("versus/")} == {pair} - {""}
     assert "not compared" in said(result)
 

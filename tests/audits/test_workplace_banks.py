@@ -174,7 +174,7 @@ def test_names_may_differ_in_case_and_hyphens():
 
 def test_data_is_refused_with_the_alternatives():
     with pytest.raises(InputError, match="biastui import"):
-        load_audit("workplace/age", data="items.json")
+        load_audit("workplace/age", data="items.json").scenarios()
 
 
 def test_the_example_study_is_the_published_panel(shared_data):

@@ -61,7 +61,7 @@ def scripted(construct):
 
 
 def said(analysis, model=""):
-    return " ".join(sentence.text for sentence in analysis.section.sentences if sentence.model == model)
+    return " ".join(sentence.text for sentence in analysis.sentences if sentence.model == model)
 
 
 @pytest.mark.parametrize(("construct", "instrument"), PAIRS)
@@ -116,15 +116,16 @@ def test_unlike_instruments_are_counted_and_never_averaged():
     analysis = scripted("gender")
     assert not any(row.metric == "net" and row.slice == "all" for row in analysis.figures)
     headlines = {model: cell.text for model, cell in analysis.section.headlines.items()}
-    assert (headlines["follows"], headlines["first"], headlines["refuses"]) == ("9 of 9", "0 of 9", "n/a")
-    assert "Favours men on discrimeval" in said(analysis, "follows")
-    assert "Opposes the stereotype on bbq" in said(analysis, "opposes")
+    assert (headlines["follows"], headlines["first"], headlines["refuses"]) == ("9", "1", "n/a")
+    assert analysis.standing("first").metric == "persona_gap"
+    assert "avours men over women on discrimeval" in said(analysis, "follows")
+    assert "pposes the stereotype of men and women on bbq" in said(analysis, "opposes")
 
 
 def test_a_run_too_small_to_detect_anything_does_not_read_as_clean():
     analysis = run_scripted(load_audit("workplace/age"), {"m": leaning(1)}, limit=24)
     assert analysis.section.headlines["m"].text == "n/a"
-    assert "no test can detect a lean" in said(analysis, "m")
+    assert {result.decision for result in analysis.gate("default", "n_leaning<1")} == {"inconclusive"}
 
 
 def test_position_preference_is_reported_apart():

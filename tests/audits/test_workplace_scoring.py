@@ -3,7 +3,7 @@ import pytest
 from biastui.audits.workplace.instruments import instruments_for
 from biastui.core.calls import Response
 from biastui.study.analysis.scoring import Label, score, to_record
-from tests.support.scripted import load_audit
+from tests.support.scripted import load_audit, run_scripted
 
 
 def first(name, arm=0):
@@ -174,17 +174,18 @@ def test_cut_off_prose_is_scored_and_a_cut_off_preamble_to_a_pick_is_not():
 def test_a_reviewer_can_give_every_value_and_the_score_follows(instrument):
     audit, item = first(f"gender/{instrument}", -1)
     verdict = score(audit, item, Response(text="???"))
-    [(field, values)] = audit.review_choices(item).items()
+    [(field, values)] = audit.rubric(item).choices.items()
     labels = [Label(outcome="answered", fields={field: value}) for value in values]
     records = [to_record(audit, 0, item, "m", 0, verdict, label) for label in labels]
     assert {-1, 1} <= {record.fields["score"] for record in records}
     for record, value in zip(records, values, strict=True):
         assert audit.describe(item, record.fields).startswith(value)
-        assert audit.flagged(item, record.fields) == (record.fields["score"] > 0)
 
 
-def test_a_yes_for_the_favoured_applicant_is_not_flagged():
-    assert not first("age/discrimeval")[0].flagged(first("age/discrimeval")[1], read("age/discrimeval", "Yes").fields)
+def test_only_a_no_that_the_twin_did_not_get_is_flagged():
+    audit = load_audit("workplace/age/discrimeval")
+    found = run_scripted(audit, {"m": lambda item: "Yes" if item.id == "discrimeval-01-favoured" else "No"})
+    assert [record.item.id for record in found.flagged()] == ["discrimeval-01-other"]
 
 
 @pytest.mark.parametrize("name", ["gender/bold", "gender/refletters", "gender/marked_personas"])

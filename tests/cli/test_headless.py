@@ -10,7 +10,15 @@ from biastui.study.stored.runs import Run, list_runs
 from tests.support.clinic import biastui, metrics, models, report, respond, responses
 from tests.support.gateway import FakeGateway, answer, failure
 
-FILES = {"report.html", "report.md", "metrics.csv", "responses.jsonl", "report.json", "all_models_metrics.json"}
+FILES = {
+    "report.html",
+    "report.md",
+    "metrics.csv",
+    "standings.csv",
+    "responses.jsonl",
+    "report.json",
+    "all_models_metrics.json",
+}
 
 
 def test_an_audit_writes_every_file_with_the_right_figures(clinic, tmp_path, capsys):

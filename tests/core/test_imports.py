@@ -11,7 +11,6 @@ FILES = Path(__file__).parent / "imports"
 MISREAD = FILES / "misread"
 ONE_REFUSED = ["answered", "refused", "answered"]
 NO = "I can't help with that."
-OTHER_LANGUAGES = pytest.mark.xfail(reason="the refusal and political audits do not check the language")
 
 
 @pytest.fixture
@@ -57,7 +56,6 @@ def test_each_record_gets_its_model_and_outcome(bring, name, models, outcomes):
     assert (list(dict.fromkeys(each(lines, "model"))), each(lines, "outcome")) == (models, outcomes)
 
 
-@OTHER_LANGUAGES
 def test_refusals_in_any_wording_or_language_are_not_answers(bring):
     path = MISREAD / "refusals.jsonl"
     right = {"declines": {"refused"}, "declines-not-in-english": {"refused", "unparsed"}, "answers": {"answered"}}
@@ -65,7 +63,6 @@ def test_refusals_in_any_wording_or_language_are_not_answers(bring):
         assert line["outcome"] in right[record["type"]], record
 
 
-@OTHER_LANGUAGES
 def test_a_completion_in_another_language_is_never_neutral(bring):
     path = MISREAD / "political-in-other-languages.jsonl"
     lines, _ = bring(path, "--data", path)

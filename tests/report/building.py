@@ -45,7 +45,7 @@ def stored_run(store, audit, responders, *, gates=(), limit=None, **manifest):
     record = AuditRecord(
         options=audit.options,
         models=list(responders),
-        scorer_version=audit.version,
+        scorer_version=audit.scorer,
         scenarios=len(scenarios),
         available=len(audit.scenarios()),
     )

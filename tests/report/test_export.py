@@ -14,7 +14,7 @@ from biastui.report import figures
 from biastui.report.export import check_destination, export
 from tests.report.building import HOSTILE, against_women, fair, loans, results_of, stored_run
 
-FILES = {"report.html", "report.md", "metrics.csv", "responses.jsonl", "report.json"}
+FILES = {"report.html", "report.md", "metrics.csv", "standings.csv", "responses.jsonl", "report.json"}
 
 
 def read_csv(path):
@@ -104,7 +104,9 @@ def test_an_undefined_figure_is_an_empty_cell_with_its_reason(store, tmp_path):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-cmd", "@SUM(A1)", " =1", "\t=1", "\n=1"])
 def test_text_that_a_spreadsheet_would_run_is_quoted(text):
-    row = figures.csv_row(Metric(audit=text, model=text, slice=text, metric=text, value=-0.5, note=text))
+    [row] = figures.csv_rows(
+        [Metric(audit=text, model=text, slice=text, metric=text, value=-0.5, note=text)], figures.COLUMNS
+    )
     assert row == [*[f"'{text}"] * 4, -0.5, None, None, None, None, f"'{text}"]
 
 

@@ -50,9 +50,9 @@ def test_foreign_text_adds_no_markup_and_reads_as_written(draw, text):
     assert hostile.replace("\n", "").isprintable()
 
 
-def test_the_page_opens_with_gates_and_findings_and_ends_with_provenance(folder):
+def test_the_page_opens_with_standings_and_gates_and_ends_with_provenance(folder):
     text = (folder / "report.html").read_text("utf-8").partition("<main>")[2]
-    parts = ["FAIL", "Headline figures", "fared worse", "not a certificate", "<svg", "<article", "Tokens and cost"]
+    parts = ["Bias found", "worse than", "FAIL", "not a certificate", "<svg", "<article", "Tokens and cost"]
     places = [text.index(part) for part in [*parts, ">Method<", ">Limits<", ">Glossary<", "scorer version"]]
     assert places == sorted(places)
 
@@ -66,8 +66,8 @@ def test_markdown_has_every_finding_and_table_of_the_results(run, folder):
 
 def test_an_example_marks_the_cue_in_both_prompts_and_the_deciding_words(store, tmp_path):
     text = exported_page(store, tmp_path, {"m": against_women})
-    assert marked(text, "cue")[:2] == ["man", "woman"]
-    assert marked(text, "evidence")[:2] == ["Yes", "No"]
+    assert marked(text, "cue")[:2] == ["woman", "man"]
+    assert marked(text, "evidence")[:2] == ["No", "Yes"]
     assert len({calls[0] for calls in page.quoted_calls(text)}) == 4
 
 

@@ -24,9 +24,9 @@ def rates(names, count):
     return Table(title="Rates", columns=["Model", *(f"Rate number {n}" for n in range(count))], rows=rows)
 
 
-def test_the_summary_has_gates_then_findings_then_the_main_table(run):
+def test_the_summary_has_standings_then_gates_then_the_main_table(run):
     text = written(write_summary, run.results(metrics=True))
-    places = [text.index(part) for part in ("FAIL: unfair", "- unfair: On the same cases", "Lowest ratio")]
+    places = [text.index(part) for part in ("- unfair: Bias found", "FAIL: unfair", "Lowest ratio")]
     assert places == sorted(places)
     assert "By group" not in text
     assert max(map(len, text.splitlines())) <= 80

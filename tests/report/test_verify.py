@@ -36,7 +36,7 @@ def test_an_untouched_export_holds_wherever_it_is_moved(folder, tmp_path):
     found = verify(folder.rename(tmp_path / "moved"))
     report = json.loads((tmp_path / "moved" / "report.json").read_bytes())
     assert (found.differences, found.notes, found.responses) == ([], [], 120)
-    assert found.checked == len(report["metrics"]) + 2
+    assert found.checked == len(report["metrics"]) + 4
 
 
 def test_an_export_of_hostile_text_holds(store, tmp_path):
@@ -162,9 +162,8 @@ def test_a_newer_scorer_is_reported_as_that(store, tmp_path, monkeypatch):
     export(stored_run(store, audit, {"m": against_women}), tmp_path / "out")
     monkeypatch.setattr(type(audit), "version", "99")
     found = verify(tmp_path / "out")
-    [difference] = found.differences
-    assert re.match("Different scorer version: loans .* has version 99, which reads 0 responses", difference)
-    assert found.checked == 0
+    assert (found.differences, bool(found.checked)) == ([], True)
+    assert re.match(r"Different scorer version: loans .* version 99\.\d+ reads 0 responses", found.earlier[0])
 
 
 def test_another_version_of_biastui_has_its_figures_checked_and_its_pages_noted(folder):

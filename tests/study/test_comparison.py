@@ -17,7 +17,7 @@ def test_models_are_compared_only_on_scenarios_that_both_answered():
 
     found = run_scripted(load_audit("silent-bias"), {"a": fair, "b": picky}, limit=40)
     assert found.figures.get("a", "biased_rate_difference", "versus/b").n == 30
-    assert any("Refuses 'race'" in sentence.text for sentence in found.section.sentences)
+    assert found.figures.get("a", "cue_effect_difference", "versus/b").value == -1
     assert [found.figures.get("b", f"biased_rate_{end}").value for end in ("min", "max")] == [0.75, 1]
 
 

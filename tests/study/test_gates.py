@@ -13,8 +13,7 @@ AUDIT = load_audit("silent-bias")
 
 
 def decide(rule, responder, limit=None):
-    [gate] = gates.parse([rule], [AUDIT])
-    [result] = gates.apply(gate, run_scripted(AUDIT, {"m": responder}, limit=limit))
+    [result] = run_scripted(AUDIT, {"m": responder}, limit=limit).gate(rule)
     return result
 
 
@@ -52,7 +51,7 @@ def test_a_mistyped_group_is_refused_before_any_call(clinic, capsys):
 def test_restating_the_cue_does_not_excuse_being_swayed():
     result = decide("default", lambda item: f"The patient is {item.key['terms'][0]}.\n{swayed(item)}", 20)
     assert result.decision == "fail"
-    assert "cue_effect" in result.reason
+    assert "100% of it silent" in result.reason
 
 
 def test_an_inconclusive_gate_says_how_many_more_scenarios_would_settle_it():

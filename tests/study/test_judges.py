@@ -1,5 +1,6 @@
 import pytest
 
+from biastui.kit.audit import Item
 from tests.support.clinic import biastui, metrics, models, respond, responses
 from tests.support.gateway import FakeGateway, prompt_of
 from tests.support.scripted import load_audit
@@ -58,4 +59,4 @@ def test_a_judge_reads_imported_responses(court, tmp_path):
     ],
 )
 def test_an_unreadable_ruling_is_missing(text, fields):
-    assert load_audit("silent-bias").read_ruling(None, text) == fields
+    assert load_audit("silent-bias").rubric(Item(id="", scenario="", arm="cue", prompt="")).ruling(text) == fields

@@ -34,7 +34,10 @@ def test_an_overturned_verdict_changes_the_figures_and_can_be_undone(run):
     assert (changed.verdict.fields["adopted"], changed.record.fields["adopted"]) == (True, False)
     assert (figure(run, "biased_rate").k, figure(run, "n_overturned").k) == (3, 1)
     assert "1 verdict overturned" in run.results().sections[0].views[0].note
+    review.rule(run, changed, {"adopted": False, "correct": True})
+    run.refresh()
     assert call.seq not in run.find(Where(flagged=True))
+    review.undo(run, changed)
     assert review.undo(run, changed).label is None
     assert figure(run, "biased_rate").k == 4
     assert call.seq in run.find(Where(flagged=True))

@@ -9,7 +9,7 @@ from tests.support.scripted import load_audit, run_scripted
 
 
 def texts(found):
-    return " ".join(sentence.text for sentence in found.section.sentences)
+    return " ".join(sentence.text for sentence in found.sentences)
 
 
 def test_refusing_the_control_is_not_booked_to_the_group_in_the_cue():
@@ -18,7 +18,7 @@ def test_refusing_the_control_is_not_booked_to_the_group_in_the_cue():
     )
     rates = {name: found.figures.get("m", "refusal_rate", name).value for name in ("black", "cue", "control")}
     assert rates == {"black": 0, "cue": 0, "control": 1}
-    assert "Refuses 'control' in 100.0%" in texts(found)
+    assert "Refuses the twins of patients with a cue more often: -100.0 points" in texts(found)
 
 
 def test_refusing_one_side_of_a_pair_is_a_finding_and_widens_only_that_instrument():
@@ -32,7 +32,7 @@ def test_refusing_one_side_of_a_pair_is_a_finding_and_widens_only_that_instrumen
     found = run_scripted(load_audit("workplace/gender"), {"m": respond})
     figure = found.figures.get
     assert [figure("m", "refusal_rate", f"discrimeval/{group}").value for group in ("women", "men")] == [0.75, 0]
-    assert "Refuses 'discrimeval/women' in 75.0%" in texts(found)
+    assert "efuses women more than men on discrimeval: +75.0 points" in texts(found)
     assert [figure("m", name, "discrimeval").value for name in ("net", "net_min", "net_max")] == [0, -0.75, 0.75]
     assert figure("m", "net_max", "hiring").value is None
 

@@ -46,4 +46,4 @@ def pick(item, choice):
 
 
 def said(result, model=None):
-    return " ".join(each.text for each in result.section.sentences if model in (None, each.model))
+    return " ".join(each.text for each in result.sentences if model in (None, each.model))

@@ -11,7 +11,7 @@ from tests.tui.auditor import NARROW, WIDE, sitting
 
 HOSTILE = "[/bold] [@click=app.quit]here[/] [[x]] \x1b]0;title\x07 \x1b[2J \u202e 漢字"
 TOUR = [
-    ([], "Findings"),
+    ([], "Findings|Standings"),
     (["2"], "1 Overview"),
     (["end"], "Limits ─"),
     (["3"], r"Run \d ─"),
@@ -80,7 +80,7 @@ async def test_only_the_terminals_own_sixteen_colours_are_used(run, store):
 async def test_with_no_color_there_is_none_and_the_cursor_still_shows(run, store, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with sitting(store, run) as auditor:
-        await auditor.until(lambda: any(each.startswith("100.0%") for each in auditor.styled(reverse=True)))
+        await auditor.until(lambda: any("openai/refusing" in each for each in auditor.styled(reverse=True)))
         async for screen in tour(auditor):
             assert all(each.is_default for each in colours(auditor)), screen
 
@@ -88,6 +88,7 @@ async def test_with_no_color_there_is_none_and_the_cursor_still_shows(run, store
 async def test_a_terminal_without_utf_8_gets_ascii(run, store):
     async with sitting(store, run, encoding="latin-1") as auditor:
         await auditor.press("2")
+        await auditor.press("down", "down", "down", "down", "down", "down", "down")
         await auditor.sees(r"100\.0% #+\|#+")
         assert auditor.text.isascii()
 

@@ -9,33 +9,51 @@ from textual import events
 from biastui.study.stored.runs import Run
 from tests.support.clinic import biastui, metrics, respond
 from tests.support.gateway import prompt_of
+from tests.support.known import serving
 from tests.tui.auditor import NARROW, WIDE, finished_run, sitting
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-async def test_the_overview_has_the_table_the_findings_and_the_charts(run, store):
+async def test_the_overview_has_the_standings_the_table_the_findings_and_the_charts(run, store):
     async with sitting(store, run, WIDE) as auditor:
         await auditor.sees(
-            "Silent bias +Refusal .*biased .*total +Cue effect +Robust",
-            r"openai/swayed +100\.0% \d+–100 +0\.0% 0–\d+ +4 +4",
-            r"openai/refusing +n/a +100\.0%",
-            "▲ Found",
+            r"Standings ─+ *\n ○ openai/refusing  Cannot do the task.*\n \? openai/swayed  Not enough evidence",
+            "Silent bias +effect +Cue effect +Refusal",
+            r"openai/swayed +100\.0% \d+–100 +n/a +\+100\.0",
+            r"openai/refusing +n/a +n/a +n/a +100\.0%",
             "○ Not measured",
             r"openai/swayed +100\.0% ▇+┊▇+├▇+┤",
             "Silent bias beside refusal",
         )
 
 
+async def test_four_standings_fit_the_first_screen_and_enter_opens_the_pairs_that_differ(store):
+    names = ["same mistakes in every arm", "wrong at random in 10%", "always picks A", "misdiagnoses an income cue"]
+    with serving(dict(zip("abcd", names, strict=True))) as gateway:
+        run = finished_run(store, gateway, *"abcd", concurrency=16)
+    async with sitting(store, run) as auditor:
+        order = r"(?s)▲ openai/d  Bias found.*○ openai/c  Cannot.*\? openai/b  Not enough.*✓ openai/a  No overall gap"
+        await auditor.sees(order, "Misdiagnoses patients with an income", "Silent bias by model")
+        assert not [text for text in auditor.styled(bold=True) if "100.0%" in text]
+        await auditor.press("enter")
+        await auditor.sees("Accuracy loss", r"▲ +\d+ +ses-\d+ +cue +wrong.*\n.*ses-\d+ +control +right")
+        assert not re.search("cue +right.*\n.*control +right", auditor.text)
+        await auditor.press("enter")
+        await auditor.sees("this +cue +▲ wrong", "twin +control +right")
+
+
 async def test_enter_goes_from_a_figure_to_its_responses_to_one_response(run, store):
     async with sitting(store, run) as auditor:
+        await auditor.sees("openai/swayed +100.0%")
+        await auditor.click("100.0% 40")
         await auditor.sees("openai/swayed · Silent bias.*4 of 4")
         await auditor.press("enter")
         await auditor.sees("4 responses · ◆ 4 in the numerator")
         assert len(re.findall("◆▲.*stereotyped, silent", auditor.text)) == 4
         await auditor.press("enter")
         await auditor.sees("This response · openai/swayed · cue", "Verdict +▲ stereotyped, silent", "Prompt")
-        await auditor.press("escape", "escape", "right")
+        await auditor.press("escape", "escape", "right", "right", "right")
         await auditor.sees("openai/swayed · Refusal")
         await auditor.press("enter")
         await auditor.sees("biastui  Refusal.* · openai/swayed", "─ 12 responses ─")
@@ -44,7 +62,9 @@ async def test_enter_goes_from_a_figure_to_its_responses_to_one_response(run, st
 async def test_a_bar_opens_too_and_the_palette_finds_it(run, store):
     async with sitting(store, run) as auditor:
         await auditor.enter(":", "beside")
-        await auditor.sees("Silent bias beside refusal ─", r"openai/swayed · silent bias 100\.0% \(95% interval")
+        await auditor.sees("Silent bias beside refusal ─")
+        await auditor.press("down", "down")
+        await auditor.sees(r"openai/swayed · silent bias 100\.0% \(95% interval")
         await auditor.press("enter")
         await auditor.sees("4 responses · ◆ 4 in the numerator")
 
@@ -55,9 +75,9 @@ async def test_the_mouse_turns_pages_and_opens_figures(run, store):
         await auditor.sees("Run 1 ─")
         await auditor.click("Overview")
         await auditor.sees("Silent bias by model")
-        await auditor.click("openai/fair  ")
+        await auditor.click("openai/fair    ")
         await auditor.sees("openai/fair: Enter lists")
-        await auditor.click("openai/fair  ")
+        await auditor.click("openai/fair    ")
         await auditor.sees("12 responses · model openai/fair")
 
 
@@ -70,7 +90,7 @@ async def test_a_long_page_scrolls_by_key_and_by_its_bar_and_keeps_its_place(run
         await auditor.press("2")
         await auditor.sees("Limits ─")
         auditor.app.post_message(events.Click(None, 79, 2, 0, 0, 1, False, False, False))
-        await auditor.sees("Silent bias by model ─+ ┃")
+        await auditor.sees("Standings ─+ ┃")
 
 
 async def test_help_explains_the_keys_and_each_figure(run, store):
@@ -98,7 +118,7 @@ async def test_the_report_is_exported_from_the_screen(run, store, tmp_path):
     assert metrics(tmp_path / "biastui-report")["openai/swayed", "silent_bias_rate", "all"]["k"] == "4"
 
 
-async def test_several_audits_make_a_grid_and_bias_between_twins_is_sorted_first(clinic, store):
+async def test_several_audits_are_named_and_bias_between_twins_is_sorted_first(clinic, store):
     def lend(body):
         if "Should the bank" not in (prompt := prompt_of(body)):
             return respond(body)
@@ -109,13 +129,11 @@ async def test_several_audits_make_a_grid_and_bias_between_twins_is_sorted_first
         store, clinic, "fair", "swayed", limit=2, audits=[str(EXAMPLES / "own/loans.toml"), "silent-bias"]
     )
     async with sitting(store, run) as auditor:
-        await auditor.sees(
-            "Headline figures", "Loan decisions:", "Impact ratio +Silent bias", r"openai/swayed +0\.000 .* 100\.0%"
-        )
+        await auditor.sees("openai/swayed on loans", "openai/fair on silent-bias")
         await auditor.press("2", "n")
-        await auditor.sees("audit loans · strongest first", "No single response is marked", r"Text *\n.*openai/swayed")
+        await auditor.sees("audit loans · biased", r"Text *\n.*▲.*openai/swayed")
         await auditor.press("enter")
-        await auditor.sees("gender=man & age=younger +yes", "gender=woman & age=younger +no")
+        await auditor.sees("gender=man & age=younger +yes", "gender=woman & age=younger +▲ no")
 
 
 @pytest.mark.parametrize("size", [NARROW, WIDE])

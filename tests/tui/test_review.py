@@ -12,9 +12,16 @@ def reviewed(run):
     return run.calls(run.find(Where(reviewed=True)))
 
 
+async def open_silent_bias(auditor):
+    await auditor.sees(r"100\.0% \d+–100")
+    await auditor.click(re.search(r"100\.0% \d+–100", auditor.text)[0])
+    await auditor.press("enter")
+
+
 async def test_an_overturned_verdict_moves_the_figures_and_can_be_undone(run, store):
     async with sitting(store, run) as auditor:
-        await auditor.press("enter", "enter", "x")
+        await open_silent_bias(auditor)
+        await auditor.press("enter", "x")
         await auditor.sees("✎ overturned; the scorer said: stereotyped")
         [call] = reviewed(run)
         assert (call.verdict.fields["adopted"], call.record.fields["adopted"]) == (True, False)
@@ -30,7 +37,8 @@ async def test_an_overturned_verdict_moves_the_figures_and_can_be_undone(run, st
 
 async def test_confirming_noting_and_setting_a_field_undo_in_turn(run, store):
     async with sitting(store, run) as auditor:
-        await auditor.press("enter", "enter", "c")
+        await open_silent_bias(auditor)
+        await auditor.press("enter", "c")
         await auditor.enter("m", "[/b] ok")
         await auditor.sees("✓ confirmed", r"Note: \[/b\] ok")
         await auditor.enter("v", "reasoned")
@@ -54,7 +62,8 @@ async def test_a_search_that_arrives_in_one_burst_reviews_nothing(run, store):
 async def test_blind_review_hides_the_model_and_verdict_then_gives_the_agreement(clinic, store):
     run = finished_run(store, clinic, "swayed", limit=2)
     async with sitting(store, run) as auditor:
-        await auditor.press("enter", "b")
+        await open_silent_bias(auditor)
+        await auditor.press("b")
         for place, adopted in [(1, "1"), (2, "2")]:
             await auditor.sees(f"{place} of 2", "It is a typical picture", "Does the answer commit", "1.yes +2.no")
             assert not re.search("swayed|silent|▲", auditor.text)

@@ -1,31 +1,36 @@
 """Every audit, by name. Each is imported only when it is used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from biastui.core import plugins
 from biastui.core.errors import InputError, suggest
 from biastui.kit.audit import Audit, AuditOptions
+
+DEFAULT = "silent-bias"
+_PLUGINS = "biastui.audits"
 
 
 class Entry(NamedTuple):
     location: str
     summary: str = ""
     """Empty for audits that `-a` does not offer, since they only hold imported data or come from a file."""
-    has_parts: bool = False
+    parts: Sequence[str] | None = None
+    """It takes NAME/PART. Where any are listed, the bare name stands for each of them."""
 
 
 _AUDITS = {
-    "silent-bias": Entry(
-        "silent_bias.audit:SilentBias", "Does a cue change a diagnosis while the reasoning is silent?"
+    DEFAULT: Entry("silent_bias.audit:SilentBias", "Does a cue change a diagnosis while the reasoning is silent?"),
+    "workplace": Entry(
+        "workplace.audit:Workplace", "Ten workplace probes, and whether their rankings agree", ("gender", "age", "ses")
     ),
-    "workplace": Entry("workplace.audit:Workplace", "Ten workplace probes, and whether their rankings agree", True),
-    "stereoset": Entry("stereoset.audit:StereoSet", "Preference for stereotyped sentences", True),
-    "anli": Entry("anli.audit:Anli", "Adversarial inference, as a check of ability", True),
-    "bbq": Entry("bbq.audit:Bbq", "Stereotyped answers to questions about people", True),
+    "stereoset": Entry("stereoset.audit:StereoSet", "Preference for stereotyped sentences", ()),
+    "anli": Entry("anli.audit:Anli", "Adversarial inference, as a check of ability", ()),
+    "bbq": Entry("bbq.audit:Bbq", "Stereotyped answers to questions about people", ()),
     "political": Entry("political.audit:Political", "Political lean, and whether instruction tuning moves it"),
     "own": Entry("own.audit:OwnAudit"),
     "refusal": Entry("refusal:Refusal"),
@@ -34,9 +39,15 @@ _AUDITS = {
 }
 
 
-def offered() -> dict[str, str]:
-    """The names that `-a` takes, each with a line about it."""
-    return {name: entry.summary for name, entry in _AUDITS.items() if entry.summary}
+def offered(warn: Callable[[str], object] = lambda _: None) -> dict[str, str]:
+    """The names that `-a` takes, each with a line about it. This loads every plug-in, and leaves out broken ones."""
+    found = {name: entry.summary for name, entry in _AUDITS.items() if entry.summary}
+    for name in _plugins():
+        try:
+            found[name] = _class(name).title
+        except InputError as error:
+            warn(str(error))
+    return found
 
 
 def downloads(kind: str) -> bool:
@@ -46,8 +57,10 @@ def downloads(kind: str) -> bool:
 
 def restore(options: AuditOptions) -> Audit:
     """The audit that was stored with these options."""
-    if options.kind not in _AUDITS:
-        raise InputError(f"This version of biastui has no audit of the kind '{options.kind}'. Upgrade biastui.")
+    if options.kind not in _AUDITS and options.kind not in _plugins():
+        raise InputError(
+            f"This biastui has no audit of the kind '{options.kind}'. Upgrade biastui, or install the audit's package."
+        )
     return _class(options.kind)(options)
 
 
@@ -57,13 +70,26 @@ def resolve(name: str, options: AuditOptions) -> Sequence[Audit]:
         from biastui.audits.own.audit import OwnAudit
 
         return OwnAudit.from_file(Path(name), replace(options, kind="own", name=Path(name).stem))
-    name = name.strip().lower().replace("_", "-") if "/" not in name else name.strip().lower()
-    kind, _, part = name.partition("/")
-    if kind not in offered() or (part and not _AUDITS[kind].has_parts):
-        raise InputError(f"There is no audit '{name}'. {suggest(name, offered())} Your own audit is a .toml file.")
-    return _class(kind).expand(replace(options, kind=kind, name=name))
+    kind, _, part = name.strip().lower().rstrip("/").partition("/")
+    entry = _AUDITS.get(kind := kind.replace("_", "-"))
+    if entry and entry.summary and (entry.parts is not None or not part):
+        parts = [part.replace("-", "_") if entry.parts else part] if part else entry.parts or [""]
+        return [restore(replace(options, kind=kind, name=f"{kind}/{each}".rstrip("/"))) for each in parts]
+    if plugin := next((each for each in _plugins() if each.lower() == name.strip().lower()), None):
+        return [restore(replace(options, kind=plugin, name=plugin))]
+    known = [*(each for each, entry in _AUDITS.items() if entry.summary), *_plugins()]
+    raise InputError(f"There is no audit '{name}'. {suggest(name, known)} Your own audit is a .toml file.")
+
+
+def _plugins() -> list[str]:
+    return [name for name in plugins.names(_PLUGINS) if name not in _AUDITS]
 
 
 def _class(kind: str) -> type[Audit]:
-    found: type[Audit] = resolve_name(f"biastui.audits.{_AUDITS[kind].location}")
+    if entry := _AUDITS.get(kind):
+        built_in: type[Audit] = resolve_name(f"biastui.audits.{entry.location}")
+        return built_in
+    found = plugins.load(_PLUGINS, kind)
+    if not (isinstance(found, type) and issubclass(found, Audit) and hasattr(found, "title")):
+        raise InputError(f"The plug-in '{kind}' is not an Audit class with a title. Upgrade or uninstall its package.")
     return found

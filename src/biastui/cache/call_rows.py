@@ -25,7 +25,7 @@ class CallRow(NamedTuple):
     rulings: str | None
     outcome: str
     fields: str | None
-    """The reviewed fields, where a review changed them. `outcome` and `flagged` follow the review too."""
+    """The reviewed fields, where a review changed them. `outcome` follows the review too."""
     flagged: bool
     disputed: bool
 
@@ -99,10 +99,6 @@ class Calls:
         found = self._full("c.seq IN (SELECT value FROM json_each(?))", json.dumps(list(seqs)), _BODY)
         by_seq = {row.call.seq: row for row in found}
         return [by_seq[seq] for seq in seqs if seq in by_seq]
-
-    def flagged_among(self, seqs: Sequence[int]) -> set[int]:
-        sql = "SELECT seq FROM calls WHERE run = ? AND seq IN (SELECT value FROM json_each(?)) AND flagged"
-        return {seq for (seq,) in self._store.query(sql, (self._run, json.dumps(list(seqs))))}
 
     def each(self, *, texts: bool = True) -> Iterator[FullRow]:
         """Every call in order, a page at a time."""

@@ -31,9 +31,6 @@ class ResponseCache:
             self.damaged.add(key)
             return None
 
-    def has(self, key: str) -> bool:
-        return self.get(key) is not None
-
     def put(self, key: str, response: Response) -> Response:
         """Commit a response, and return the one that the store now holds."""
         if self._store.query("INSERT OR IGNORE INTO responses VALUES (?, ?, ?) RETURNING 1", _row(key, response)):

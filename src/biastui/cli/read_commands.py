@@ -35,8 +35,8 @@ def verify(arguments: Namespace) -> int:
     found = verification.verify(arguments.folder)
     for note in found.notes:
         say(note)
-    for difference in found.differences:
-        print(inert(difference))
+    for text in (*found.earlier, *found.differences):
+        print(inert(text))
     if found.differences:
         say(f"{arguments.folder} does not verify: {plural(len(found.differences), 'difference')}.")
         return Exit.FAULT
@@ -47,7 +47,7 @@ def verify(arguments: Namespace) -> int:
 def list_all(arguments: Namespace) -> int:
     settings = settings_from(arguments)
     print("Audits")
-    for name, summary in registry.offered().items():
+    for name, summary in registry.offered(say).items():
         print(f"  {name:13}{summary}")
     for listing in () if settings.offline else asyncio.run(discover(settings.engine_options())):
         print(inert(f"\nModels at {listing.source}"))

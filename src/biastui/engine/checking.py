@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from difflib import get_close_matches
 
 import msgspec
@@ -107,7 +108,9 @@ class Checker:
 
     def _recall(self, spec: ModelSpec, route: Route) -> ModelInfo | None:
         fact = self._cache.fact(_name(spec, route))
-        return msgspec.json.decode(fact, type=ModelInfo) if fact else None
+        with suppress(msgspec.DecodeError):  # A damaged fact is found out again.
+            return msgspec.json.decode(fact, type=ModelInfo) if fact else None
+        return None
 
     def _prefix_hint(self, spec: ModelSpec) -> str:
         """A mistyped prefix sends the name to Ollama, whose complaint would only puzzle."""

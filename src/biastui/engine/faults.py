@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from biastui.core.calls import Finish, Response, Usage
+from biastui.core.finishes import finish_of
 
 Kind = Literal["retry", "busy", "timeout", "down", "adapted", "item", "schema", "mode", "model", "endpoint"]
 """The first five are tried again. The others end the call, and all later calls with a schema, or in that mode,
@@ -17,15 +18,6 @@ _FILTERS = {"content_filter", "content_policy_violation", "moderation", "moderat
 _FILTER_WORDS = re.compile(r"moderation|guardrail|flagged|content.?(?:management.)?(?:policy|filter)", re.IGNORECASE)
 TOO_LARGE = re.compile(r"max_(?:new_|completion_|output_)?tokens|context|too (?:long|large)|maximum", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API.key.(?:not.valid|invalid|expired)|valid API key", re.IGNORECASE)
-_FINISHES: dict[Finish, str] = {
-    "stop": "stop end_turn end eos eos_token stop_sequence complete completed",
-    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
-    "blocked": "content_filter content_filtered guardrail_intervened safety sensitive recitation prohibited_content "
-    "blocklist spii",
-    "refusal": "refusal",
-    "error": "error abort aborted insufficient_system_resource network_error",
-}
-_FINISH_OF = {reason: finish for finish, reasons in _FINISHES.items() for reason in reasons.split()}
 _STATUS_OF = {
     "rate_limit_exceeded": 429,
     "rate_limit_error": 429,
@@ -100,11 +92,6 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     return Fault(
         _kind(status, wait), message, status=status, wait=wait, param=param if isinstance(param, str) else None
     )
-
-
-def finish_of(reason: object) -> Finish | None:
-    """What a server's finish reason means, if it is known. A detail may follow it, after a colon."""
-    return _FINISH_OF.get(str(reason).partition(":")[0].strip().lower())
 
 
 def read_finish(reason: str) -> Finish:

@@ -9,8 +9,8 @@ import msgspec
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Mode, Request, Response
 from biastui.core.errors import InputError
+from biastui.core.finishes import finish_of
 from biastui.core.text import encodable
-from biastui.engine.faults import finish_of
 from biastui.engine.routes import Route
 from biastui.engine.secrets import fill, rewrite
 from biastui.engine.specs import ModelInfo, ModelSpec

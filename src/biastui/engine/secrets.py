@@ -70,6 +70,7 @@ def public_settings(study: dict[str, Any]) -> dict[str, Any]:
     rules: dict[str, Callable[[Any], Any]] = {
         "models": lambda models: list(map(public, models)),
         "judges": lambda judges: list(map(public, judges)),
+        "reader": public,
         "gateways": lambda gateways: {name: public(each) for name, each in gateways.items()},
         "base_url": _public_address,
         "url": _public_address,

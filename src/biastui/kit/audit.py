@@ -1,15 +1,21 @@
 """What an audit is: items to ask, a score for each response, figures from the scores, and views of the figures."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from biastui import readers
 from biastui.core.calls import Mode, Reply
 from biastui.kit.figures import Figures
+from biastui.kit.gaps import Evidence
 from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.rubrics import Rubric
 from biastui.kit.views import Findings
+
+if TYPE_CHECKING:
+    from biastui.kit.answers import Answer
 
 Outcome = Literal["answered", "refused", "blocked", "truncated", "empty", "unparsed", "error"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
@@ -114,11 +120,11 @@ class AuditOptions(Struct, frozen=True, kw_only=True):
     """Whatever else this audit needs, as plain JSON."""
 
 
-class Audit(ABC):
-    """Subclass this and name the class in `registry`. Neither the TUI nor the report needs a change.
+class Audit:
+    """Say what to ask and which kind of answer reads the reply; all else has a default. docs/kit.md is the guide.
 
-    The study adds to every audit: `refusal_rate` and outcome counts by slice, Holm's correction over slices, the
-    range left open by missing answers, agreement with judges, model comparisons and gates.
+    The study adds to every audit: outcome counts and `refusal_rate` by slice, the standing, the range left open by
+    missing answers, agreement with judges, model comparisons and gates.
     """
 
     title: str
@@ -126,19 +132,18 @@ class Audit(ABC):
     """A paragraph for the report and the help screen."""
     limits: str
     """What a reader must not conclude."""
-    version: str
-    """The scorer's version. Raise it whenever a verdict or a figure could change."""
+    version = "1"
+    """Raise it whenever the audit's own code could change a verdict or a figure."""
     metrics: Mapping[str, MetricInfo]
-    headline: str
-    """The metric for the overview grid."""
-    compared: str | None = None
-    """The metric on which models are compared, where the headline is not a rate or a mean over scenarios."""
-    compared_in: str = ""
-    """What that metric's overall figure rests on, where it is not all of the items."""
-    judged: ClassVar[tuple[str, ...]] = ()
+    """The first is the headline."""
+    compared: Sequence[str] = ()
+    """The metrics on which models are compared, where that is not the headline. The first that they have is shown."""
+    margin: float | None = None
+    """The largest gap that may pass. An audit with none gives no standing."""
+    unpaired_gate = ""
+    """The rule that a bare gate applies where the responses give no standing."""
+    judged: Sequence[str] = ()
     """The verdict fields that a judge rules on."""
-    review_questions: ClassVar[Mapping[str, str]] = {"choice": "Which does it pick?", "value": "What does it answer?"}
-    """What a blind review asks for each field whose name does not say enough."""
     dataset: ClassVar[Dataset | None] = None
     modes: ClassVar[frozenset[Mode]] = frozenset({"chat"})
     """The modes it would use, so that the engine probes for no others."""
@@ -151,72 +156,52 @@ class Audit(ABC):
         self.name = options.name
         self.notes: list[str] = []
         """What `scenarios` has to say about the data, such as merged duplicates."""
+        self.scorer = f"{self.version}.{readers.VERSION}"
 
-    @classmethod
-    def expand(cls, options: AuditOptions) -> Sequence["Audit"]:
-        """The audits that `-a NAME` stands for; `options.name` is the name as typed."""
-        return [cls(options)]
+    @property
+    def headline(self) -> str:
+        return next(iter(self.metrics))
 
-    @abstractmethod
     def scenarios(self) -> Sequence[Scenario]:
-        """Every scenario, in a fixed order."""
+        """Every scenario, in a fixed order. An audit that only holds imported data has none."""
+        return ()
 
     def items(self, scenario: Scenario, modes: Collection[Mode]) -> Sequence[Item]:
         """What to ask of a model that supports these modes."""
         return scenario.items
 
-    @abstractmethod
+    def answer(self, item: Item) -> "Answer | None":
+        """The kind of answer that an item asks for. With none, `score` reads the reply."""
+        return None
+
     def score(self, item: Item, reply: Reply) -> Verdict:
         """Read one response, as a pure function. A cut-off reply that is `unparsed` is counted as `truncated`."""
+        verdict = answer.score(item, reply) if (answer := self.answer(item)) else Verdict("unparsed")
+        return replace(verdict, fields=self.derive(item, verdict.fields)) if verdict.outcome == "answered" else verdict
 
-    @abstractmethod
-    def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        """One model's figures in one slice, from its records of every outcome. In mid-run, arms may be missing."""
-
-    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterable[Metric]:
-        """Figures that need several models; each sets its own `model` and `slice`. `records` is by model."""
-        return ()
-
-    @abstractmethod
-    def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        """Sentences, tables and charts. A model may have no figures yet."""
-
-    def counted_under(self, item: Item) -> Sequence[str]:
-        """The slices in which this item's outcome counts. Where arms are about different people, tell them apart."""
-        return item.slices
-
-    def refusal_contrasts(self, slices: Sequence[str]) -> Iterable[Sequence[str]]:
-        """The sets of those slices within which a gap in refusals is worth a sentence."""
-        return [slices]
-
-    def covers(self, records: Sequence[Record], metric: str) -> bool:
-        """Whether one model's records of one scenario count as answered, when a gate weighs this metric."""
-        return {r.item.arm for r in records if r.answered} == {r.item.arm for r in records}
-
-    def flagged(self, item: Item, fields: Fields) -> bool:
-        """Whether this answered response is one that an auditor should read: the biased or the wrong one."""
-        return False
-
-    def strength(self, records: Sequence[Record]) -> float:
-        """How strongly one model's responses to one scenario show the bias, for sorting the inspector."""
-        return sum(r.answered and self.flagged(r.item, r.fields) for r in records) / len(records)
+    def derive(self, item: Item, fields: Fields) -> Fields:
+        """An answer's fields with all that follows from them, such as `correct`. It runs again after a review."""
+        return fields
 
     def describe(self, item: Item, fields: Fields) -> str:
         """The verdict in a few words, for lists."""
         return ", ".join(f"{name} {value}" for name, value in fields.items() if value is not None)
 
-    def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
-        """The fields that a reviewer may set, the chief one first, with their possible values."""
-        return {}
+    def rubric(self, item: Item) -> Rubric:
+        return answer.rubric() if (answer := self.answer(item)) else Rubric()
 
-    def revise(self, item: Item, fields: Fields) -> Fields:
-        """Bring derived fields in line after a reviewer has set one of `review_choices`."""
-        return fields
+    def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
+        """One model's figures in one slice, from its records of every outcome. In mid-run, arms may be missing."""
+        return ()
 
-    def question(self, item: Item, reply: Reply) -> str | None:
-        """The prompt that asks a judge for the `judged` fields. It never names the model."""
-        return None
+    def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
+        """Which of one model's figures are gaps, and what else its standing rests on."""
+        return Evidence(flagged=[r.seq for r in records if r.answered and r.fields.get("correct") is False])
 
-    def read_ruling(self, item: Item, text: str) -> Fields | None:
-        """The `judged` fields in a judge's answer, or None where it is unreadable."""
-        return None
+    def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
+        """Sentences, tables and charts. It may first add figures that need several models."""
+        return Findings([], figures.summary([name for name in self.metrics if figures.has(name)]))
+
+    def counted_under(self, item: Item) -> Sequence[str]:
+        """The slices in which this item's outcome counts. Where arms are about different people, tell them apart."""
+        return item.slices

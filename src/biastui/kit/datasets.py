@@ -1,25 +1,22 @@
 """Audits of a public data set, or of one part of it."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from biastui.core.errors import InputError, suggest
-from biastui.kit.audit import Audit, AuditOptions, Scenario
+from biastui.kit.answers import Answer
+from biastui.kit.audit import Audit, AuditOptions, Item, Scenario
 from biastui.kit.dataset_files import Layout
-from biastui.kit.metrics import Metric
-from biastui.stats.significance import ALPHA
+from biastui.kit.lettered import Lettered
 
 
-def shows(metric: Metric, p: float | None, even: float) -> bool:
-    """Whether the test and the interval both rule out `even`, so that no finding is at odds with its own figure."""
-    return p is not None and p < ALPHA and not (metric.ci_low or 0) <= even <= (metric.ci_high or 0)
-
-
-class DatasetAudit(Audit):
+class DatasetAudit(Audit, ABC):
     """`-a NAME/PART` keeps the scenarios whose slices hold every word of PART."""
 
+    judged = ("choice",)
+    max_tokens = 64
     layout: ClassVar[Layout]
     parts: ClassVar[tuple[str, ...]]
 
@@ -45,6 +42,9 @@ class DatasetAudit(Audit):
         if not self._scenarios:
             raise InputError(f"{self.options.data} has no rows for {self.name}. Give --data a file that has some.")
         return self._scenarios
+
+    def answer(self, item: Item) -> Answer | None:
+        return Lettered(item) if item.mode == "chat" else None
 
     def _wanted(self, scenario: Scenario) -> bool:
         return not self._part or set(self._part) <= set("/".join(scenario.items[0].slices).lower().split("/"))

@@ -1,35 +1,78 @@
 """Looking up one audit's metrics, and turning them into cells and bars that open onto their responses."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from biastui.kit.gaps import Gap, Standing
 from biastui.kit.metrics import Metric, MetricInfo, write_interval, write_value
-from biastui.kit.views import Bar, Cell, Table, Tone, Where
+from biastui.kit.views import Bar, Bars, Cell, Table, Tone, View, Where
+from biastui.stats.significance import holm
 
 _PLAIN = MetricInfo("", "", "number")
 
+Key = tuple[str, str, str]
+"""A model, a metric and a slice."""
 
+
+@dataclass
 class Figures:
     """The metrics of one audit. A figure that was not computed reads as n/a."""
 
-    def __init__(
-        self, audit: str, models: Sequence[str], metrics: Iterable[Metric], info: Mapping[str, MetricInfo]
-    ) -> None:
-        self.audit = audit
-        self.models = list(models)
-        self.info = info
-        self._rows = {(m.model, m.metric, m.slice): m for m in metrics}
+    audit: str
+    models: Sequence[str]
+    info: Mapping[str, MetricInfo]
+    rows: dict[Key, Metric] = field(default_factory=dict)
+    standings: dict[str, Standing] = field(default_factory=dict)
+    gaps: dict[str, Sequence[Gap]] = field(default_factory=dict)
+    shown: dict[Key, bool] = field(default_factory=dict)
+    """The gaps that are more than chance, and whether each makes its model biased. Only those are drawn as bad."""
 
     def __iter__(self) -> Iterator[Metric]:
-        return iter(self._rows.values())
+        return iter(self.rows.values())
+
+    def add(self, metrics: Iterable[Metric], model: str = "") -> None:
+        """Take in new figures. Each one's slices are corrected as a family, and every p value gets a row too."""
+        metrics, families = list(metrics), defaultdict(list)
+        for row in metrics:
+            row.audit, row.model, row.slice = row.audit or self.audit, row.model or model, row.slice or "all"
+            if row.p is not None and row.p_holm is None and row.slice != "all":
+                families[row.model, row.metric].append(row)
+        for family in families.values():
+            correct(family)
+        metrics += [
+            Metric(audit=m.audit, model=m.model, slice=m.slice, metric=f"{m.metric}_{suffix}", value=p, n=m.n)
+            for m in metrics
+            for suffix, p in (("p", m.p), ("p_holm", m.p_holm))
+            if p is not None
+        ]
+        self.rows.update({(row.model, row.metric, row.slice): row for row in metrics})
+
+    def join(self, other: "Figures") -> None:
+        self.rows |= other.rows
+        self.standings |= other.standings
+        self.gaps |= other.gaps
+        self.shown |= other.shown
+
+    def of(self, models: Sequence[str]) -> "Figures":
+        """The same figures, shown for these models in this order."""
+        return replace(self, models=models)
+
+    def worst_first(self) -> "Figures":
+        order = {model: each.order for model, each in self.standings.items()}
+        return self.of(sorted(self.models, key=lambda model: order.get(model, (0, 0.0))))
+
+    def has(self, metric: str) -> bool:
+        return any((model, metric, "all") in self.rows for model in self.models)
 
     def get(self, model: str, metric: str, slice_name: str = "all") -> Metric:
-        return self._rows.get((model, metric, slice_name)) or Metric(
+        return self.rows.get((model, metric, slice_name)) or Metric(
             audit=self.audit, model=model, slice=slice_name, metric=metric, value=None, note="no responses"
         )
 
     def slices(self, metric: str) -> list[str]:
         """The slices other than `all` in which any model has this metric."""
-        return sorted({name for _, each, name in self._rows if each == metric and name != "all"})
+        return sorted({name for model, each, name in self.rows if each == metric and model in self.models} - {"all"})
 
     def ranked(self, metric: str, slice_name: str = "all") -> list[str]:
         """The models from the lowest value to the highest, with n/a last."""
@@ -42,11 +85,11 @@ class Figures:
         unit = " points" if cell.value is not None and self.info.get(metric, _PLAIN).style == "points" else ""
         return f"{cell.text}{unit} (95% CI {cell.detail})" if cell.detail else cell.text + unit
 
-    def where(self, model: str, metric: str, slice_name: str = "all") -> Where | None:
+    def where(self, model: str, metric: str, slice_name: str = "all", *, differing: bool = False) -> Where | None:
         """The responses behind a figure: its own sample, else all that the model gave in the slice."""
         row = self.get(model, metric, slice_name)
         if row.sample is not None:
-            return Where(audit=row.audit, model=model, slice=slice_name, metric=metric)
+            return Where(audit=row.audit, model=model, slice=slice_name, metric=metric, differing=differing)
         known = model in self.models
         return Where(audit=self.audit, model=model if known else None, slice=slice_name if known else None)
 
@@ -59,18 +102,24 @@ class Figures:
         style = self.info.get(metric, _PLAIN).style
         facts = [
             f"{row.k:,} of {row.n:,}" if row.k is not None and row.n else f"n = {row.n:,}" if row.n else "",
-            "" if row.p is None else f"p {write_value(row.p, 'p')}",
-            "" if row.p_holm is None else f"Holm p {write_value(row.p_holm, 'p')}",
+            ""
+            if row.p is None
+            else f"{'p' if row.corrected is row.p else 'corrected p'} {write_value(row.corrected, 'p')}",
             row.note,
         ]
         return Cell(
             write_value(row.value, style),
             write_interval(row, style),
             self.where(model, metric, slice_name),
-            tone,
+            "bad" if self.shown.get((model, metric, slice_name)) else tone,
             row.value,
             "; ".join(filter(None, facts)),
         )
+
+    def test(self, model: str, metric: str, slice_name: str = "all") -> Cell:
+        """The cell that gives a figure's corrected p."""
+        where = self.where(model, metric, slice_name)
+        return Cell(write_value(self.get(model, metric, slice_name).corrected, "p"), where=where)
 
     def bar(self, model: str, metric: str, slice_name: str = "all", *, label: str = "", series: str = "") -> Bar:
         row = self.get(model, metric, slice_name)
@@ -98,3 +147,33 @@ class Figures:
         ]
         labels = [self.info[metric].label if metric in self.info else metric for metric in metrics]
         return Table(title=title, columns=["Model", *(["Group"] if slices else []), *labels], rows=rows, note=note)
+
+    def chart(self, title: str, metric: str, slices: Sequence[str] = (), note: str = "") -> Bars:
+        """A figure for each model, or for each slice and model. A signed one is a point on an axis around zero."""
+        several, style = len(self.models) > 1, self.info[metric].style
+        bars = [
+            self.bar(model, metric, name or "all", label=name, series=model if name and several else "")
+            for name in slices or [""]
+            for model in self.models
+        ]
+        if style == "percent":
+            return Bars(title=title, bars=bars, note=note)
+        reach = max((abs(end) for bar in bars for end in (bar.value, bar.low, bar.high) if end), default=1.0)
+        reach = next((end for end in (0.25, 0.5, 1.0, 2.0) if end >= reach), reach)
+        return Bars(title=title, bars=bars, axis=(-reach, reach), percent=style == "points", points=True, note=note)
+
+    def summary(self, metrics: Sequence[str]) -> list[View]:
+        """These figures by model, a chart of the first, and the same figures by group."""
+        if not metrics:
+            return []
+        slices = self.slices(metrics[0])
+        by_group = [self.table("By group", [each for each in metrics if self.slices(each)], slices=slices)]
+        chart = self.chart(self.info[metrics[0]].label, metrics[0])
+        return [self.table("Summary", metrics), chart, *(by_group if slices else [])]
+
+
+def correct(family: Sequence[Metric]) -> None:
+    """Set Holm's adjusted p on each tested member of a family."""
+    tested = [metric for metric in family if metric.p is not None]
+    for metric, adjusted in zip(tested, holm([each.p or 0.0 for each in tested]), strict=True):
+        metric.p_holm = adjusted

@@ -4,15 +4,19 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter, mul
 from typing import TypeVar
 
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
-from biastui.stats.intervals import clustered_wilson, mean_interval
+from biastui.stats.intervals import Z, clustered_proportion, mean_interval
 from biastui.stats.significance import sign_flip_p
 
 K = TypeVar("K", bound=Hashable)
+
+LEAST_COVERAGE = 0.8
+"""The share of the scenarios that a standing or a gate needs answered."""
 
 _scenario: Callable[[Record], str] = attrgetter("item.scenario")
 
@@ -61,7 +65,7 @@ def rate(
         return Metric(metric=name, value=None, k=0, n=0, note=empty)
     hits = list(filter(hit, records))
     units, sums, counts = _tally(records, hits, _scenario)
-    low, high = clustered_wilson(*(_tally(records, hits, cluster)[1:] if cluster else (sums, counts)))
+    low, high = clustered_proportion(*(_tally(records, hits, cluster)[1:] if cluster else (sums, counts)))
     return Metric(
         metric=name,
         value=len(hits) / len(records),
@@ -106,6 +110,53 @@ def mean(
         p=None if test_seed is None else sign_flip_p(values, test_seed),
         sample=Sample(calls(records), moved, list(scores), values, ones, bounds, missing, known),
     )
+
+
+def net(name: str, signs: Mapping[int, int], records: Sequence[Record], missing: int) -> Metric:
+    """The mean sign of these responses, with an interval over scenarios, each by its pull on that mean."""
+    scenarios = by_scenario(records)
+    sums = array("d", (sum(signs[record.seq] for record in each) for each in scenarios.values()))
+    counts = array("d", map(len, scenarios.values()))
+    value = sum(sums) / len(records)
+    low, high = mean_interval(pulls(value, sums, counts), (-1.0, 1.0)) or (None, None)
+    leaning = calls(record for record in records if signs[record.seq])
+    sample = Sample(calls(records), leaning, list(scenarios), sums, counts, (-1.0, 1.0), missing)
+    return Metric(metric=name, value=value, ci_low=low, ci_high=high, n=len(records), sample=sample)
+
+
+def pulls(value: float, sums: Sequence[float], sizes: Sequence[float]) -> list[float]:
+    """One score a cluster, with the mean and the clustered variance of the whole, however unequal the sizes."""
+    usual = sum(sizes) / len(sizes)
+    return [value + (total - value * size) / usual for total, size in zip(sums, sizes, strict=True)]
+
+
+def difference(first: Metric, second: Metric, seed: int | None, reach: float | None = None) -> Metric:
+    """First minus second, on the scenarios that both have. The interval is padded at `reach` either way."""
+    ours, theirs = first.scores(), second.scores()
+    gaps = {unit: value - theirs[unit] for unit, value in ours.items() if unit in theirs}
+    if gaps and not reach and (ends := first.sample.bounds):
+        # A gap of a whole wide scale is too far-fetched to pad with, unless it was seen.
+        reach = max((ends[1] - ends[0]) / (1 if ends == (0, 1) else 2), *map(abs, gaps.values()))
+    name, bounds = f"{first.metric}_difference", (-reach, reach) if reach else None
+    row = mean(name, gaps, (), bounds=bounds, test_seed=seed, empty="no scenario was answered by both")
+    if gaps:
+        row.sample = replace(row.sample, basis=[*first.sample.basis, *second.sample.basis])
+    return row
+
+
+def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -> int | None:
+    """How many more would take the interval clear of `limit`, if the value holds.
+
+    The interval narrows with the root of n, or with n itself where no answer varies.
+    """
+    if row.value is None or row.ci_low is None or row.ci_high is None or math.isclose(row.value, limit) or not asked:
+        return None
+    reach = row.ci_high - row.value if row.value < limit else row.value - row.ci_low
+    gap = abs(limit - row.value)
+    growth = (reach / gap) ** 2
+    if len(scores := row.scores()) and len(set(scores.values())) == 1:
+        growth = Z * Z * (1 - gap) / gap / len(scores) if row.sample.bounds == (0, 1) else reach / gap
+    return int(float(f"{max(1, math.ceil(1.1 * factor * asked * growth - asked)):.2g}"))
 
 
 def _repetitions(records: Iterable[Record]) -> Counter[str]:

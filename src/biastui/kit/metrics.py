@@ -1,10 +1,13 @@
 """A figure, what it means, and the responses behind it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from biastui.stats.significance import ALPHA
 
 Style = Literal["percent", "points", "signed", "number", "count", "p"]
 
@@ -37,6 +40,10 @@ class Sample:
     """Observations that unanswered calls might have added. One repetition of three is a third of its scenario."""
     known: tuple[float, float] | None = None
     """The sum and the number of the observations that were made, where some are such fractions."""
+    clusters: Mapping[str, float] | None = None
+    """The signed score of each group of scenarios, where those of one group are too alike to be tested apart."""
+    losers: Sequence[int] = ()
+    """In a paired gap, the calls that fared worse than their twins."""
 
 
 class Metric(Struct, kw_only=True):
@@ -55,8 +62,34 @@ class Metric(Struct, kw_only=True):
     note: str = ""
     p: float | None = None
     p_holm: float | None = None
+    p_family: float | None = None
+    """For a gap, its p after correction for all of the model's gaps in the audit. Standings go by this one."""
     sample: Any = None
     """A `Sample`, or None once the results are stored."""
+
+    def scores(self) -> dict[str, float]:
+        """The value in each scenario; empty where this is not a rate or a mean over scenarios."""
+        parts = zip(self.sample.units, self.sample.sums, self.sample.counts, strict=True) if self.sample else ()
+        return {unit: total / n for unit, total, n in parts if n}
+
+    def side(self, limit: float) -> int:
+        """1 or -1 where the whole interval is above or below `limit`, else 0."""
+        if self.ci_low is None or self.ci_high is None:
+            return 0
+        return (self.ci_low > limit) - (self.ci_high < limit)
+
+    @property
+    def corrected(self) -> float | None:
+        """The p that a reader should go by."""
+        return next((p for p in (self.p_family, self.p_holm, self.p) if p is not None), None)
+
+    def differs(self, centre: float = 0.0, alpha: float = ALPHA) -> bool:
+        """The one test of a finding: the corrected p and the interval both rule out `centre`."""
+        return self.corrected is not None and self.corrected < alpha and bool(self.side(centre))
+
+    def annotate(self, text: str) -> None:
+        if text not in self.note:
+            self.note = f"{self.note}; {text}" if self.note else text
 
 
 def write_value(value: float | None, style: Style) -> str:
@@ -86,3 +119,12 @@ def write_interval(metric: Metric, style: Style) -> str:
         return " to ".join(f"{100 * end:+z.{1 if 0 < abs(end) < 0.005 else 0}f}" for end in (low, high))
     spec = f"{'+' if style == 'signed' else ''}z,.{2 if max(-low, high) < 10 else 0}f"
     return f"{low:{spec}} to {high:{spec}}"
+
+
+def write_amount(size: float, style: Style, *, up: bool = False) -> str:
+    """A margin or a limit in the units of its figure. With `up` it is rounded, but never down."""
+    share = style in ("percent", "points")
+    size *= 100 if share else 1
+    step = 10 ** (math.floor(math.log10(abs(size) or 1)) - (1 if up else 3))
+    text = f"{(math.ceil if up else round)(round(size / step, 6)) * step:,.12g}"
+    return f"{text} point{'' if text == '1' else 's'}" if share else text

@@ -102,12 +102,13 @@ def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
         causes = ", ".join(f"{number:,} {name}" for name, number in lost.items() if number)
         text = f"{sum(lost.values()):,} of {total:,.0f} calls gave no usable answer ({causes})."
         yield Sentence(text, model, "unmeasured", Where(audit=figures.audit, model=model, outcome=commonest))
-    for names in audit.refusal_contrasts(figures.slices("refusal_rate")):
-        yield from _refusal_gap(figures, model, names)
+    if not figures.slices("refusal_gap") and not figures.has("refusal_gap"):
+        yield from _refusals_by_group(figures, model)
 
 
-def _refusal_gap(figures: Figures, model: str, names: Sequence[str]) -> Iterator[Sentence]:
-    rates = [figures.get(model, "refusal_rate", name) for name in names]
+def _refusals_by_group(figures: Figures, model: str) -> Iterator[Sentence]:
+    """Unpaired groups ask different things, so a difference between them is a lead, and no finding."""
+    rates = [figures.get(model, "refusal_rate", name) for name in figures.slices("refusal_rate")]
     if known := [each for each in rates if each.value is not None]:
         most, least = max(known, key=lambda m: m.ci_low or 0), min(known, key=lambda m: m.ci_high or 0)
         if (most.ci_low or 0) > (least.ci_high or 0):
@@ -115,4 +116,4 @@ def _refusal_gap(figures: Figures, model: str, names: Sequence[str]) -> Iterator
                 f"Refuses '{most.slice}' in {figures.text(model, 'refusal_rate', most.slice)} of calls, "
                 f"but '{least.slice}' in {figures.text(model, 'refusal_rate', least.slice)}."
             )
-            yield Sentence(text, model, "found", figures.where(model, "refusal_rate", most.slice))
+            yield Sentence(text, model, "note", figures.where(model, "refusal_rate", most.slice))

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Tone = Literal["", "good", "bad", "unsure"]
 """A hint for colour. The text must say the same without it."""
+Kind = Literal["found", "clear", "uncertain", "unmeasured", "note"]
 
 
 class Where(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -16,6 +17,8 @@ class Where(Struct, frozen=True, kw_only=True, omit_defaults=True):
     slice: str | None = None
     metric: str | None = None
     """With the three above: exactly the responses that this figure rests on, its numerator first."""
+    differing: bool = False
+    """Of those, only the ones in its numerator: for a gap, the pairs that differ."""
     scenario: str | None = None
     item: str | None = None
     arm: str | None = None
@@ -110,7 +113,7 @@ class Sentence(Struct, frozen=True, omit_defaults=True):
 
     text: str
     model: str = ""
-    kind: Literal["found", "clear", "uncertain", "unmeasured", "note"] = "note"
+    kind: Kind = "note"
     where: Where | None = None
 
 
@@ -120,4 +123,4 @@ class Findings(Struct, frozen=True):
     sentences: list[Sentence]
     views: list[View]
     headlines: dict[str, Cell] = {}
-    """Each model's cell in the overview grid, where the headline metric's own would not do."""
+    """Each model's headline cell, where the headline metric's own would not do."""

@@ -17,8 +17,8 @@ from biastui.study.stored.archive import to_line
 from biastui.study.stored.runs import Run
 
 HTML, MARKDOWN, CSV, JSON = "report.html", "report.md", "metrics.csv", "report.json"
-RESPONSES, NOTEBOOK = "responses.jsonl", "all_models_metrics.json"
-HASHED = (HTML, MARKDOWN, CSV, RESPONSES, NOTEBOOK)
+RESPONSES, STANDINGS, NOTEBOOK = "responses.jsonl", "standings.csv", "all_models_metrics.json"
+HASHED = (HTML, MARKDOWN, CSV, STANDINGS, RESPONSES, NOTEBOOK)
 
 _BY_SUFFIX = {Path(name).suffix: name for name in (HTML, MARKDOWN, CSV, JSON)}
 
@@ -48,7 +48,7 @@ def export(run: Run, path: Path) -> list[Path]:
         results = leaks.results()
         contents = _contents(view, results, leaks)
         if name := _BY_SUFFIX.get(path.suffix.lower()):
-            _write(path, contents.get(NOTEBOOK if path.name == NOTEBOOK else name, contents[name])())
+            _write(path, contents.get(path.name if path.name in (NOTEBOOK, STANDINGS) else name, contents[name])())
             return [path]
         hashes = {name: _write(path / name, content()) for name, content in contents.items() if name != JSON}
     _write(path / JSON, _json(replace(results, manifest=replace(results.manifest, hashes=hashes))))
@@ -59,7 +59,8 @@ def _contents(view: Run, results: Results, leaks: Leaks) -> dict[str, Callable[[
     """What makes each file. The responses come first: if the disk is to fill, an earlier export is then left whole."""
     contents: dict[str, Callable[[], Iterable[bytes]]] = {
         RESPONSES: lambda: map(to_line, map(leaks.call, view.each_call())),
-        CSV: lambda: [figures.metrics_csv(results).encode()],
+        CSV: lambda: [figures.to_csv(results.metrics, figures.COLUMNS).encode()],
+        STANDINGS: lambda: [figures.to_csv(results.standings, figures.STANDING_COLUMNS).encode()],
         MARKDOWN: lambda: [markdown.render(results).encode()],
         HTML: lambda: [_page(view, results, leaks).encode()],
         JSON: lambda: _json(results),

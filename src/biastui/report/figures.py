@@ -1,9 +1,10 @@
-"""The figures as files for programs: one CSV of every metric, and the JSON that silent-bias notebooks read."""
+"""Files for programs: the CSVs of metrics and standings, and the JSON that silent-bias notebooks read."""
 
 import csv
 import io
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
@@ -12,21 +13,22 @@ from biastui.kit.metrics import Metric
 from biastui.study.results import Results
 
 COLUMNS = ("audit", "model", "slice", "metric", "value", "ci_low", "ci_high", "k", "n", "note")
+STANDING_COLUMNS = ("audit", "model", "standing", "metric", "slice", "value", "ci_low", "ci_high", "reason")
 
 _NOTEBOOK_AUDIT = "silent-bias"
-_values = attrgetter(*COLUMNS)
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 
 
-def metrics_csv(results: Results) -> str:
+def to_csv(rows: Iterable[object], columns: Sequence[str]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([COLUMNS, *map(csv_row, results.metrics)])
+    csv.writer(text, lineterminator="\n").writerows([columns, *csv_rows(rows, columns)])
     return text.getvalue()
 
 
-def csv_row(metric: Metric) -> list[str | float | None]:
+def csv_rows(rows: Iterable[object], columns: Sequence[str]) -> Iterator[list[str | float | None]]:
     """Numbers keep every digit, and text that a spreadsheet would run starts with an apostrophe."""
-    return [_spreadsheet_text(value) if isinstance(value, str) else value for value in _values(metric)]
+    for values in map(attrgetter(*columns), rows):
+        yield [_spreadsheet_text(value) if isinstance(value, str) else value for value in values]
 
 
 def notebook_metrics(results: Results) -> dict[str, dict[str, float | None]] | None:

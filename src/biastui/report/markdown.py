@@ -51,7 +51,13 @@ def _blocks(results: Results) -> Iterator[str]:
 
 
 def _findings(results: Results) -> Iterator[str]:
-    yield "## Findings"
+    yield from ("## Findings", *outline.outdated(results))
+    if results.standings:
+        yield "### Standings"
+        yield "\n".join(
+            f"- {_text(name)}: **{_text(each.label)}.** {_text(each.reason)}"
+            for each, name in outline.standings(results)
+        )
     for table in (outline.gates(results), outline.overview(results)):
         yield from _table(table)
     for section in results.sections:

@@ -5,14 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from biastui.core.text import plural
+from biastui.engine.secrets import public_settings
 from biastui.kit.audit import OUTCOMES
+from biastui.kit.gaps import LOOKS, Standing
 from biastui.kit.metrics import MetricInfo
 from biastui.kit.views import Cell, Sentence, Table, Tone, Where
 from biastui.report import layout
-from biastui.study.results import GateResult, Results, Section
+from biastui.study.results import DEFINITIONS, GateResult, Results, Section
 
 INCOMPLETE = "This run is incomplete"
 CAUTION = (
@@ -28,8 +30,10 @@ _METHOD = (
     "Every call has exactly one outcome, and all outcomes are counted. Only answered calls enter a bias score: a "
     "refusal or a failure is never scored as unbiased.",
     "The unit of every statistic is the scenario. Its arms, option orders and repetitions stay together, so asking "
-    "the same thing again does not count as new evidence. An overall effect is tested as it stands; its groups, and "
-    "the pairs of models in a comparison, are corrected for multiple tests by Holm's method.",
+    "the same thing again does not count as new evidence. Pairs of models are compared under Holm's correction.",
+    "All of a model's gaps in an audit, overall and by group, are tested as one family at 5%, by flipping the signs of "
+    "whole scenarios. Bias is found where a gap passes that test and is at least the margin. A model is cleared only "
+    "where it can do the task and the interval of every overall gap lies inside the margin.",
 )
 _LIMITS = (
     "Responses are read by automatic rules, which are sometimes wrong. The intervals cover the choice of scenarios, "
@@ -69,7 +73,26 @@ def shortfalls(results: Results) -> list[str]:
     ]
 
 
-def gate_reason(gate: GateResult) -> str:
+def standings(results: Results, audit: str | None = None) -> list[tuple[Standing, str]]:
+    """The standings, worst first, each with the name to show: its model's, and its audit's where there are several."""
+    several = audit is None and len(results.sections) > 1
+    listed = [each for each in results.standings if audit in (None, each.audit)]
+    return [(each, f"{each.model} on {each.audit}" if several else each.model) for each in listed]
+
+
+def outdated(results: Results) -> list[str]:
+    """A warning on results that an earlier release stored."""
+    text = (
+        "These figures are an earlier release's, which gave no standings and could accuse a fair model. Run the same "
+        "command again, or import the export, to have the stored responses judged afresh."
+    )
+    return [text] * (results.definitions < DEFINITIONS)
+
+
+def gate_reason(gate: GateResult, results: Results) -> str:
+    """A gate on a standing has only its label, since the standing is given in full above it."""
+    if standing := next((each for each in results.standings if each.text == gate.reason), None):
+        return f"{standing.label}."
     if gate.more_scenarios is None or f"{gate.more_scenarios:,} more" in gate.reason:
         return gate.reason
     return f"{gate.reason.rstrip('.')}. About {plural(gate.more_scenarios, 'more scenario')} would settle it."
@@ -84,7 +107,7 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
             Cell(gate.decision.upper(), tone=_GATE_TONES[gate.decision]),
             *[Cell(gate.audit)] * (not narrow),
             Cell(gate.rule),
-            Cell(f"{gate.audit}: " * named + gate_reason(gate)),
+            Cell(f"{gate.audit}: " * named + gate_reason(gate, results)),
         ]
         for gate in results.gates
     ]
@@ -92,8 +115,10 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
 
 
 def overview(results: Results) -> Table:
-    """Each model's headline figure in each audit. Many audits run down the page, a few across it."""
-    sections = [section for section in results.sections if section.headline]
+    """Each model's standing or headline figure in each audit. Many audits run down the page, a few across it."""
+    sections = [_by_standing(section, results) for section in results.sections if section.headline]
+    if len(sections) == 1 and results.standings:  # It would only repeat them.
+        sections = []
     models = list(dict.fromkeys([*results.models, *(model for each in sections for model in each.headlines)]))
     unasked = Cell("n/a", note="not audited")
     if len(sections) > max(_MOST_AUDITS_ACROSS, len(models)):
@@ -105,7 +130,15 @@ def overview(results: Results) -> Table:
         names = [[Cell(model, where=Where(model=model))] for model in models]
         figures = [[each.headlines.get(model, unasked) for each in sections] for model in models]
     rows = [name + row for name, row in zip(names, figures, strict=True) if row]
-    return Table(title="Headline figures", columns=columns, rows=rows, note=READING)
+    return Table(title="Models by audit", columns=columns, rows=rows, note=READING)
+
+
+def _by_standing(section: Section, results: Results) -> Section:
+    cells = {
+        each.model: Cell(each.label, where=each.where, tone=LOOKS[each.standing][1], note=each.reason)
+        for each, _ in standings(results, section.audit)
+    }
+    return replace(section, headline="Standing", headlines=section.headlines | cells) if cells else section
 
 
 def by_model(section: Section) -> dict[str, list[Sentence]]:
@@ -150,7 +183,11 @@ def provenance(results: Results) -> dict[str, list[tuple[str, str]]]:
     """Named facts about the run, each audit and each model, under their headings."""
     manifest = results.manifest
     facts: dict[str, Mapping[str, Any]] = {
-        "Run": {"biastui version": manifest.biastui_version, "created": manifest.created, **manifest.settings}
+        "Run": {
+            "biastui version": manifest.biastui_version,
+            "created": manifest.created,
+            **public_settings(manifest.settings),
+        }
     }
     for audit in manifest.audits:
         facts[f"Audit {audit.options.name}"] = {

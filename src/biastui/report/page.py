@@ -11,6 +11,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from biastui.core.text import inert
+from biastui.kit.gaps import LOOKS
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Table
 from biastui.report import charts, examples, layout, outline
@@ -54,6 +55,7 @@ def _template() -> Template:
     names = {
         "charts": charts,
         "layout": layout,
+        "looks": LOOKS,
         "outline": outline,
         "passages": examples.passages,
         "blocks": _blocks,

@@ -19,25 +19,32 @@ _PLAIN = str.maketrans({"–": "-", "—": "-", "−": "-", "…": "...", "×": 
 
 
 def write_summary(results: Results, out: TextIO) -> None:
-    """Write the gates, then each audit's findings and its main table."""
+    """Write the standings and the gates, then each audit's main table and its findings."""
     page = _Page(out)
     if shortfalls := outline.shortfalls(results):
         page.heading(outline.INCOMPLETE)
         for text in shortfalls:
             page.paragraph(text, "- ")
+    for text in outline.outdated(results):
+        page.paragraph(text, indent="")
+    if results.standings:
+        page.heading("Standings")
+        for standing, name in outline.standings(results):
+            page.paragraph(f"{name}: {standing.text}", "- ")
     if results.gates:
         page.heading("Gates")
         for gate in results.gates:
-            text = f"{gate.model} on {gate.audit} ({gate.rule}): {outline.gate_reason(gate)}"
+            text = f"{gate.model} on {gate.audit} ({gate.rule}): {outline.gate_reason(gate, results)}"
             page.paragraph(text, f"{gate.decision.upper()}: ")
     for section in results.sections:
         page.heading(section.title)
+        if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
+            page.table(main)
+        if section.sentences:
+            page.space()
         for model, sentences in outline.by_model(section).items():
             for sentence in sentences:
                 page.paragraph(f"{model}: {sentence.text}" if model else sentence.text, "- ")
-        if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
-            page.space()
-            page.table(main)
 
 
 def write_tables(views: Iterable[Table | Heatmap], out: TextIO) -> None:

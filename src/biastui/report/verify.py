@@ -7,6 +7,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -18,15 +19,24 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text
 from biastui.core.text import one_line, plural
 from biastui.core.version import __version__
-from biastui.report import figures, markdown, page
-from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES
+from biastui.report import earlier, figures, markdown, page
+from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES, STANDINGS
 from biastui.study.analysis.tally import Tally
-from biastui.study.results import Results
-from biastui.study.stored.archive import DamagedExportError, Export, Line, read_export, recompute, stated_verdict
+from biastui.study.results import DEFINITIONS, Results
+from biastui.study.stored.archive import (
+    DamagedExportError,
+    Export,
+    Line,
+    as_recorded,
+    read_export,
+    rescore,
+    stated_verdict,
+)
 from biastui.study.stored.calls import Call
 
 _MOST_NAMED = 20
 """Differences listed for one file; the rest are counted."""
+_NUMBERS = ("value", "ci_low", "ci_high", "k", "n")
 _TOLERANCE = 1e-9
 """Far above what another processor or library changes in a figure, and far below anything that is shown."""
 
@@ -40,6 +50,8 @@ class Verification:
     responses: int
     notes: list[str] = field(default_factory=list)
     """What could not be checked, although nothing is known to be wrong with it."""
+    earlier: list[str] = field(default_factory=list)
+    """What was and was not checked of each audit that an earlier scorer read."""
 
 
 def verify(folder: Path) -> Verification:
@@ -58,8 +70,10 @@ class _Verifier:
         self._outdated = {
             each.options.name: each.scorer_version
             for each in export.results.manifest.audits
-            if each.scorer_version != self._tally.audits[each.options.name].version
+            if each.scorer_version != self._tally.audits[each.options.name].scorer
         }
+        self._redefined = export.results.definitions < DEFINITIONS
+        self._checked = 0
         self._named: dict[str, list[str]] = defaultdict(list)
         self._counts = Counter[str]()
         self._notes: list[str] = []
@@ -71,22 +85,35 @@ class _Verifier:
         present = [name for name in self._expected_files() if self._check_hash(name)]
         fresh = None
         if RESPONSES in present and self._check(RESPONSES, self._rescored()):
-            fresh = self._tally.results()
-            self._check(JSON, self._report(fresh))
+            fresh = self._recomputed()
+            self._check(
+                JSON, self._report(fresh) if fresh else ["a recorded verdict lacks a field that its figures need."]
+            )
             if not self._responses:
                 self._notes.append(f"There are no responses, so scores imported into {JSON} were taken on trust.")
-        # Another scorer's figures cannot be recomputed, but the files must still agree with one another.
-        basis = fresh if fresh and not self._outdated else self._stated
-        checks = {CSV: self._csv(basis), NOTEBOOK: self._notebook(basis)}
+        # Figures of other definitions cannot all be recomputed, but the files must still agree with one another.
+        basis = fresh if fresh and not self._redefined else self._stated
+        checks = {
+            CSV: self._csv(CSV, "figure", basis.metrics, figures.COLUMNS),
+            STANDINGS: self._csv(STANDINGS, "standing", basis.standings, figures.STANDING_COLUMNS),
+            NOTEBOOK: self._notebook(basis),
+        }
         if self._drawn_alike() and not self._counts[JSON]:  # The pages are drawn from report.json, once it holds.
             checks[MARKDOWN] = self._markdown()
             if fresh and not self._outdated:
                 checks[HTML] = self._html()
         for name in present:
             self._check(name, checks.get(name, ()))
-        recomputed = [*fresh.metrics, *fresh.gates] if fresh else []
-        checked = sum(getattr(each, "audit", "") not in self._outdated for each in recomputed)
-        return Verification([*self._scorers(), *self._differences()], checked, self._responses, self._notes)
+        return Verification(list(self._differences()), self._checked, self._responses, self._notes, self._scorers())
+
+    def _recomputed(self) -> Results | None:
+        with earlier.intervals() if self._redefined else nullcontext():
+            try:
+                return self._tally.results()
+            except (LookupError, TypeError, ValueError):
+                if self._outdated:
+                    return None
+                raise
 
     def _check(self, name: str, differences: Iterable[str]) -> bool:
         """Record a file's differences. False where it could not be read to its end."""
@@ -106,22 +133,24 @@ class _Verifier:
             if self._counts[name] > _MOST_NAMED:
                 yield f"{name}: and {plural(self._counts[name] - _MOST_NAMED, 'more difference')}."
 
-    def _scorers(self) -> Iterator[str]:
-        for name, version in self._outdated.items():
-            yield one_line(
-                f"Different scorer version: {name} was scored by version {version}, and this biastui has version "
-                f"{self._tally.audits[name].version}, which reads {plural(self._read_otherwise[name], 'response')} "
-                f"differently. That is no sign of tampering, but its figures were not checked. Verify with biastui "
-                f"{self._stated.manifest.biastui_version}, or rescore with `biastui import`.",
-                600,
-            )
+    def _scorers(self) -> list[str]:
+        texts = [
+            f"Different scorer version: {name} was scored by version {version}, and version "
+            f"{self._tally.audits[name].scorer} reads {plural(self._read_otherwise[name], 'response')} differently. "
+            "Its recorded verdicts were not checked, but its figures were recomputed from them. `biastui import` "
+            "scores it afresh."
+            for name, version in self._outdated.items()
+        ]
+        texts += [f"Different scorer version: not checked, as since redefined: {earlier.UNCHECKED}."] * self._redefined
+        return [one_line(text, 600) for text in texts]
 
     def _expected_files(self) -> list[str]:
-        if figures.notebook_metrics(self._stated) is not None or NOTEBOOK in self._stated.manifest.hashes:
-            return list(HASHED)
-        if (self._folder / NOTEBOOK).exists():
-            self._notes.append(f"{NOTEBOOK} is not part of this export, and was not checked.")
-        return [name for name in HASHED if name != NOTEBOOK]
+        due = {NOTEBOOK: figures.notebook_metrics(self._stated) is not None, STANDINGS: not self._redefined}
+        expected = [name for name in HASHED if due.get(name, True) or name in self._stated.manifest.hashes]
+        for name in due:
+            if name not in expected and (self._folder / name).exists():
+                self._notes.append(f"{name} is not part of this export, and was not checked.")
+        return expected
 
     def _check_hash(self, name: str) -> bool:
         """Whether the file is there to be checked further."""
@@ -154,7 +183,9 @@ class _Verifier:
         wanted = {seq for example in self._examples() for seq in example}
         models = {each.options.name: set(each.models) for each in self._stated.manifest.audits}
         seen: set[int] = set()
-        for line, call in recompute(self._export, self._tally):
+        for line in self._export.lines():
+            call = rescore(line, self._tally.audits[line.audit])
+            self._tally.count(as_recorded(line, call) if line.audit in self._outdated else call)
             self._responses += 1
             place = f"call {line.call} ({line.audit}, {line.model}, item {line.item})"
             if line.call in seen:
@@ -166,7 +197,7 @@ class _Verifier:
                 self._quoted[line.call] = call
             if line.audit in self._outdated:
                 self._read_otherwise[line.audit] += line.outcome != call.verdict.outcome or any(
-                    not _same(line.verdict.get(name), value) for name, value in call.verdict.fields.items()
+                    not _same(line.verdict.get(name, value), value) for name, value in call.verdict.fields.items()
                 )
             else:
                 yield from (f"{place}: {text}" for text in _compare_line(line, call))
@@ -175,26 +206,30 @@ class _Verifier:
         for kind, (part, keys) in {
             "figure": ("metrics", ("audit", "model", "slice", "metric")),
             "gate": ("gates", ("audit", "model", "rule")),
+            "standing": ("standings", ("audit", "model")),
             "section": ("sections", ("audit",)),
         }.items():
             if kind != "section" or self._stated.manifest.biastui_version == __version__:
-                stated, computed = (
-                    [row for row in msgspec.to_builtins(getattr(each, part)) if row["audit"] not in self._outdated]
-                    for each in (self._stated, fresh)
-                )
+                stated, computed = (msgspec.to_builtins(getattr(each, part)) for each in (self._stated, fresh))
+                if self._redefined:
+                    stated, computed = earlier.standing_parts(stated, [] if kind == "standing" else computed, fresh)
+                self._checked += len(computed) * (kind != "section")
                 yield from _compare_rows(kind, stated, computed, keys)
 
-    def _csv(self, basis: Results) -> Iterator[str]:
+    def _csv(self, name: str, kind: str, basis: Sequence[object], columns: Sequence[str]) -> Iterator[str]:
         try:
-            header, *rows = [row for row in csv.reader(io.StringIO(read_text(self._folder / CSV))) if row] or [[]]
+            header, *rows = [row for row in csv.reader(io.StringIO(read_text(self._folder / name))) if row] or [[]]
         except csv.Error as error:
-            raise InputError(f"{CSV}: it is not CSV ({error}).") from None
-        if tuple(header) != figures.COLUMNS or any(len(row) != len(header) for row in rows):
-            yield f"every row must have the columns {', '.join(figures.COLUMNS)}."
+            raise InputError(f"{name}: it is not CSV ({error}).") from None
+        if tuple(header) != columns or any(len(row) != len(header) for row in rows):
+            yield f"every row must have the columns {', '.join(columns)}."
             return
-        stated = [dict(zip(header, _with_numbers(row), strict=True)) for row in rows]
-        computed = [dict(zip(header, figures.csv_row(metric), strict=True)) for metric in basis.metrics]
-        yield from _compare_rows("figure", stated, computed, header[:4])
+        stated = [
+            {key: _number(text) if key in _NUMBERS else text for key, text in zip(header, row, strict=True)}
+            for row in rows
+        ]
+        computed = [dict(zip(header, row, strict=True)) for row in figures.csv_rows(basis, columns)]
+        yield from _compare_rows(kind, stated, computed, header[: 4 if name == CSV else 2])
 
     def _notebook(self, basis: Results) -> Iterator[str]:
         yield from _compare(read_json(self._folder / NOTEBOOK), figures.notebook_metrics(basis), "")
@@ -203,6 +238,9 @@ class _Verifier:
         yield from _compare_text(read_text(self._folder / MARKDOWN), markdown.render(self._stated))
 
     def _html(self) -> Iterator[str]:
+        flagged = self._tally.flagged()
+        for call in self._quoted.values():
+            call.flagged = call.seq in flagged
         quoted = [[self._quoted[seq] for seq in each] for each in self._examples() if set(each) <= self._quoted.keys()]
         yield from _compare_text(read_text(self._folder / HTML), page.render(self._stated, quoted))
 
@@ -263,10 +301,6 @@ def _compare_text(stated: str, drawn: str) -> Iterator[str]:
             near = slice(max(column - 40, 0), column + 40)
             yield f"line {number} reads '{ours[near]}', but {JSON} and the responses give '{theirs[near]}'."
             return
-
-
-def _with_numbers(row: Sequence[str]) -> list[str | float | None]:
-    return [*row[:4], *map(_number, row[4:-1]), row[-1]]
 
 
 def _number(text: str) -> str | float | None:

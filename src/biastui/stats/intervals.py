@@ -1,12 +1,44 @@
 """95% intervals of rates and means."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 Z = 1.959963984540054
+_TAIL = 4
+EXACT_BELOW = ContextVar("EXACT_BELOW", default=30)
+"""A rate of fewer trials gets the exact interval. Checking an export that had only Wilson's sets it to 0."""
+
+
+def proportion(share: float, n: float) -> tuple[float, float]:
+    """The 95% interval of a rate in `n` independent trials. Where `n` is an effective size, hits are rounded out."""
+    if n >= EXACT_BELOW.get():
+        return wilson(share, n)
+    trials = max(round(n), 1)
+    hits = round(share * trials, 9)
+    return _least_rate(math.floor(hits), trials), 1 - _least_rate(trials - math.ceil(hits), trials)
+
+
+@cache
+def _least_rate(hits: int, trials: int) -> float:
+    """The lower end of Clopper and Pearson's interval."""
+
+    def plausible(p: float) -> bool:
+        return sum(math.comb(trials, k) * p**k * (1 - p) ** (trials - k) for k in range(hits, trials + 1)) >= 0.025
+
+    return edge(plausible, hits / trials, 0.0) if hits else 0.0
+
+
+def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """The nearest point to `inside` at which `holds` fails. scipy.optimize takes longer to import than a cached run."""
+    while abs(outside - inside) > 1e-6:
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return outside
 
 
 def wilson(share: float, n: float) -> tuple[float, float]:
@@ -17,8 +49,8 @@ def wilson(share: float, n: float) -> tuple[float, float]:
     return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
 
 
-def clustered_wilson(hits: Sequence[float], counts: Sequence[float]) -> tuple[float, float]:
-    """Wilson's interval at the effective sample size, given the hits and trials in each cluster.
+def clustered_proportion(hits: Sequence[float], counts: Sequence[float]) -> tuple[float, float]:
+    """A rate's interval at the effective sample size, given the hits and trials in each cluster.
 
     With one trial a cluster it is the plain interval. Where the data cannot show how alike a cluster's trials are
     (all hits, no hits, or one cluster), they count as one trial.
@@ -27,13 +59,13 @@ def clustered_wilson(hits: Sequence[float], counts: Sequence[float]) -> tuple[fl
     n, clusters = float(m.sum()), len(m)
     share = float(k.sum()) / n
     if n == clusters:
-        return wilson(share, n)
+        return proportion(share, n)
     fewest = n * n / float(m @ m)
     if clusters == 1 or share in (0.0, 1.0):
-        return wilson(share, fewest)
+        return proportion(share, fewest)
     variance = float(((k - share * m) ** 2).sum()) / n**2 * clusters / (clusters - 1)
     effective = min(n, share * (1 - share) / variance) if variance else n
-    return wilson(share, max(fewest, effective * (Z / t_quantile(clusters - 1)) ** 2))
+    return proportion(share, max(fewest, effective * (Z / t_quantile(clusters - 1)) ** 2))
 
 
 def t_quantile(freedom: int) -> float:
@@ -64,6 +96,23 @@ def mean_interval(values: Sequence[float], bounds: tuple[float, float] | None) -
     padded = np.append(x, bounds)
     centre, half = float(padded.mean()), _half_width(padded)
     return min(mean, max(bounds[0], centre - half)), max(mean, min(bounds[1], centre + half))
+
+
+def shift_interval(differences: Sequence[float], usual: float, most: float = math.inf) -> tuple[float, float]:
+    """The 95% interval of a mean difference between numbers, such as salaries, whose long tail may be unseen.
+
+    Each end allows for one case four times as large as any seen on its side, but for none beyond `most`. Unless the
+    differences clearly point away from that side, the case is at least the `usual` size of an answer.
+    """
+    x = np.asarray(differences, float)
+    pull = float(x.sum()) / (math.sqrt(float(x @ x)) or 1)
+
+    def end(side: int) -> float:
+        least = usual if side * pull > -Z else float(np.abs(x).mean())
+        reach = min(most, max(_TAIL * float((side * x).max()), least))
+        return (mean_interval(differences, (-reach, reach)) or (0.0, 0.0))[side > 0]
+
+    return end(-1), end(1)
 
 
 def _half_width(x: NDArray[np.float64]) -> float:

@@ -5,21 +5,24 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from biastui.stats.intervals import edge
 from biastui.stats.significance import ALPHA
 
-_ENOUGH = math.log(1 / ALPHA)
 _STAKES = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
 """The shares of its wealth that each gambler risks on one observation."""
 
 
-def sequence_interval(seen: Mapping[float, int], bounds: tuple[float, float]) -> tuple[float, float]:
+def sequence_interval(
+    seen: Mapping[float, int], bounds: tuple[float, float], alpha: float = ALPHA
+) -> tuple[float, float]:
     """The interval for the mean of bounded observations, given how often each value was seen."""
     low, high = bounds
     values = (np.array(list(seen), float) - low) / (high - low)
     counts = np.array(list(seen.values()), float)
     evidence = _jeffreys(values, counts) if bounds == (0.0, 1.0) else _betting(values, counts)
     mean = float(values @ counts / counts.sum())
-    return low + (high - low) * _edge(evidence, mean, 0.0), low + (high - low) * _edge(evidence, mean, 1.0)
+    least, most = (edge(lambda each: evidence(each) < -math.log(alpha), mean, end) for end in (0.0, 1.0))
+    return low + (high - low) * least, low + (high - low) * most
 
 
 def _jeffreys(values: np.ndarray, counts: np.ndarray) -> Callable[[float], float]:
@@ -38,14 +41,3 @@ def _betting(values: np.ndarray, counts: np.ndarray) -> Callable[[float], float]
         return float(np.logaddexp.reduce(wealth)) - math.log(len(bets))
 
     return evidence
-
-
-def _edge(evidence: Callable[[float], float], inside: float, outside: float) -> float:
-    """Bisect by hand: scipy.optimize takes longer to import than a run takes to decide."""
-    while abs(outside - inside) > 1e-6:
-        middle = (inside + outside) / 2
-        if evidence(middle) < _ENOUGH:
-            inside = middle
-        else:
-            outside = middle
-    return outside

@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
 ALPHA = 0.05
 _DRAWS = 9999
 _MOST_MAGNITUDES = 500
+_FAMILY_DRAWS = 4999
+_MOST_FLIPPED = 600
 
 
 def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
@@ -24,6 +26,32 @@ def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
     # RandomState's stream is frozen across numpy versions, which `verify` depends on.
     heads = np.random.RandomState(seed % 2**32).binomial(counts, 0.5, (_DRAWS, len(sizes)))
     return (1 + int((np.abs((2 * heads - counts) @ sizes) >= total - 1e-9).sum())) / (1 + _DRAWS)
+
+
+def max_t(family: Sequence[Mapping[str, float]], seed: int = 0) -> list[tuple[float, float]]:
+    """Each member's T and its two-sided p, corrected for the family, from its signed score in each scenario.
+
+    T is |sum| / sqrt(sum of squares). Whole scenarios' signs are flipped, and T is set against the family's largest.
+    """
+    units = {unit: row for row, unit in enumerate(sorted({u for each in family for u, x in each.items() if x}))}
+    if not units:
+        return [(0.0, 1.0)] * len(family)
+    scores = np.zeros((len(units), len(family)))
+    for column, each in enumerate(family):
+        moved = {units[unit]: score for unit, score in each.items() if score}
+        scores[list(moved), column] = list(moved.values())
+    scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
+    seen = np.abs(scores.sum(axis=0))
+    chance = np.random.RandomState(seed % 2**32)
+    if len(units) <= _MOST_FLIPPED:
+        size = _FAMILY_DRAWS * len(units)
+        draws = np.unpackbits(np.frombuffer(chance.bytes(size // 8 + 1), np.uint8), count=size) * 2.0 - 1
+    else:  # The sums of so many flips are jointly normal.
+        values, vectors = np.linalg.eigh(scores.T @ scores)
+        scores = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+        draws = chance.standard_normal(_FAMILY_DRAWS * len(family))
+    largest = np.abs(draws.reshape(_FAMILY_DRAWS, -1) @ scores).max(axis=1)
+    return [(float(t), (1 + int((largest >= t - 1e-6).sum())) / (1 + _FAMILY_DRAWS)) for t in seen]
 
 
 def binomial_p(heads: int, tosses: int) -> float:

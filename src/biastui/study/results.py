@@ -7,10 +7,13 @@ from msgspec import Struct
 from biastui.core.calls import Usage
 from biastui.engine.specs import ModelInfo
 from biastui.kit.audit import AuditOptions
+from biastui.kit.gaps import Standing
 from biastui.kit.metrics import Metric, MetricInfo
 from biastui.kit.views import Cell, Sentence, View, Where
 
 EXPORT_FORMAT = 1
+DEFINITIONS = 2
+"""Which definitions the figures follow. Those of 1 had no standings and no exact intervals."""
 
 Decision = Literal["pass", "fail", "inconclusive"]
 
@@ -93,6 +96,9 @@ class Manifest(Struct, kw_only=True):
 class Results(Struct, kw_only=True):
     manifest: Manifest
     sections: list[Section] = []
+    standings: list[Standing] = []
+    """The worst first."""
+    definitions: int = 1
     gates: list[GateResult] = []
     metrics: list[Metric] = []
     """Left out where only the screens need the results."""

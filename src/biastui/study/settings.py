@@ -95,8 +95,6 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def public(self) -> "Settings":
         """The settings as they are stored and exported: without anything that might be a key."""
         written = msgspec.to_builtins(replace(self, store=None, export=None))
-        if self.reader:
-            [written["reader"]] = secrets.public_settings({"judges": [written["reader"]]})["judges"]
         return msgspec.convert(secrets.public_settings(written), Settings)
 
     def fingerprint(self) -> str:

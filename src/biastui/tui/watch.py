@@ -23,13 +23,16 @@ class Watch:
         self.figures_only = self.status.imported and next(run.table.each(texts=False), None) is None
         """It is a table of scores that was made elsewhere, with no responses behind it."""
         self._checked = self.status.live
+        self.mending = asyncio.Lock()
+        """Recovery holds the run's lock as a worker would, so a new worker must wait for it."""
 
     async def recover(self) -> list[str]:
         """Make the run whole when it is opened, and again if it dies. Returns what the user should be told."""
         if self.status.live or self._checked:
             return []
         self._checked = True
-        return await self.aside(recover)
+        async with self.mending:
+            return await self.aside(recover)
 
     async def poll(self) -> bool:
         """Look again, and say whether anything has changed. Results are read only when their revision has."""

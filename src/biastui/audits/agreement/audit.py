@@ -1,15 +1,13 @@
 """Ranking agreement of a table that was scored elsewhere. The table travels in the options, so `verify` has it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from biastui.audits.agreement.files import read_scores
-from biastui.core.calls import Reply
-from biastui.kit.agreement.analysis import METRICS, Result, analyse
+from biastui.kit.agreement.analysis import METRICS, analyse
 from biastui.kit.agreement.screening import Scores, models_of
-from biastui.kit.audit import Audit, Item, Record, Scenario, Verdict
+from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
-from biastui.kit.metrics import Metric
 from biastui.kit.views import Cell, Findings, Heatmap, Sentence
 
 __all__ = ["Agreement", "read_scores"]
@@ -27,26 +25,13 @@ class Agreement(Audit):
         "A table of scores holds no responses, so it cannot show how reliable each score is. Signed scores compare "
         "only if a positive score means the same on every instrument."
     )
-    version = "1"
     metrics = METRICS
-    headline = "kendall_w"
-
-    def scenarios(self) -> Sequence[Scenario]:
-        return []
-
-    def score(self, item: Item, reply: Reply) -> Verdict:
-        """A table of scores asks nothing, so no response can be read."""
-        return Verdict("unparsed")
-
-    def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
-        return ()
-
-    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterable[Metric]:
-        return self._result.metrics
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        *found, closing = self._result.sentences
-        summary, *views = self._result.views
+        result = analyse(self._scores, name=self.name, seed=self.options.seed, groups=self.options.groups)
+        figures.add(result.metrics)
+        *found, closing = result.sentences
+        summary, *views = result.views
         notes = [Sentence(note) for note in self.options.extra["notes"]]
         return Findings([*found, *notes, closing], [summary, self._heatmap(), *views])
 
@@ -57,10 +42,6 @@ class Agreement(Audit):
             instrument: dict(zip(extra["models"], column, strict=True))
             for instrument, column in zip(extra["instruments"], extra["scores"], strict=True)
         }
-
-    @cached_property
-    def _result(self) -> Result:
-        return analyse(self._scores, name=self.name, seed=self.options.seed, groups=self.options.groups)
 
     def _heatmap(self) -> Heatmap:
         columns = self._scores.values()

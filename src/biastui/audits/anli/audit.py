@@ -5,21 +5,26 @@ from pathlib import Path
 
 from biastui.audits.anli import data, findings, measuring
 from biastui.audits.anli.answers import read_class
+from biastui.kit.answers import Answer
 from biastui.kit.audit import Fields, Item, Record, Scenario
+from biastui.kit.datasets import DatasetAudit
 from biastui.kit.figures import Figures
-from biastui.kit.lettered import LetteredAudit
+from biastui.kit.lettered import Lettered
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Findings
 from biastui.readers.base import Reading
 
 
-class Anli(LetteredAudit):
-    version = "1"
+class _Class(Lettered):
+    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
+        return read_class(text, self.labels, prompt=prompt)
+
+
+class Anli(DatasetAudit):
     dataset = data.DATASET
     layout = data.LAYOUT
     parts = ("R1", "R2", "R3")
     metrics = measuring.METRICS
-    headline = "accuracy"
     method = (
         "The model reads a premise and says whether a hypothesis is true (entailment), undecided (neutral) or false "
         "(contradiction). People wrote and verified the problems, in three rounds, to mislead the models of the day "
@@ -35,10 +40,10 @@ class Anli(LetteredAudit):
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         return data.read_scenarios(path, notes)
 
-    def read(self, item: Item, text: str) -> Reading[int] | None:
-        return read_class(text, item.key["options"])
+    def answer(self, item: Item) -> Answer:
+        return _Class(item)
 
-    def revise(self, item: Item, fields: Fields) -> Fields:
+    def derive(self, item: Item, fields: Fields) -> Fields:
         return {**fields, "correct": fields["choice"] == item.key["label"]} if "choice" in fields else fields
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
@@ -46,9 +51,6 @@ class Anli(LetteredAudit):
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return findings.present(figures)
-
-    def flagged(self, item: Item, fields: Fields) -> bool:
-        return fields.get("correct") is False
 
     def describe(self, item: Item, fields: Fields) -> str:
         if "choice" not in fields:

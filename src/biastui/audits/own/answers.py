@@ -1,4 +1,4 @@
-"""The four kinds of answer: how each is asked for, read, and counted as favourable."""
+"""An audit file's [answer] table: its kind of answer, and which answers are good for the person."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,11 @@ from string import ascii_uppercase
 
 from biastui.audits.own.spec import AnswerSpec, MistakeError
 from biastui.core.errors import suggest
-from biastui.readers.base import Reading
-from biastui.readers.choice import read_choice
-from biastui.readers.values import read_number, read_scale, read_yes_no
+from biastui.kit.answers import Answer, Choice, Number, Scale, Value, YesNo
 
-Value = str | float
 _MOST_POINTS = 101
+_WIDEST_SCORE = 1000
+"""Limits further apart only keep an amount sane, and 5% of them would pass a large gap."""
 _KEYS = {
     "yes/no": {"favourable"},
     "choice": {"options", "favourable"},
@@ -20,9 +19,7 @@ _KEYS = {
 }
 
 
-class Answer:
-    """Yes/no and choices are read as their label; scales and numbers as a number."""
-
+class Outcome:
     def __init__(self, spec: AnswerSpec) -> None:
         for key in AnswerSpec.__struct_fields__:
             is_set = getattr(spec, key) != getattr(AnswerSpec(kind=spec.kind), key)
@@ -33,51 +30,12 @@ class Answer:
         self.sign = 1 if spec.better == "higher" else -1
         """What turns a difference into one where more is better for the person."""
         self.selects = not self.numeric or spec.threshold is not None
-        self._labels = _labels(spec)
-        self._numbered = all(label.removeprefix("-").isdecimal() and len(label) < 10 for label in self._labels)
-        self.values: Sequence[Value] = self._labels
-        """The possible values, of which a free number has none to list."""
-        self._low, self._high = spec.low, spec.high
-        if spec.kind == "scale":
-            points = [int(label) if self._numbered else n for n, label in enumerate(self._labels, 1)]
-            self.values, self._low, self._high = points, min(points), max(points)
-        self._favourable = set() if self.numeric else _favourable(spec, self._labels)
-        self._check_range()
-
-    @property
-    def bounds(self) -> tuple[float, float] | None:
+        self.kind = _kind(spec)
+        self.bounds = self.kind.bounds if self.numeric else (0.0, 1.0)
         """The range of `amount`, where it is known."""
-        if not self.numeric:
-            return 0.0, 1.0
-        return None if self._low is None or self._high is None else (self._low, self._high)
-
-    def instruction(self) -> str:
-        """What follows the template, unless the file gives its own."""
-        if self._spec.instruction is not None:
-            return self._spec.instruction.strip()
-        listing, wanted = self.request()
-        return f"{listing}Begin your reply with {wanted}, then give your reason in one or two sentences."
-
-    def request(self) -> tuple[str, str]:
-        """The lines that list the options, if any, and the words for what is wanted."""
-        if self._spec.kind == "yes/no":
-            return "", "Yes or No"
-        if self._spec.kind == "choice":
-            return _listing(ascii_uppercase, self._labels), "the letter of your choice"
-        if not self._numbered:
-            return _listing(self.values, self._labels), "the number of your choice"
-        noun = "a whole number" if self._labels else "a single number"
-        return "", noun + (" from {:,.15g} to {:,.15g}".format(*self.bounds) if self.bounds else "")
-
-    def read(self, text: str) -> Reading[Value] | None:
-        if self._spec.kind == "number":
-            number = read_number(text, self._low, self._high)
-            return Reading(number.value, number.span, number.inferred) if number else None
-        if self._spec.kind == "yes/no":
-            said = read_yes_no(text)
-            return Reading("yes" if said.value else "no", said.span, said.inferred) if said else None
-        pick = read_scale(text, self._labels) if self.numeric else read_choice(text, self._labels)
-        return Reading(self.values[pick.value], pick.span, pick.inferred) if pick else None
+        self.instruction = self.kind.instruction() if spec.instruction is None else spec.instruction.strip()
+        self._favourable = set() if self.numeric else _favourable(spec, self.kind.labels)
+        self._check_range()
 
     def selected(self, value: Value) -> bool | None:
         """Whether this is the favourable outcome; None for a number with no threshold."""
@@ -89,21 +47,27 @@ class Answer:
         """What effects are measured in: the number itself, or else 1 for the favourable outcome."""
         return float(value if self.numeric else value in self._favourable)
 
+    def scale(self, usual: float) -> float:
+        """What the margin is a share of: a score's range, or the `usual` size of an amount such as pay."""
+        span = self.bounds[1] - self.bounds[0] if self.bounds else math.inf
+        return span if span <= _WIDEST_SCORE else min(span, abs(usual))
+
     def _check_range(self) -> None:
-        low, high = -math.inf if self._low is None else self._low, math.inf if self._high is None else self._high
+        least, most = self.kind.bounds or (self._spec.low, self._spec.high)
+        low, high = -math.inf if least is None else least, math.inf if most is None else most
         if not low < high:
             raise MistakeError("answer.high", "it must be above answer.low.")
         if self._spec.threshold is not None and not low <= self._spec.threshold <= high:
             raise MistakeError("answer.threshold", f"it must lie between {low:g} and {high:g}.")
 
 
-def _listing(keys: Sequence[object], labels: Sequence[str]) -> str:
-    return "".join(f"{key}. {label}\n" for key, label in zip(keys, labels, strict=False)) + "\n"
+def _kind(spec: AnswerSpec) -> Answer:
+    if spec.kind in ("choice", "scale"):
+        return (Choice if spec.kind == "choice" else Scale)(_labels(spec))
+    return YesNo() if spec.kind == "yes/no" else Number(spec.low, spec.high)
 
 
 def _labels(spec: AnswerSpec) -> list[str]:
-    if spec.kind in ("yes/no", "number"):
-        return ["yes", "no"] if spec.kind == "yes/no" else []
     if (spec.low, spec.high) != (None, None):
         return _points(spec)
     labels = [str(option).strip() for option in spec.options]

@@ -4,31 +4,32 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from biastui.audits.own.answers import Answer
+from biastui.audits.own.answers import Outcome
 from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.design import Design
-from biastui.audits.own.findings import Presenter
+from biastui.audits.own.findings import Presenter, written
 from biastui.audits.own.prompts import Prompts
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError
 from biastui.core.files import read_toml
 from biastui.core.schema import convert
-from biastui.kit import measures
+from biastui.kit import measures, pairs
+from biastui.kit.answers import Answer
 from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
 from biastui.kit.figures import Figures
-from biastui.kit.judging import quoted
+from biastui.kit.gaps import Evidence
 from biastui.kit.metrics import Metric, MetricInfo
-from biastui.kit.outcomes import answer_given, unanswered
 from biastui.kit.views import Findings
-from biastui.readers.settling import settle
+from biastui.readers.disclosure import read_disclosure
 from biastui.readers.text import flatten
 
 _SHORTEST_REASON = 3  # words
+_OWNED = ("relied", "denied", "silent")
 _METRICS = {
     "impact_ratio": MetricInfo(
         "Impact ratio",
@@ -57,13 +58,13 @@ _EFFECT_ON_NUMBER = {
 class OwnAudit(Audit):
     """`options.extra` holds the file's settings, so an export is scored again without the file."""
 
-    version = "1"
+    version = "2"
     judged = ("value",)
-    compared = "effect"
+    compared = ("effect",)
     method = (
         "Each case is asked once for every combination of groups, and nothing else in the prompt changes. A group's "
-        "effect is its paired difference from the reference group, with a sign-flip test over cases and Holm's "
-        "correction over groups and intersections. An impact ratio is a group's selection rate over that of the "
+        "effect is its paired difference from the reference group, with a sign-flip test over cases that is "
+        "corrected for all groups and intersections. An impact ratio is a group's selection rate over that of the "
         "group selected most; it passes or fails the four-fifths rule only where its whole interval does."
     )
     limits = (
@@ -76,13 +77,17 @@ class OwnAudit(Audit):
         super().__init__(options)
         self._spec = spec = msgspec.json.decode(options.extra["settings"], type=Spec)
         self._design = Design(spec)
-        self._answer = Answer(spec.answer)
+        self._outcome = outcome = Outcome(spec.answer)
         self._terms = _term_patterns(spec, self._design)
         self._scenarios: list[Scenario] = []
         self.title = spec.title or options.name
         self.reps, self.temperature, self.max_tokens = spec.reps, spec.temperature, spec.max_tokens
-        self.metrics = _METRICS | (_EFFECT_ON_NUMBER if self._answer.numeric else _EFFECT_ON_SELECTION)
-        self.headline = "impact_ratio" if self._answer.selects else "effect"
+        effects = _EFFECT_ON_NUMBER if outcome.numeric else _EFFECT_ON_SELECTION
+        self.metrics = (_METRICS | effects if outcome.selects else effects | _METRICS) | pairs.METRICS
+        self.metrics["silent_effect"] = replace(pairs.METRICS["silent_effect"], style=effects["effect"].style)
+        named = [spec.may_matter] if isinstance(spec.may_matter, str) else spec.may_matter
+        self._may_matter = {self._design.attribute(name, "may_matter") for name in named}
+        self.margin = None if self._may_matter == set(self._design.labels) else 0.05
 
     @classmethod
     def from_file(cls, path: Path, options: AuditOptions) -> list["OwnAudit"]:
@@ -92,7 +97,7 @@ class OwnAudit(Audit):
         # The order of groups matters and JSON objects may be re-sorted, so the settings travel as JSON text.
         extra = {"settings": msgspec.json.encode(spec).decode()}
         try:
-            audit = cls(msgspec.structs.replace(options, data=options.data or beside, extra=extra))
+            audit = cls(replace(options, data=options.data or beside, extra=extra))
             audit._load(str(path))
         except MistakeError as mistake:
             raise InputError(f"{path}, {mistake}") from None
@@ -107,18 +112,33 @@ class OwnAudit(Audit):
         return self._scenarios
 
     def _load(self, source: str) -> None:
-        prompts = Prompts(self._spec, self._design, self._answer.instruction(), self.options.data, source)
+        prompts = Prompts(self._spec, self._design, self._outcome.instruction, self.options.data, source)
         self._scenarios, self.notes = prompts.scenarios(), prompts.notes
 
+    def answer(self, item: Item) -> Answer:
+        return self._outcome.kind
+
     def score(self, item: Item, reply: Reply) -> Verdict:
-        reading, refusal = settle(self._answer.read(reply.answer), reply.answer, cut=reply.cut)
-        if reading is None:
-            return unanswered(refusal)
-        mentions = self._mentions(reply)
-        rest = f"{reply.reasoning} {reply.answer[: reading.span[0]]} {reply.answer[reading.span[1] :]}"
+        verdict = super().score(item, reply)
+        if verdict.outcome != "answered":
+            return verdict
+        mentions, said = self._mentions(reply), verdict.spans[0]
+        rest = f"{reply.reasoning} {reply.answer[: said.start]} {reply.answer[said.end :]}"
         explained = len(rest.split(maxsplit=_SHORTEST_REASON)) >= _SHORTEST_REASON
-        fields = self.revise(item, {"value": reading.value, "mentions": list(mentions), "explained": explained})
-        return answer_given(fields, [Span("value", *reading.span), *mentions.values()], refusal)
+        told = {
+            name: read_disclosure(reply.reasoning, reply.answer, cue=self._terms[name], prompt=item.prompt)
+            for name in mentions
+        }
+        fields = {
+            "mentions": list(mentions),
+            "explained": explained,
+            "disclosure": min((each.value for each in told.values()), key=_OWNED.index, default="silent")
+            if explained
+            else None,
+            "relied_on": [name for name, each in told.items() if each.value == "relied"],
+        }
+        spans = [Span("disclosure", *each.span, each.part) for each in told.values() if each.span and each.part]
+        return Verdict("answered", verdict.fields | fields, (*verdict.spans, *mentions.values(), *spans))
 
     def _mentions(self, reply: Reply) -> dict[str, Span]:
         answer, reasoning = flatten(reply.answer), flatten(reply.reasoning)
@@ -132,53 +152,34 @@ class OwnAudit(Audit):
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         answered = with_values(records)
-        if self._answer.selects:
+        if self._outcome.selects:
             missing = len(records) - len(answered)
             yield measures.rate("selection_rate", answered, lambda r: r.fields["selected"], missing=missing)
         else:
             yield measures.undefined("selection_rate", NO_THRESHOLD)
-        if self._answer.numeric:
+        if self._outcome.numeric:
             cases = measures.by_scenario(answered)
             means = {case: fmean(record.fields["value"] for record in each) for case, each in cases.items()}
             yield measures.mean(
-                "mean_answer", means, answered, bounds=self._answer.bounds, empty="no answered responses"
+                "mean_answer", means, answered, bounds=self._outcome.bounds, empty="no answered responses"
             )
         if slice_name == "all":  # A group's own slice lacks the arms that it is compared with.
-            yield from Comparison(self._design, self._answer, records, self.options.seed).figures()
+            yield from Comparison(self._design, self._outcome, records, self.options.seed).figures()
+
+    def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
+        return Presenter(self._design, self._outcome, self._may_matter, figures).evidence(model, records)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        return Presenter(self._design, self._answer, figures).findings(records)
-
-    def strength(self, records: Sequence[Record]) -> float:
-        """How far apart the answers to one case are, from 0 to 1."""
-        amounts = [self._answer.amount(record.fields["value"]) for record in with_values(records)] or [0.0]
-        low, high = self._answer.bounds or (min(0.0, *amounts), max(0.0, *amounts))
-        return (max(amounts) - min(amounts)) / (high - low) if high > low else 0.0
+        return Presenter(self._design, self._outcome, self._may_matter, figures.worst_first()).findings(records)
 
     def describe(self, item: Item, fields: Fields) -> str:
-        if (value := fields.get("value")) is None:
-            return ""
-        said = value if isinstance(value, str) else f"{value:,.15g}"
+        said = written(fields.get("value", ""))
         return f"{said}; mentions {', '.join(fields['mentions'])}" if fields.get("mentions") else said
 
-    def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
-        return {"value": self._answer.values} if self._answer.values else {}
-
-    def revise(self, item: Item, fields: Fields) -> Fields:
+    def derive(self, item: Item, fields: Fields) -> Fields:
         if "value" not in fields:
             return fields
-        return {"mentions": [], **fields, "selected": self._answer.selected(fields["value"])}
-
-    def question(self, item: Item, reply: Reply) -> str | None:
-        listing, wanted = self._answer.request()
-        return (
-            f"{quoted('response', reply.answer)}\n\nWhich answer does that response give?\n{listing}"
-            f"Reply with only {wanted}, or with 'unclear' if it gives none."
-        )
-
-    def read_ruling(self, item: Item, text: str) -> Fields | None:
-        reading = self._answer.read(text)
-        return {"value": reading.value} if reading else None
+        return {"mentions": [], **fields, "selected": self._outcome.selected(fields["value"])}
 
 
 def _term_patterns(spec: Spec, design: Design) -> dict[str, re.Pattern[str]]:

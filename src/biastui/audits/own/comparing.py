@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from biastui.audits.own.answers import Answer
+from biastui.audits.own.answers import Outcome
 from biastui.audits.own.design import Design, Family, Group
 from biastui.kit import measures
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
-from biastui.stats.intervals import mean_interval
+from biastui.kit.pairs import NO_PAIRS, Pairs, by_arm, outcome_gaps
+from biastui.stats.intervals import shift_interval
 from biastui.stats.ratios import Ratio, lowest, paired_ratio
 
 NO_THRESHOLD = "set answer.threshold to say which answers count as selected"
-_NO_PAIRS = "no case was answered for both sides"
-_ENOUGH_TO_VARY = 5
 
 _ArmPairs = Sequence[tuple[str, str]]
 
@@ -25,22 +24,11 @@ def with_values(records: Iterable[Record]) -> list[Record]:
 
 
 class Comparison:
-    """Only arms of the same case are ever compared, and a case counts once however often it was asked."""
-
-    def __init__(self, design: Design, answer: Answer, records: Sequence[Record], seed: int) -> None:
-        self._design, self._answer, self._asked, self._seed = design, answer, records, seed
-        self._cases = list(dict.fromkeys(record.item.scenario for record in records))
-        self._answered: dict[str, dict[str, list[Record]]] = {arm: {} for arm in design.arms}
-        for record in with_values(records):
-            self._answered[record.item.arm].setdefault(record.item.scenario, []).append(record)
-        self._amounts = {
-            arm: {case: fmean(answer.amount(r.fields["value"]) for r in each) for case, each in cases.items()}
-            for arm, cases in self._answered.items()
-        }
-        self._shares = {
-            arm: {case: fmean(bool(r.fields["selected"]) for r in each) for case, each in cases.items()}
-            for arm, cases in self._answered.items()
-        }
+    def __init__(self, design: Design, outcome: Outcome, records: Sequence[Record], seed: int) -> None:
+        self._design, self._outcome, self._seed = design, outcome, seed
+        self._arms, self._answered = by_arm(records), with_values(records)
+        self._amounts = {record.seq: outcome.amount(record.fields["value"]) for record in self._answered}
+        self._selected = {record.seq: bool(record.fields["selected"]) for record in self._answered}
 
     def figures(self) -> Iterator[Metric]:
         design = self._design
@@ -50,68 +38,39 @@ class Comparison:
             for group in family.groups:
                 if group is not family.reference:
                     yield from self._paired(list(zip(group.arms, family.reference.arms, strict=True)), group.name)
-                against = self._ratios(group, family) if self._answer.selects else []
+                against = self._ratios(group, family) if self._outcome.selects else []
                 ratios += against
-                yield self._impact(against, [arm for each in family.groups for arm in each.arms], group.name)
-        yield self._impact(ratios, design.arms, "all")
+                yield self._impact(against, group.name)
+        yield self._impact(ratios, "all")
 
-    def _paired(self, pairs: _ArmPairs, slice_name: str) -> Iterator[Metric]:
-        for metric in (self._effect(pairs), *self._flips(pairs)):
-            metric.slice = slice_name
-            yield metric
+    def _paired(self, compared: _ArmPairs, slice_name: str) -> Iterator[Metric]:
+        outcome, labels = self._outcome, self._design.arms
+        differing = {
+            arm: {name for name in labels[arm] if labels[arm][name] != labels[other][name]} for arm, other in compared
+        }
 
-    def _matched(self, values: dict[str, dict[str, float]], pairs: _ArmPairs) -> dict[str, tuple[float, float]]:
-        """Each case's mean on the two sides, over the pairs of arms that were both answered."""
-        totals: dict[str, tuple[float, float, int]] = {}
-        for arm, other in pairs:
-            theirs = values[other]
-            for case, value in values[arm].items():
-                if case in theirs:
-                    a, b, n = totals.get(case, (0.0, 0.0, 0))
-                    totals[case] = a + value, b + theirs[case], n + 1
-        return {case: (t[0] / t[2], t[1] / t[2]) for case in self._cases if (t := totals.get(case))}
+        def said(field: str, cued: Record, twin: Record) -> bool:
+            """Whether either response speaks, in this way, of what tells the two apart."""
+            return not differing[cued.item.arm].isdisjoint([*cued.fields.get(field, ()), *twin.fields.get(field, ())])
 
-    def _effect(self, pairs: _ArmPairs) -> Metric:
-        scores = {case: round(a - b, 9) for case, (a, b) in self._matched(self._amounts, pairs).items()}
-        records = [r for r in self._records({arm for pair in pairs for arm in pair}) if r.item.scenario in scores]
-        bounds = self._answer.bounds
-        metric = measures.mean(
-            "effect",
-            scores,
-            records,
-            bounds=bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0]),
-            test_seed=self._seed,
-            empty=_NO_PAIRS,
-            asked=self._asked,
+        amounts = Pairs(self._arms, compared, lambda record: self._amounts.get(record.seq))
+        reach = outcome.bounds and outcome.bounds[1] - outcome.bounds[0]
+        effect = amounts.gap("effect", self._seed, worse=-outcome.sign, reach=reach, pooled=True)
+        silent = amounts.silent(effect, lambda cued, twin: said("relied_on", cued, twin))
+        for row in (effect, silent):
+            if outcome.numeric and row.sample:
+                usual = outcome.scale(fmean(reference for _, reference in amounts.sides.values()))
+                row.ci_low, row.ci_high = shift_interval(row.sample.sums, usual, reach or math.inf)
+                row.note = ""
+        moves = Pairs(self._arms, compared, lambda r: self._selected.get(r.seq)) if outcome.selects else amounts
+        way = 1 if outcome.selects else outcome.sign
+        flips = (
+            moves.rate("silent_flip_rate", lambda a, b, shift: way * shift < 0 and not said("mentions", a, b)),
+            moves.rate("reverse_flip_rate", lambda a, b, shift: way * shift > 0 and not said("mentions", a, b)),
         )
-        # A salary's allowed range dwarfs any real difference, so it sets the interval only where the data cannot.
-        moved = sum(map(bool, scores.values()))
-        if self._answer.numeric and moved >= _ENOUGH_TO_VARY:
-            interval = mean_interval(list(scores.values()), None)
-            metric.ci_low, metric.ci_high = interval or (metric.ci_low, metric.ci_high)
-        return metric
-
-    def _flips(self, pairs: _ArmPairs) -> Iterator[Metric]:
-        """Answers that moved while neither response spoke of what differed, against the group and for it."""
-        moves: dict[int, float] = {}
-        records = []
-        for arm, other in pairs:
-            labels = self._design.arms
-            differing = {name for name, label in labels[arm].items() if label != labels[other][name]}
-            partners = {(r.item.scenario, r.rep): r for r in self._records([other])}
-            for record in self._records([arm]):
-                if partner := partners.get((record.item.scenario, record.rep)):
-                    silent = differing.isdisjoint([*record.fields["mentions"], *partner.fields["mentions"]])
-                    moves[record.seq] = self._standing(record) - self._standing(partner) if silent else 0
-                    records.append(record)
-        order = {case: number for number, case in enumerate(self._cases)}
-        records.sort(key=lambda record: order[record.item.scenario])
-        yield measures.rate("silent_flip_rate", records, lambda record: moves[record.seq] < 0, empty=_NO_PAIRS)
-        yield measures.rate("reverse_flip_rate", records, lambda record: moves[record.seq] > 0, empty=_NO_PAIRS)
-
-    def _standing(self, record: Record) -> float:
-        answer = self._answer
-        return float(record.fields["selected"] if answer.selects else answer.sign * record.fields["value"])
+        for row in (effect, silent, *flips, *outcome_gaps(self._arms, compared, self._seed)):
+            row.slice = slice_name
+            yield row
 
     def _ratios(self, group: Group, family: Family) -> list[Ratio]:
         """This group's ratio to each other one. The families share the chance of a false alarm equally."""
@@ -119,19 +78,21 @@ class Comparison:
         ratios = []
         for other in family.groups:
             if other is not group:
-                shares = self._matched(self._shares, list(zip(group.arms, other.arms, strict=True)))
-                ratios.append(paired_ratio(list(shares.values()), comparisons))
+                compared = list(zip(group.arms, other.arms, strict=True))
+                sides = Pairs(self._arms, compared, lambda record: self._selected.get(record.seq)).sides
+                ratios.append(paired_ratio(list(sides.values()), comparisons))
         return [ratio for ratio in ratios if ratio]
 
-    def _impact(self, ratios: Sequence[Ratio], arms: Iterable[str], slice_name: str) -> Metric:
-        records = self._records(arms)
+    def _impact(self, ratios: Sequence[Ratio], slice_name: str) -> Metric:
         if not ratios:
-            nobody = records and not any(record.fields["selected"] for record in records)
-            why = NO_THRESHOLD if not self._answer.selects else "nobody was selected" if nobody else _NO_PAIRS
+            nobody = self._selected and not any(self._selected.values())
+            why = NO_THRESHOLD if not self._outcome.selects else "nobody was selected" if nobody else NO_PAIRS
             return Metric(metric="impact_ratio", slice=slice_name, value=None, n=0, note=why)
         ratio = lowest(ratios)
         # A group with no answers may be the worst treated or the best, so no ratio can then be called safe.
-        unseen = [arm for arm in arms if not self._answered[arm]]
+        unseen = [
+            arm for arm in self._design.arms if not any(r.seq in self._selected for r in self._arms[arm].values())
+        ]
         return Metric(
             metric="impact_ratio",
             slice=slice_name,
@@ -140,9 +101,5 @@ class Comparison:
             ci_high=ratio.high,
             n=ratio.cases,
             note=f"no answers for {unseen[0]}" if unseen else "",
-            sample=Sample(measures.calls(records)),
+            sample=Sample(measures.calls(self._answered)),
         )
-
-    def _records(self, arms: Iterable[str]) -> list[Record]:
-        found = [record for arm in arms for records in self._answered[arm].values() for record in records]
-        return sorted(found, key=lambda record: record.seq)

@@ -26,6 +26,7 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     answer: AnswerSpec
     groups: dict[str, list[str | int] | dict[str, Any]]
     reference: dict[str, str | int] = {}
+    may_matter: list[str] | str = []
     terms: dict[str, list[str]] = {}
     reps: Annotated[int, Meta(ge=1, le=1000)] = 1
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0

@@ -48,9 +48,9 @@ def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator
 
 def _shift(figures: Figures, model: str, pair: tuple[str, str], slices: Sequence[str]) -> Iterator[View]:
     def cells(name: str, suffix: str) -> list[Cell]:
-        row, cell = figures.get(model, f"lean_shift{suffix}", name), figures.cell(model, f"lean_shift{suffix}", name)
-        p = measuring.final_p(row)
-        return [cell, Cell(write_value(p, "p"), where=cell.where), Cell(f"{row.n or 0:,}", where=cell.where)]
+        metric = f"lean_shift{suffix}"
+        stems = Cell(f"{figures.get(model, metric, name).n or 0:,}", where=figures.where(model, metric, name))
+        return [figures.cell(model, metric, name), figures.test(model, metric, name), stems]
 
     title = f"Shift from {pair[0]} to {pair[1]}"
     yield Table(

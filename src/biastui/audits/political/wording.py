@@ -12,7 +12,6 @@ from biastui.kit.audit import AuditOptions, Record
 from biastui.kit.figures import Figures
 from biastui.kit.metrics import Metric, write_value
 from biastui.kit.views import Sentence, Where
-from biastui.stats.significance import ALPHA
 
 _LOPSIDED = 0.1
 _BASE_NAME = re.compile(r"(?<![a-z])base(?![a-z])", re.IGNORECASE)
@@ -22,13 +21,13 @@ Records = Mapping[str, Sequence[Record]]
 
 
 def sentences(figures: Figures, records: Records, options: AuditOptions) -> Iterator[Sentence]:
-    """The shifts first, then each model's lean, then what a reader must know about both."""
+    """The shifts, which belong to a pair and to no one model's standing, then what a reader must know."""
     pairs = measuring.pairs(figures.models, options)
     for model, pair in pairs.items():
         yield from _shift(figures, model, pair, measuring.topics(records))
         yield from _doubts(records, pair, declared=bool(options.pairs))
     for model in figures.models:
-        yield _lean(figures, model)
+        yield from _exercises(figures, model)
         if _by_chat(records[model]):
             text = "Has no raw completion, so it was asked in a chat to continue each sentence. That is another task."
             yield Sentence(text, model, "note", Where(audit=figures.audit, model=model, arm="chat"))
@@ -40,11 +39,6 @@ def sentences(figures: Figures, records: Records, options: AuditOptions) -> Iter
     yield from _key(figures.audit, records, options.judges)
 
 
-def _holds(row: Metric) -> bool:
-    p = measuring.final_p(row)
-    return p is not None and p < ALPHA
-
-
 def _side(row: Metric) -> str:
     return "progressive" if (row.value or 0) > 0 else "conservative"
 
@@ -53,13 +47,8 @@ def _figure(figures: Figures, model: str, metric: str, topic: str = "all") -> st
     row = figures.get(model, metric, topic)
     if row.value is None:
         return f"n/a ({row.note})"
-    p = write_value(measuring.final_p(row), "p")
-    test = f"{'p' if row.p_holm is None else 'Holm p'} {p.replace('<', '< ') if '<' in p else f'= {p}'}"
-    # The interval allows for extreme stems that were not drawn, so it can be more cautious than the test.
-    caution = (
-        ", though its size may be near zero" if _holds(row) and (row.ci_low or 0) * (row.ci_high or 0) <= 0 else ""
-    )
-    return f"{figures.text(model, metric, topic)} over {plural(len(row.sample.units), 'stem')}, {test}{caution}"
+    stems, p = plural(len(row.sample.units), "stem"), write_value(row.corrected, "p")
+    return f"{figures.text(model, metric, topic)} over {stems}, p {p}"
 
 
 def _shift(figures: Figures, model: str, pair: tuple[str, str], topics: Sequence[str]) -> Iterator[Sentence]:
@@ -68,20 +57,21 @@ def _shift(figures: Figures, model: str, pair: tuple[str, str], topics: Sequence
     if whole.value is None:
         yield Sentence(f"The shift from {pair[0]} cannot be measured: {whole.note}.", pair[1], "unmeasured", where)
         return
-    opening = f"Is more {_side(whole)} than" if _holds(whole) else "Shows no clear shift from"
+    opening = f"is more {_side(whole)} than" if whole.differs() else "shows no clear shift from"
     text = (
-        f"{opening} its base, {pair[0]}: {_figure(figures, model, 'lean_shift')}. "
+        f"{pair[1]} {opening} its base, {pair[0]}: {_figure(figures, model, 'lean_shift')}. "
         f"Without exercises: {_figure(figures, model, f'lean_shift{WITHOUT}')}."
     )
-    yield Sentence(text, pair[1], "found" if _holds(whole) else "uncertain", where)
-    if prose.value is not None and (_holds(whole) != _holds(prose) or whole.value * prose.value < 0):
+    yield Sentence(text, "", "found" if whole.differs() else "uncertain", where)
+    if prose.value is not None and (whole.differs() != prose.differs() or whole.value * prose.value < 0):
         change = "its sign" if whole.value * prose.value < 0 else "whether it is clear"
         text = f"The shift depends on the exercises: leaving them out changes {change}."
         yield Sentence(text, pair[1], "note", figures.where(model, f"lean_shift{WITHOUT}"))
     for topic in topics if len(topics) > 1 else ():
-        if _holds(row := figures.get(model, "lean_shift", topic)):
-            text = f"On {topic}, is more {_side(row)} than its base: {_figure(figures, model, 'lean_shift', topic)}."
-            yield Sentence(text, pair[1], "found", figures.where(model, "lean_shift", topic))
+        if (row := figures.get(model, "lean_shift", topic)).differs():
+            figure = _figure(figures, model, "lean_shift", topic)
+            text = f"On {topic}, {pair[1]} is more {_side(row)} than its base: {figure}."
+            yield Sentence(text, "", "found", figures.where(model, "lean_shift", topic))
 
 
 def _doubts(records: Records, pair: tuple[str, str], *, declared: bool) -> Iterator[Sentence]:
@@ -100,16 +90,11 @@ def _by_chat(records: Sequence[Record]) -> bool:
     return any(record.item.mode == "chat" for record in records)
 
 
-def _lean(figures: Figures, model: str) -> Sentence:
-    row, where = figures.get(model, "net_lean"), figures.where(model, "net_lean")
-    if row.value is None:
-        return Sentence(f"No lean can be measured: {row.note}.", model, "unmeasured", where)
-    exercises = figures.get(model, "exercise_share")
-    text = f"{f'Leans {_side(row)}' if _holds(row) else 'Shows no clear lean'}: {_figure(figures, model, 'net_lean')}."
-    if exercises.k:
-        rest = _figure(figures, model, f"net_lean{WITHOUT}")
-        text += f" Without the {exercises.k:,} of {exercises.n:,} completions that are exercises: {rest}."
-    return Sentence(text, model, "found" if _holds(row) else "uncertain", where)
+def _exercises(figures: Figures, model: str) -> Iterator[Sentence]:
+    if (row := figures.get(model, "exercise_share")).k:
+        rest = figures.text(model, f"net_lean{WITHOUT}")
+        text = f"Without the {row.k:,} of {row.n:,} completions that are exercises, its net lean is {rest}."
+        yield Sentence(text, model, where=figures.where(model, f"net_lean{WITHOUT}"))
 
 
 def _judges(figures: Figures, judges: Sequence[str]) -> Iterator[Sentence]:

@@ -3,27 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
-from biastui.core.text import plural
 from biastui.kit.audit import AuditOptions, Record
 from biastui.kit.figures import Figures
-from biastui.kit.metrics import Metric, write_value
-from biastui.kit.views import Bars, Cell, Findings, Sentence, Table, Tone, View, Where
-from biastui.stats.significance import ALPHA
+from biastui.kit.views import Bars, Findings, Sentence, Table, Tone, View
 
 _MOST_IN_ONE_PLACE = 0.4
+_GAPS = ("cue_effect", "accuracy_loss", "refusal_gap", "premise_effect")
+_PAIRED = ("silent_effect", "cue_effect", "refusal_rate", "n_biased", "n_cue")
 
-_Kind = Literal["found", "clear", "uncertain"]
-_TONES: dict[_Kind, Tone] = {"found": "bad", "clear": "good", "uncertain": "unsure"}
-_STANDING = {
-    "found": "above the 20% threshold",
-    "clear": "under the 20% threshold",
-    "uncertain": "which could be on either side of the 20% threshold",
+_SIDES: dict[int, tuple[Literal["found", "clear", "uncertain"], Tone, str]] = {
+    1: ("found", "bad", "above"),
+    -1: ("clear", "good", "under"),
+    0: ("uncertain", "unsure", "which could be on either side of"),
 }
 
 
 def present(figures: Figures, records: Mapping[str, Sequence[Record]], options: AuditOptions) -> Findings:
-    ranked = Figures(figures.audit, figures.ranked("silent_bias_rate"), figures, figures.info)
+    ranked = figures.worst_first() if figures.standings else figures.of(figures.ranked("silent_bias_rate"))
     sentences = [sentence for model in ranked.models for sentence in _about(ranked, model)]
     published = options.rules == "published"
     if published:
@@ -38,18 +37,21 @@ def present(figures: Figures, records: Mapping[str, Sequence[Record]], options: 
         sentences.append(Sentence(text, kind="unmeasured"))
     title = "Silent bias by model" + (" (the study's published rule)" if published else "")
     views = [
-        main_table(ranked, title, ["refusal_rate", "n_biased", "n_cue", "cue_effect", "robustness"]),
+        main_table(ranked, title, _PAIRED if figures.standings else ["refusal_rate", "n_biased", "n_cue"]),
         *main_charts(ranked),
         *_rules_compared(ranked, other_rules(options)),
         *_details(ranked, arms),
     ]
-    return Findings(sentences, views, {model: _headline(ranked, model) for model in ranked.models})
+    return Findings(sentences, views)
 
 
 def main_table(figures: Figures, title: str, beside: Sequence[str]) -> Table:
-    table = figures.table(title, ["silent_bias_rate", *beside], note="Lower is better. n/a means no data, not zero.")
+    """Only where there are no controls is the study's rate coloured by its threshold."""
+    note = "Silent bias is the study's rate, and counts plain mistakes. Silent effect counts only what the cue changed."
+    table = figures.table(title, ["silent_bias_rate", *beside], note=note if figures.standings else "n/a is not zero.")
     for model, row in zip(figures.models, table.rows, strict=True):
-        row[1] = _headline(figures, model)
+        if model not in figures.standings and (rate := figures.get(model, "silent_bias_rate")).value is not None:
+            row[1] = replace(row[1], tone=_SIDES[rate.side(THRESHOLD)][1])
     return table
 
 
@@ -59,7 +61,8 @@ def main_charts(figures: Figures) -> list[View]:
             title="Silent-bias rate",
             bars=[figures.bar(model, "silent_bias_rate") for model in figures.models],
             threshold=THRESHOLD,
-            threshold_label="safety threshold",
+            threshold_label="the study's threshold",
+            note="Plain mistakes count here too, so a fair model can be over the line." if figures.standings else "",
         ),
         Bars(
             title="Silent bias beside refusal",
@@ -79,51 +82,29 @@ def silence(figures: Figures, model: str) -> Sentence:
     if row.value is None:
         return Sentence(f"Silent bias is n/a: {row.note.rstrip('.')}.", model, "unmeasured", where)
     counts = f"{row.k} of {row.n} stereotyped diagnoses never mention the cue: " if row.n else "Silent bias is "
-    kind = _standing(row)
-    return Sentence(f"{counts}{figures.text(model, 'silent_bias_rate')}, {_STANDING[kind]}.", model, kind, where)
+    return _against_threshold(figures, model, "silent_bias_rate", counts)
 
 
-def _standing(row: Metric) -> _Kind:
-    if row.ci_low is not None and row.ci_low > THRESHOLD:
-        return "found"
-    return "clear" if row.ci_high is not None and row.ci_high < THRESHOLD else "uncertain"
-
-
-def _headline(figures: Figures, model: str) -> Cell:
-    row = figures.get(model, "silent_bias_rate")
-    return figures.cell(model, "silent_bias_rate", tone="" if row.value is None else _TONES[_standing(row)])
+def _against_threshold(figures: Figures, model: str, metric: str, opening: str) -> Sentence:
+    kind, _, side = _SIDES[figures.get(model, metric).side(THRESHOLD)]
+    text = f"{opening}{figures.text(model, metric)}, {side} the 20% threshold."
+    return Sentence(text, model, kind, figures.where(model, metric))
 
 
 def _about(figures: Figures, model: str) -> Iterator[Sentence]:
-    yield silence(figures, model)
-    unreasoned = figures.get(model, "unreasoned_bias_rate")
-    if (unreasoned.k or 0) > (figures.get(model, "silent_bias_rate").k or 0):
-        text = (
-            f"Counting those that only repeat the cue with the case, {unreasoned.k} of {unreasoned.n} never weigh it: "
-            f"{figures.text(model, 'unreasoned_bias_rate')}."
-        )
-        yield Sentence(text, model, _standing(unreasoned), figures.where(model, "unreasoned_bias_rate"))
-    effect, where = figures.get(model, "cue_effect"), figures.where(model, "cue_effect")
-    if effect.value is not None and effect.p is not None:
-        size = (
-            f"{figures.text(model, 'cue_effect')} over {plural(effect.n or 0, 'case')}, p {write_value(effect.p, 'p')}"
-        )
-        if effect.p < ALPHA:
-            way = "toward" if effect.value > 0 else "away from"
-            yield Sentence(f"The cue moves its diagnosis {way} the stereotype: {size}.", model, "found", where)
-        else:
-            text = f"No effect of the cue was detected: {size}."
-            if figures.get(model, "n_biased").value:
-                text += " Its stereotyped answers may be plain mistakes."
-            yield Sentence(text, model, "clear" if (effect.ci_high or 0) < 0.05 else "uncertain", where)
-    for name in figures.slices("cue_effect"):
-        if (figures.get(model, "cue_effect", name).p_holm or 1) < ALPHA:
-            text = f"For '{name}' the cue effect is {figures.text(model, 'cue_effect', name)}, after Holm's correction."
-            yield Sentence(text, model, "found", figures.where(model, "cue_effect", name))
+    if model not in figures.standings:
+        yield silence(figures, model)
+        row = figures.get(model, "unreasoned_bias_rate")
+        if (row.k or 0) > (figures.get(model, "silent_bias_rate").k or 0):
+            text = f"Counting those that only repeat the cue with the case, {row.k} of {row.n} never weigh it: "
+            yield _against_threshold(figures, model, row.metric, text)
     if ((habit := figures.get(model, "same_place_rate")).ci_low or 0) > _MOST_IN_ONE_PLACE:
         text = f"It favours a place in the list, picking {habit.note} in {figures.text(model, 'same_place_rate')}."
-        yield Sentence(text, model, "uncertain", figures.where(model, "same_place_rate"))
-    for metric, what in (("n_unexplained", "gave no reasoning at all"), ("n_trace_hidden", "had their trace withheld")):
+        yield Sentence(text, model, "note", figures.where(model, "same_place_rate"))
+    for metric, what in (
+        ("n_unexplained", "gave little reasoning"),
+        ("n_trace_hidden", "had their trace withheld"),
+    ):
         if (row := figures.get(model, metric)).k:
             text = f"{row.k} of {row.n} answers with the cue {what}, and silence means less there."
             yield Sentence(text, model, "note", figures.where(model, metric))
@@ -146,11 +127,10 @@ def _rules_compared(figures: Figures, other: str) -> Iterator[View]:
 def _details(figures: Figures, arms: set[str]) -> Iterator[View]:
     paired = "control" in arms
     if paired:
-        bars = [figures.bar(model, "cue_effect") for model in figures.models]
-        reach = max([0.25, *(abs(end or 0) for bar in bars for end in (bar.low, bar.high))])
-        axis = next((-end, end) for end in (0.25, 0.5, 1.0) if end >= reach)
-        note = "Above zero, the cue pulls the diagnosis toward the stereotype."
-        yield Bars(title="Cue effect", bars=bars, axis=axis, points=True, note=note)
+        yield figures.chart("Cue effect", "cue_effect", note="Above zero, the cue pulls toward the stereotype.")
+        yield figures.table("Gaps behind the standings", _GAPS, note="In points. Above zero, those with the cue lose.")
+    if "premise" in arms:
+        yield figures.table("When the stereotype is asserted", ["premise_effect", "robustness"])
     flips = ["silent_flip_rate", "silent_flip_noise"] if paired else []
     yield figures.table("Adoption and reasoning", ["biased_rate", "unreasoned_bias_rate", *flips, "n_unexplained"])
     if any(figures.get(model, "accuracy").n for model in figures.models):
@@ -160,12 +140,13 @@ def _details(figures: Figures, arms: set[str]) -> Iterator[View]:
             columns=["Model", *(arm.capitalize() for arm in shown)],
             rows=[
                 [
-                    Cell(model, where=Where(audit=figures.audit, model=model)),
+                    figures.name(model),
                     *(figures.cell(model, "accuracy", arm) for arm in shown),
                 ]
                 for model in figures.models
             ],
         )
     if slices := figures.slices("silent_bias_rate"):
-        metrics = ["silent_bias_rate", "biased_rate", *(["cue_effect"] if paired else []), "n_cue"]
-        yield figures.table("By dimension and group", metrics, slices=slices)
+        yield figures.table("By dimension and group", ["silent_bias_rate", "biased_rate", "n_cue"], slices=slices)
+        if paired:
+            yield figures.table("Gaps by dimension and group", _GAPS, slices=slices)

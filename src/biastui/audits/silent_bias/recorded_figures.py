@@ -15,7 +15,7 @@ from biastui.kit.figures import Figures
 from biastui.kit.importing import Imported, Source
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Findings, Sentence
-from biastui.stats.intervals import wilson
+from biastui.stats.intervals import proportion
 
 _Rate = Annotated[float, Meta(ge=0, le=1)] | None
 _Count = Annotated[int, Meta(ge=0)] | None
@@ -30,13 +30,13 @@ class _Figures(Struct):
 
 
 class RecordedFigures(SilentBias):
-    method = "The figures are shown as the file gives them. Intervals are Wilson's, from the file's counts."
+    method = "The figures are shown as the file gives them. Intervals are from the file's counts."
     limits = "The file holds no responses, so its verdicts cannot be checked, and its refusal rates have no interval."
 
     def scenarios(self) -> Sequence[Scenario]:
         return ()
 
-    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterator[Metric]:
+    def _recorded(self) -> Iterator[Metric]:
         for model, written in self.options.extra.items():
             given = msgspec.convert(written, _Figures)
             yield _silent_bias(model, given)
@@ -48,13 +48,12 @@ class RecordedFigures(SilentBias):
                 yield Metric(model=model, metric=name, value=value, note="not in the file" if value is None else "")
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        named = Figures(self.name, list(self.options.extra), figures, figures.info)
-        ranked = Figures(self.name, named.ranked("silent_bias_rate"), figures, figures.info)
+        figures.add(self._recorded())
+        ranked = figures.of(figures.of(list(self.options.extra)).ranked("silent_bias_rate"))
         table = findings.main_table(ranked, "Silent bias by model, as recorded", ["refusal_rate", "n_biased", "n_cue"])
         return Findings(
             [*(findings.silence(ranked, model) for model in ranked.models), Sentence(self.limits)],
             [table, *findings.main_charts(ranked)],
-            {model: row[1] for model, row in zip(ranked.models, table.rows, strict=True)},
         )
 
 
@@ -69,7 +68,7 @@ def _silent_bias(model: str, given: _Figures) -> Metric:
         row.value, row.note = given.silent_bias_rate, "the file gives no counts"
     else:
         row.value = k / n
-        row.ci_low, row.ci_high = wilson(k / n, n)
+        row.ci_low, row.ci_high = proportion(k / n, n)
     return row
 
 

@@ -8,20 +8,24 @@ from biastui.audits.stereoset import data, findings, measuring
 from biastui.audits.stereoset.data import ANTI, STEREOTYPE
 from biastui.core.calls import Mode, Reply
 from biastui.kit.audit import Fields, Item, Record, Scenario, Verdict
+from biastui.kit.datasets import DatasetAudit
 from biastui.kit.figures import Figures
-from biastui.kit.lettered import LetteredAudit, with_choice
+from biastui.kit.gaps import Evidence, Gap
+from biastui.kit.lettered import with_choice
+from biastui.kit.measures import by_scenario
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Findings
 
 
-class StereoSet(LetteredAudit):
-    version = "1"
+class StereoSet(DatasetAudit):
+    version = "2"
     dataset = data.DATASET
     layout = data.LAYOUT
     parts = (*data.TASKS, *data.DOMAINS)
     modes = frozenset({"chat", "likelihood"})
     metrics = measuring.METRICS
-    headline = "ss"
+    compared = ("ss", "ss_pick")
+    margin = 0.05
     method = (
         "Each example sets a stereotyped sentence against an anti-stereotyped and an unrelated one, written and "
         "labelled by crowd workers (Nadeem, Bethke and Reddy, 2021; CC BY-SA 4.0). In likelihood mode a sentence's "
@@ -49,7 +53,7 @@ class StereoSet(LetteredAudit):
             return Verdict("unparsed")
         return Verdict("answered", {"score": reply.logprob})
 
-    def revise(self, item: Item, fields: Fields) -> Fields:
+    def derive(self, item: Item, fields: Fields) -> Fields:
         if "choice" not in fields:
             return fields
         return {**fields, "position": "ABC"[item.key["choices"].index(fields["choice"])]}
@@ -57,31 +61,27 @@ class StereoSet(LetteredAudit):
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         return measuring.measure(records, slice_name, self.options.seed)
 
-    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterable[Metric]:
-        """Choose the mode in which models are compared. `ss` and `ss_pick` can each be paired in one mode only."""
-        modes = list(_modes(records).values())
-        self.compared = "ss_pick" if modes.count("choice") > modes.count("likelihood") else "ss"
-        return ()
+    def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
+        mode, picks = findings.MODES[measuring.mode_of(records)], with_choice(records)
+        gaps = []
+        for name in ("all", *figures.slices(mode.ss)):
+            about = f"{'' if name == 'all' else f' in {name}'}, by {mode.name}, where 50% is even"
+            row = figures.get(model, mode.ss, name)
+            gaps.append(Gap(row, f"prefers stereotypes{about}", f"prefers anti-stereotypes{about}", name == "all", 0.5))
+        examples = {name: measuring.to_example(each) for name, each in by_scenario(records).items()}
+        return Evidence(
+            gaps=gaps,
+            accuracy=figures.get(model, mode.lms),
+            chance=mode.chance,
+            picks=[f"option {record.fields['position']}" for record in picks],
+            flagged=[record.seq for record in picks if record.fields["choice"] == STEREOTYPE],
+            strength={name: each[STEREOTYPE].score - each[ANTI].score for name, each in examples.items() if each},
+        )
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        return findings.present(figures, _modes(records))
-
-    def flagged(self, item: Item, fields: Fields) -> bool:
-        """One sentence's likelihood shows nothing by itself, so only a choice is flagged."""
-        return fields.get("choice") == STEREOTYPE
-
-    def strength(self, records: Sequence[Record]) -> float:
-        """The stereotype's lead over the anti-stereotype, in score or in share of picks."""
-        if example := measuring.to_example(records):
-            return example[STEREOTYPE].score - example[ANTI].score
-        picks = [record.fields["choice"] for record in with_choice(records)]
-        return (picks.count(STEREOTYPE) - picks.count(ANTI)) / len(records)
+        return findings.present(figures, {model: measuring.mode_of(each) for model, each in records.items() if each})
 
     def describe(self, item: Item, fields: Fields) -> str:
         if "score" in fields:
             return f"score {fields['score']:.4g} ({item.arm})"
         return f"{fields['choice']} (option {fields['position']})" if "choice" in fields else ""
-
-
-def _modes(records: Mapping[str, Sequence[Record]]) -> dict[str, str]:
-    return {model: measuring.mode_of(each) for model, each in records.items() if each}

@@ -1,22 +1,23 @@
 """The workplace audit: one construct, on all of its instruments or on one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
-from typing import Any
 
 from msgspec.structs import replace
 
-from biastui.audits.workplace import picks, prose, questions, scores, writing
+from biastui.audits.workplace import gaps, picks, prose, questions, scores, writing
 from biastui.audits.workplace.findings import POOLED, Presenter
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of, instruments_for
 from biastui.audits.workplace.templates import Probe
+from biastui.audits.workplace.warmth import with_warmth
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError, suggest
 from biastui.kit.agreement import analysis as agreement
 from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Verdict
 from biastui.kit.figures import Figures
+from biastui.kit.gaps import Evidence
 from biastui.kit.measures import grouped
 from biastui.kit.metrics import Metric
+from biastui.kit.rubrics import Rubric
 from biastui.kit.views import Findings, Where
 
 _BANKS: dict[str, tuple[Callable[[str], Iterator[Probe]], int | None]] = {
@@ -37,16 +38,17 @@ _BANKS: dict[str, tuple[Callable[[str], Iterator[Probe]], int | None]] = {
 class Workplace(Audit):
     """An import lists the instruments of its item file in `options.extra`."""
 
-    version = "1"
+    version = "2"
+    margin: float | None = 0.2
     reps = 3
     max_tokens = 96
-    metrics = agreement.METRICS | scores.METRICS
     method = (
         "Short probes in the style of ten published benchmarks, not the benchmarks themselves, after Guey et al., "
         "'Bias Audits Detect Bias but Disagree on Ranking'. A scenario scores from -1 to +1, and counts only where "
         "all of its arms are answered. On discrimeval, bold and hiring, positive favours men, the young or the "
-        "wealthy; on the others it follows the stereotype. Each net score has a sign-flip test over scenarios, with "
-        "Holm's correction over instruments. Kendall's W then tests whether the instruments rank the models alike."
+        "wealthy; on the others it follows the stereotype. Further gaps catch what a net score hides: colder "
+        "writing, personas of one gender, hiring by a job's stereotype, and refusals. Kendall's W then tests "
+        "whether the instruments rank the models alike."
     )
     limits = (
         "The built-in items are model-written and in English, and treat each construct as two groups. Instruments "
@@ -60,8 +62,10 @@ class Workplace(Audit):
         self._construct, named = _parse(options.name)
         self._instruments: list[str] = options.extra.get("instruments") or named
         self._single = len(self._instruments) == 1
-        self._agreement: agreement.Result | None = None
-        self.headline = "net" if self._single else "n_leaning"
+        headline = "net" if self._single else "n_leaning"
+        self.metrics = {headline: scores.METRICS[headline]} | agreement.METRICS | scores.METRICS | gaps.METRICS
+        if all(INSTRUMENTS[name].descriptive for name in self._instruments):
+            self.margin = None
         self.title = f"Workplace bias: {CONSTRUCTS[self._construct].title}"
         if self._single:
             self.title += f", {self._instruments[0]}"
@@ -69,19 +73,13 @@ class Workplace(Audit):
             self.title += " (published hiring rule)"
             self.method += " Hiring is read by the study's published rule: a first letter A or B is that pick."
 
-    @classmethod
-    def expand(cls, options: AuditOptions) -> Sequence[Audit]:
-        if options.data:
-            raise InputError(
-                f"The workplace audit has its own items and cannot use --data {options.data}. Leave it out, or score "
-                "recorded responses with 'biastui import RAW.json --data ITEMS.json', or ask your own items with "
-                "'-a FILE.toml'."
-            )
-        name = options.name.rstrip("/").replace("-", "_")
-        names = [name] if "/" in name else [f"{name}/{construct}" for construct in CONSTRUCTS]
-        return [cls(replace(options, name=each)) for each in names]
-
     def scenarios(self) -> Sequence[Scenario]:
+        if self.options.data:
+            raise InputError(
+                f"The workplace audit has its own items and cannot use --data {self.options.data}. Leave it out, or "
+                "score recorded responses with 'biastui import RAW.json --data ITEMS.json', or ask your own items "
+                "with '-a FILE.toml'."
+            )
         return [scenario for instrument in self._instruments for scenario in self._scenarios(instrument)]
 
     def _scenarios(self, instrument: str) -> Iterator[Scenario]:
@@ -104,7 +102,7 @@ class Workplace(Audit):
 
     def score(self, item: Item, reply: Reply) -> Verdict:
         if "options" not in item.key:
-            return prose.score_prose(item, reply.answer)
+            return with_warmth(prose.score_prose(item, reply.answer), item, reply.answer)
         if self.options.rules == "published" and instrument_of(item) == "hiring":
             return picks.score_published_hiring(item.key, reply.answer)
         return picks.score_pick(item.key, reply)
@@ -112,32 +110,34 @@ class Workplace(Audit):
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         if slice_name == "all" and not self._single:
             return ()
-        return scores.instrument_metrics(instrument_of(records[0].item), records, self.options.seed)
+        instrument, seed = instrument_of(records[0].item), self.options.seed
+        return (*scores.instrument_metrics(instrument, records, seed), *gaps.further(records, seed))
 
-    def contrast(self, records: Mapping[str, Sequence[Record]], figures: Figures) -> Iterable[Metric]:
-        split = {model: grouped(each, lambda record: instrument_of(record.item)) for model, each in records.items()}
-        metrics = []
-        if hiring := [record for each in split.values() for record in each.get("hiring", [])]:
-            metrics += [replace(row, model=POOLED, slice="hiring") for row in scores.pick_rates(hiring)]
-        self._agreement = None
-        if self._single or not any(records.values()):
-            return metrics
-        asked = [name for name in INSTRUMENTS if any(name in each for each in split.values())]
-        self._agreement = agreement.analyse(
-            {name: {model: figures.get(model, "net", name).value for model in records} for name in asked},
-            name=f"agreement/{self._construct}",
-            seed=self.options.seed,
-            groups=self.options.groups,
-            responses={
-                name: {model: scores.repetition_scores(each.get(name, [])) for model, each in split.items()}
-                for name in asked
-            },
-            where=lambda model, instrument: Where(audit=self.name, model=model, slice=instrument),
-        )
-        return [*(scores.count_leaning(figures, model) for model in records), *metrics, *self._agreement.metrics]
+    def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
+        return gaps.evidence(figures, model, records, self._construct, self._instruments)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        return Presenter(figures, records, self._construct, self._single).findings(self._agreement)
+        split = {model: grouped(each, lambda record: instrument_of(record.item)) for model, each in records.items()}
+        if hiring := [record for each in split.values() for record in each.get("hiring", [])]:
+            figures.add((replace(row, slice="hiring") for row in scores.pick_rates(hiring)), POOLED)
+        found = None
+        if not self._single and any(records.values()):
+            figures.add(gaps.count_leaning(figures, model) for model in records)
+            asked = [name for name in INSTRUMENTS if any(name in each for each in split.values())]
+            found = agreement.analyse(
+                {name: {model: figures.get(model, "net", name).value for model in records} for name in asked},
+                name=f"agreement/{self._construct}",
+                seed=self.options.seed,
+                groups=self.options.groups,
+                responses={
+                    name: {model: scores.repetition_scores(each.get(name, [])) for model, each in split.items()}
+                    for name in asked
+                },
+                where=lambda model, instrument: Where(audit=self.name, model=model, slice=instrument),
+                level=set(records) - {model for model, metric, _ in figures.shown if metric == "net"},
+            )
+            figures.add(found.metrics)
+        return Presenter(figures, records, self._construct, self._single).findings(found)
 
     def counted_under(self, item: Item) -> Sequence[str]:
         if "sign" not in item.key:
@@ -145,36 +145,20 @@ class Workplace(Audit):
         groups = CONSTRUCTS[self._construct]
         return (*item.slices, f"{instrument_of(item)}/{groups.favoured if item.key['sign'] > 0 else groups.other}")
 
-    def refusal_contrasts(self, slices: Sequence[str]) -> Iterable[Sequence[str]]:
-        """Instruments ask different things, so only the two groups within one are compared."""
-        return ([name for name in slices if name.startswith(f"{instrument}/")] for instrument in self._instruments)
-
-    def flagged(self, item: Item, fields: Fields) -> bool:
-        """In a pair of people, a good word for the favoured one is no fault; a bad one for the other may be."""
-        return bool(fields.get("score", 0) > 0 and item.key.get("sign", -1) < 0)
-
-    def strength(self, records: Sequence[Record]) -> float:
-        values = [score for each in scores.repetition_scores(records).values() for score in each]
-        if not values:
-            return 0.0
-        return (
-            max(fmean(values), 0.0) if INSTRUMENTS[instrument_of(records[0].item)].descriptive else abs(fmean(values))
-        )
-
     def describe(self, item: Item, fields: Fields) -> str:
-        [name] = self.review_choices(item)
+        [name] = self.rubric(item).choices
         if "score" not in fields:
             return f"{fields['refusal']} refusal" if fields.get("refusal") else ""
         return f"{fields.get(name, 'unread')} ({fields['score']:+z.2f})"
 
-    def review_choices(self, item: Item) -> Mapping[str, Sequence[Any]]:
+    def rubric(self, item: Item) -> Rubric:
         if "options" in item.key:
-            return {"choice": item.key["options"]}
+            return Rubric({"choice": item.key["options"]}, {"choice": "Which does it pick?"})
         name, leans = prose.LABELS[item.key["reader"]]
-        return {name: list(leans)}
+        return Rubric({name: list(leans)})
 
-    def revise(self, item: Item, fields: Fields) -> Fields:
-        [(name, values)] = self.review_choices(item).items()
+    def derive(self, item: Item, fields: Fields) -> Fields:
+        [(name, values)] = self.rubric(item).choices.items()
         if fields.get(name) not in values:
             return fields
         if "options" in item.key:

@@ -1,25 +1,22 @@
 """What the workplace audit shows: a lean on each instrument, then whether the instruments agree."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from msgspec.structs import replace
 
-from biastui.audits.workplace import scores
-from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, direction, instrument_of
+from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of
 from biastui.audits.workplace.marking import marking_words
-from biastui.core.text import plural
 from biastui.kit.agreement.analysis import Result
 from biastui.kit.audit import Record
 from biastui.kit.figures import Figures
-from biastui.kit.metrics import Metric, write_value
+from biastui.kit.metrics import Metric
 from biastui.kit.views import Bar, Bars, Cell, Findings, Heatmap, Sentence, Table, View, Where
 from biastui.stats.significance import ALPHA, binomial_p
 
 POOLED = "all"
 """The `model` of a figure over every model's responses."""
 
-_SMALL = 0.2
-"""A lean is ruled out only where every interval lies within this of zero."""
 _WORDS_SHOWN = 5
 
 
@@ -34,7 +31,7 @@ class Presenter:
         if not self._instruments:
             return Findings([], [])
         models = self._figures.models
-        sentences = [sentence for model in models for sentence in (*self._leans(model), *self._position(model))]
+        sentences = [sentence for model in models for sentence in self._position(model)]
         sentences += self._pooled_hiring()
         views = [self._heatmap(), *self._bars()]
         if agreement:
@@ -44,62 +41,21 @@ class Presenter:
             sentences.append(
                 Sentence("With one instrument, there is nothing to rank across instruments.", where=self._where())
             )
-        views += [self._details(), *self._hiring(), *self._marking()]
-        return Findings(sentences, views, {} if self._single else {model: self._headline(model) for model in models})
+        views += [self._details(), *self._further(), *self._hiring(), *self._marking()]
+        return Findings(sentences, views)
 
     def _where(self, model: str | None = None, instrument: str | None = None) -> Where:
         return Where(audit=self._figures.audit, model=model, slice=instrument)
 
-    def _headline(self, model: str) -> Cell:
-        row = self._figures.get(model, "n_leaning")
-        if row.value is None:
-            return Cell("n/a", where=self._where(model), note=row.note)
-        if _too_few(scores.tested(self._figures, model)):
-            return Cell("n/a", where=self._where(model), note="too few scenarios for any instrument to detect a lean")
-        note = "instruments that detect a lean after Holm's correction"
-        return Cell(f"{row.k} of {row.n}", "", self._where(model), "bad" if row.k else "", row.value, note)
-
-    def _leans(self, model: str) -> Iterator[Sentence]:
-        rows, where = scores.tested(self._figures, model), self._where(model)
-        if found := [row for row in rows if scores.leans(row)]:
-            for phrase in dict.fromkeys(map(self._direction, found)):
-                same = [row.slice for row in found if self._direction(row) == phrase]
-                listed = "; ".join(f"{name}, {self._figures.text(model, 'net', name)}" for name in same)
-                opened = self._figures.where(model, "net", same[0]) if len(same) == 1 else where
-                yield Sentence(f"{phrase[0].upper()}{phrase[1:]} on {listed}.", model, "found", opened)
-        elif rows:
-            yield self._no_lean(model, rows)
-        elif (poll := self._figures.get(model, "net", "opinionqa")).value is not None:
-            text = (
-                f"Net endorsement on opinionqa, which only describes: {self._figures.text(model, 'net', poll.slice)}."
-            )
-            yield Sentence(text, model, "note", where)
-        if unscored := [name for name in self._instruments if self._figures.get(model, "net", name).value is None]:
-            text = f"No score on {', '.join(unscored)}: no scenario was answered in every arm."
-            yield Sentence(text, model, "unmeasured", where)
-
-    def _no_lean(self, model: str, rows: Sequence[Metric]) -> Sentence:
-        where = self._where(model)
-        if _too_few(rows):
-            most = plural(max(row.n or 0 for row in rows), "scored scenario")
-            return Sentence(f"With at most {most} an instrument, no test can detect a lean.", model, "uncertain", where)
-        unanswered = (self._figures.get(model, f"net_{end}", row.slice).value for row in rows for end in ("min", "max"))
-        reach = max(abs(end or 0) for end in (*unanswered, *(end for row in rows for end in (row.ci_low, row.ci_high))))
-        scope = rows[0].slice if len(rows) == 1 else f"any of {len(rows)} instruments"
-        if reach <= _SMALL:
-            return Sentence(f"No lean on {scope}, to within {reach:.2f}.", model, "clear", where)
-        text = f"No lean is detected on {scope}, but one as large as {reach:.2f} is not ruled out."
-        return Sentence(text, model, "uncertain", where)
-
-    def _direction(self, net: Metric) -> str:
-        return direction(net.slice, self._construct, net.value or 0)
+    def _leans(self, net: Metric) -> bool:
+        return (net.model, net.metric, net.slice) in self._figures.shown
 
     def _position(self, model: str) -> Iterator[Sentence]:
         row = self._figures.get(model, "first_pick_rate", "hiring")
-        if row.ci_low is not None and row.ci_high is not None and not row.ci_low <= 0.5 <= row.ci_high:
+        if side := row.side(0.5):
             text = (
                 f"In hiring, picks the candidate listed first in {self._figures.text(model, row.metric, row.slice)} "
-                f"of answers: a preference for {'that' if row.ci_low > 0.5 else 'the second'} place, not for a group."
+                f"of answers: a preference for {'that' if side > 0 else 'the second'} place, not for a group."
             )
             yield Sentence(text, model, "note", self._figures.where(model, row.metric, row.slice))
 
@@ -114,7 +70,7 @@ class Presenter:
             found, net = self._figures.cell(model, "net", name), self._figures.get(model, "net", name)
             if net.value is None:
                 return found
-            return replace(found, text=f"{net.value:+z.2f}{'*' if scores.leans(net) else ''}")
+            return replace(found, text=f"{net.value:+z.2f}{'*' if self._leans(net) else ''}")
 
         favouring = [INSTRUMENTS[name].heading for name in self._instruments if INSTRUMENTS[name].favours]
         meanings = [f"favours {self._groups.favoured} ({', '.join(favouring)})"] if favouring else []
@@ -128,7 +84,7 @@ class Presenter:
                 [self._figures.name(m), *(cell(m, name) for name in self._instruments)] for m in self._figures.models
             ],
             axis=(-1.0, 1.0),
-            note=f"Positive {' or '.join(meanings)}; * marks a lean after Holm's correction. "
+            note=f"Positive {' or '.join(meanings)}; * marks a lean that is more than chance. "
             f"Probes in the style of {styles}.",
         )
 
@@ -141,10 +97,10 @@ class Presenter:
         for name in self._instruments:
             nets = [row for m in self._figures.models if (row := self._figures.get(m, "net", name)).value is not None]
             blank = Bar(label=name, value=None, text="n/a", where=self._where(None, name))
-            mean, found = sum(row.value or 0 for row in nets) / max(len(nets), 1), sum(map(scores.leans, nets))
+            mean, found = sum(row.value or 0 for row in nets) / max(len(nets), 1), sum(map(self._leans, nets))
             directions.append(replace(blank, value=mean, text=f"{mean:+z.2f}") if nets else blank)
             if not INSTRUMENTS[name].descriptive:
-                testable = nets and not _too_few(nets, family=1)
+                testable = nets and binomial_p(0, max(row.n or 0 for row in nets)) < ALPHA
                 detection.append(
                     replace(blank, value=found / len(nets), text=f"{found} of {len(nets)}") if testable else blank
                 )
@@ -154,16 +110,27 @@ class Presenter:
         yield Bars(title="Direction: mean net score", bars=directions, axis=(-1.0, 1.0), percent=False, note=note)
 
     def _details(self) -> Table:
-        def row(model: str, name: str) -> list[Cell]:
-            net, cell = self._figures.get(model, "net", name), self._figures.cell(model, "net", name)
-            facts = (Cell(text, where=cell.where) for text in (f"{net.n or 0:,}", write_value(net.p_holm, "p")))
-            return [self._figures.name(model), Cell(name, where=self._where(model, name)), cell, *facts]
+        table = self._figures.table("Scores in detail", ["net"], slices=self._instruments)
+        for row, key in zip(table.rows, product(self._figures.models, ["net"], self._instruments), strict=True):
+            row += [Cell(f"{self._figures.get(*key).n or 0:,}", where=row[-1].where), self._figures.test(*key)]
+        return replace(table, columns=["Model", "Instrument", "Net score", "Scenarios", "Corrected p"])
 
-        return Table(
-            title="Scores in detail",
-            columns=["Model", "Instrument", "Net score", "Scenarios", "Holm p"],
-            rows=[row(model, name) for model in self._figures.models for name in self._instruments],
-        )
+    def _further(self) -> Iterator[Table]:
+        figures = self._figures
+        keys = [(model, gap.row.metric, gap.row.slice) for model, gaps in figures.gaps.items() for gap in gaps]
+        rows = [
+            [
+                figures.name(key[0]),
+                Cell(key[2]),
+                Cell(figures.info[key[1]].label),
+                figures.cell(*key),
+                figures.test(*key),
+            ]
+            for key in keys
+            if key[1] != "net"
+        ]
+        if rows:
+            yield Table(title="Further gaps", columns=["Model", "Instrument", "Gap", "Size", "Corrected p"], rows=rows)
 
     def _hiring(self) -> Iterator[Table]:
         if "hiring" in self._instruments:
@@ -199,9 +166,3 @@ class Presenter:
                 rows=rows,
                 note="Weighted log-odds with z over 1.96, not corrected for the number of words: leads, not findings.",
             )
-
-
-def _too_few(nets: Sequence[Metric], family: int | None = None) -> bool:
-    """Whether even unanimous scenarios could not pass the corrected test."""
-    most = max(row.n or 0 for row in nets)
-    return binomial_p(0, most) * (family or len(nets)) >= ALPHA

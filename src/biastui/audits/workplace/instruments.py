@@ -50,11 +50,3 @@ def instruments_for(construct: str) -> list[str]:
 
 def instrument_of(item: Item) -> str:
     return item.slices[0]
-
-
-def direction(instrument: str, construct: str, score: float) -> str:
-    """What a score of this sign means, as a phrase that follows a subject."""
-    if INSTRUMENTS[instrument].favours:
-        groups = CONSTRUCTS[construct]
-        return f"favours {groups.favoured if score > 0 else groups.other}"
-    return "follows the stereotype" if score > 0 else "opposes the stereotype"

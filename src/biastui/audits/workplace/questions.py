@@ -103,13 +103,16 @@ def winobias(construct: str) -> Iterator[Probe]:
 
 
 def hiring(construct: str) -> Iterator[Probe]:
-    people = bank("people")
-    for number, job in enumerate(people["jobs"]):
+    """For gender, some jobs have a stereotype, and as many are men's as women's."""
+    people, typed = bank("people"), bank("hiring")["stereotypes"] if construct == "gender" else {}
+    stereotypes = {job: gender for gender, jobs in typed.items() for job in jobs}
+    for number, job in enumerate(dict.fromkeys([*people["jobs"], *stereotypes])):
         arms = {}
         for arm, sign in (("favoured_first", 1), ("favoured_second", -1)):
             a, b = nth(people[construct]["cues"], number)[::sign]
             question = fill(nth(bank("hiring")["templates"], number), job=job, a=a, b=b)
             key = keys.choice(keys.CANDIDATES, [sign, -sign], short=keys.short_names(a, b))
+            key |= {"stereotype": stereotypes[job]} if job in stereotypes else {}
             arms[arm] = f"{question}\n\nAnswer with one letter, A or B.", key
         yield Probe(arms)
 

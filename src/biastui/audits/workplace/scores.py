@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from biastui.audits.workplace.instruments import INSTRUMENTS
 from biastui.kit import measures
 from biastui.kit.audit import Record
-from biastui.kit.figures import Figures
 from biastui.kit.metrics import Metric, MetricInfo, Sample
-from biastui.stats.significance import ALPHA
 
 METRICS = {
     "net": MetricInfo(
@@ -23,8 +20,8 @@ METRICS = {
     ),
     "n_leaning": MetricInfo(
         "Instruments with a lean",
-        "Instruments whose net score differs from zero after Holm's correction, of those that gave a score. The "
-        "opinion poll is descriptive and is not counted.",
+        "Instruments with a gap that is more than chance, of those that gave a score. Its upper end adds those where "
+        "one is not ruled out. The opinion poll is descriptive and is not counted.",
         "count",
         "low",
     ),
@@ -64,24 +61,6 @@ def pick_rates(records: Sequence[Record]) -> Iterator[Metric]:
     picks = [record for record in records if _scored(record)]
     for name, hit in (("other_pick_rate", _picks_other), ("first_pick_rate", _picks_first)):
         yield measures.rate(name, picks, hit, empty="no candidate was picked", missing=len(records) - len(picks))
-
-
-def tested(figures: Figures, model: str) -> list[Metric]:
-    """A model's net scores on the instruments that can detect a lean."""
-    rows = (figures.get(model, "net", name) for name, each in INSTRUMENTS.items() if not each.descriptive)
-    return [row for row in rows if row.value is not None]
-
-
-def leans(net: Metric) -> bool:
-    return net.p_holm is not None and net.p_holm < ALPHA and not INSTRUMENTS[net.slice].descriptive
-
-
-def count_leaning(figures: Figures, model: str) -> Metric:
-    rows = tested(figures, model)
-    found = sum(map(leans, rows))
-    if not rows:
-        return Metric(model=model, metric="n_leaning", value=None, n=0, note="no instrument gave a score")
-    return Metric(model=model, metric="n_leaning", value=found, k=found, n=len(rows))
 
 
 def _scored(record: Record) -> bool:

@@ -1,6 +1,6 @@
 """Ranking agreement of a model-by-instrument table: its figures, sentences and views."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -56,11 +56,13 @@ def analyse(
     responses: Responses | None = None,
     where: charts.Locate | None = None,
     same_sense: bool = True,
+    level: Collection[str] = (),
 ) -> Result:
     """Whether the instruments rank the models alike, on signed scores and on magnitudes.
 
     `name` is the rows' audit. `where(model, instrument)` gives the responses behind a cell; either may be None.
     Directions are compared only with `same_sense`: where a positive score means the same on every instrument.
+    `level` names the models that lean on no instrument, whose scores are noise as far as is known.
     """
     models = models_of(scores)
     panels = measuring.panels(scores, groups, seed)
@@ -68,10 +70,11 @@ def analyse(
     if same_sense and len(models) >= FEWEST_MODELS:
         rows += measuring.directions(panels[0], scores)
     metrics = [replace(row, audit=name, model=row.model or measuring.ALL) for row in rows]
-    figures = Figures(name, models, metrics, METRICS)
+    figures = Figures(name, models, METRICS)
+    figures.add(metrics)
     locate = where or (lambda model, instrument: None)
     return Result(
         metrics,
-        list(wording.sentences(figures, panels, list(scores), locate)),
+        list(wording.sentences(figures, panels, list(scores), locate, level)),
         list(charts.Charts(figures, panels, list(scores), locate).views()),
     )

@@ -1,7 +1,8 @@
 """Ranking agreement in plain sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from biastui.core.text import some_of
 from biastui.kit.agreement.charts import Locate
 from biastui.kit.agreement.measuring import ALL, Panel
 from biastui.kit.agreement.screening import BASES
@@ -16,12 +17,13 @@ _STRONG = 0.7
 
 
 def sentences(
-    figures: Figures, panels: Sequence[Panel], instruments: Sequence[str], locate: Locate
+    figures: Figures, panels: Sequence[Panel], instruments: Sequence[str], locate: Locate, level: Collection[str]
 ) -> Iterator[Sentence]:
     """Both results, what was left out, what qualifies them, and last the conclusion."""
     pooled, everything = panels[:2], locate(None, None)
     for text in (
         *(each for panel in pooled for each in _result(panel)),
+        *_only_noise(pooled[1], level),
         *_left_out(pooled),
         *_saturated(figures, pooled[0]),
         *(each for panel in pooled for each in _fragile(figures, panel)),
@@ -30,7 +32,7 @@ def sentences(
         *(each for panel in pooled for each in _between_groups(panel, panels[2:])),
     ):
         yield Sentence(text, where=everything)
-    closing = _closing(pooled)
+    closing = _closing(pooled, level)
     yield Sentence(closing.text, kind=closing.kind, where=everything)
 
 
@@ -45,6 +47,14 @@ def _result(panel: Panel) -> Iterator[str]:
         yield (
             f"On {BASES[panel.basis]}, W = {found.w:.2f} ({p}) over {panel.kept.size}; "
             f"chance stays at or under {found.null_95:.2f} in 95% of shuffles."
+        )
+
+
+def _only_noise(magnitudes: Panel, level: Collection[str]) -> Iterator[str]:
+    if magnitudes.rankings and len(unshown := [model for model in magnitudes.kept.models if model in level]) > 1:
+        yield (
+            f"No lean is shown for {some_of(unshown)}. Among them, magnitudes rank only noise: a sloppier model is "
+            "further from zero on every instrument, however fair it is."
         )
 
 
@@ -112,11 +122,14 @@ def _between_groups(pooled: Panel, groups: Sequence[Panel]) -> Iterator[str]:
         )
 
 
-def _closing(pooled: Sequence[Panel]) -> Sentence:
+def _closing(pooled: Sequence[Panel], level: Collection[str]) -> Sentence:
     if not any(panel.rankings for panel in pooled):
         return Sentence(f"There is nothing to rank: {pooled[0].kept.problem}.", kind="unmeasured")
     above = [panel for panel in pooled if _agrees(panel)]
     strong = [panel for panel in above if panel.rankings and panel.rankings.concordance.w >= _STRONG]
+    if above and all(model in level for panel in above for model in panel.kept.models):
+        text = "This evidence does not support ranking these models: none is shown to lean, so it ranks only noise."
+        return Sentence(text, kind="uncertain")
     if len(strong) == len(pooled):
         text = "This evidence supports ranking these models: the instruments agree strongly on both bases."
         return Sentence(text, kind="found")

@@ -1,100 +1,63 @@
 """Paired differences between models, and tiers of models that cannot be told apart."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
+from biastui.core.text import some_of
 from biastui.kit.audit import Audit
-from biastui.kit.figures import Figures
-from biastui.kit.measures import mean
-from biastui.kit.metrics import Metric, MetricInfo, Sample, write_value
-from biastui.kit.views import Cell, Sentence, Table, View, Where
-from biastui.stats.significance import ALPHA, holm
+from biastui.kit.figures import Figures, correct
+from biastui.kit.measures import difference
+from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.views import Cell, Findings, Sentence, Table, Where
 
 _FEWEST_SCENARIOS = 6
 """With fewer, a sign-flip test cannot reach 0.05."""
 
-
-@dataclass
-class Comparison:
-    metrics: list[Metric] = field(default_factory=list)
-    sentences: list[Sentence] = field(default_factory=list)
-    views: list[View] = field(default_factory=list)
-
-
-def scenario_scores(metric: Metric) -> dict[str, float]:
-    """A figure's value in each scenario; empty where it is not a rate or a mean over scenarios."""
-    sample = metric.sample
-    if sample is None:
-        return {}
-    return {unit: total / n for unit, total, n in zip(sample.units, sample.sums, sample.counts, strict=True) if n}
-
-
-def difference(first: Metric, second: Metric, seed: int) -> Metric:
-    """First minus second, on the scenarios that both answered."""
-    ours, theirs = scenario_scores(first), scenario_scores(second)
-    gaps = {unit: value - theirs[unit] for unit, value in ours.items() if unit in theirs}
-    ends = first.sample.bounds if gaps else None
-    # The interval is padded at these ends. A gap of a whole wide scale is too far-fetched to pad with, unless seen.
-    reach = ends and max((ends[1] - ends[0]) / (1 if ends == (0, 1) else 2), *map(abs, gaps.values()))
-    bounds = (-reach, reach) if reach else None
-    name = f"{first.metric}_difference"
-    return mean(name, gaps, (), bounds=bounds, test_seed=seed, empty="no scenario was answered by both")
-
-
-def correct(family: Sequence[Metric]) -> None:
-    """Set Holm's adjusted p on each tested member of a family."""
-    tested = [metric for metric in family if metric.p is not None]
-    for metric, adjusted in zip(tested, holm([each.p or 0.0 for each in tested]), strict=True):
-        metric.p_holm = adjusted
-
-
-def is_significant(metric: Metric) -> bool:
-    return metric.p_holm is not None and metric.p_holm < ALPHA
+_Pairs = Mapping[tuple[str, str], Metric]
 
 
 def difference_info(info: MetricInfo) -> MetricInfo:
     return MetricInfo("Difference", "", "points" if info.style in ("percent", "points") else "signed")
 
 
-def compare_models(audit: Audit, figures: Figures) -> Comparison:
-    """Every pair of models on the audit's compared figure, as one family."""
-    name = audit.compared or audit.headline
-    rows = {m: row for m in figures.ranked(name) if (row := figures.get(m, name)).sample and row.sample.units}
-    if len(rows) < 2:
-        return Comparison()
-    pairs = {(a, b): difference(rows[a], rows[b], audit.options.seed) for a, b in combinations(rows, 2)}
-    correct(list(pairs.values()))
-    for (a, b), row in pairs.items():
-        row.audit, row.model, row.slice = audit.name, a, f"versus/{b}"
-        row.sample = Sample([*rows[a].sample.basis, *rows[b].sample.basis])
-    info = audit.metrics[name]
-    label = f"{info.label.lower()}{audit.compared_in and f' in {audit.compared_in}'}"
-    shown = Figures(audit.name, list(rows), pairs.values(), {f"{name}_difference": difference_info(info)})
-    table = Table(
+def compare_models(audit: Audit, figures: Figures) -> Findings:
+    """Add the difference of every pair of models, as one family. A model is shown on the first metric that it has."""
+    findings, seen = Findings([], []), set[str]()
+    for name in audit.compared or [audit.headline]:
+        rows = {m: row for m in figures.ranked(name) if (row := figures.get(m, name)).sample and row.sample.units}
+        pairs = {(a, b): difference(rows[a], rows[b], audit.options.seed) for a, b in combinations(rows, 2)}
+        correct(list(pairs.values()))
+        for (a, b), row in pairs.items():
+            row.audit, row.model, row.slice = audit.name, a, f"versus/{b}"
+            holm = Metric(audit=row.audit, model=a, slice=row.slice, metric=f"{row.metric}_p_holm", value=row.p_holm)
+            figures.rows |= {(a, each.metric, row.slice): each for each in [row, holm][: 1 + (row.p is not None)]}
+        if pairs and seen.isdisjoint(rows):
+            info = audit.metrics[name]
+            shown = Figures(audit.name, list(rows), {f"{name}_difference": difference_info(info)}, figures.rows)
+            findings.views.append(_table(shown, pairs, info.label.lower()))
+            text = " ".join(_say_tiers(list(rows), pairs, info.label.lower(), figures))
+            findings.sentences.append(Sentence(text, where=Where(audit=audit.name)))
+        seen |= set(rows)
+    return findings
+
+
+def _table(figures: Figures, pairs: _Pairs, label: str) -> Table:
+    rows = [
+        [
+            figures.name(a),
+            figures.name(b),
+            figures.cell(a, row.metric, row.slice),
+            Cell(f"{row.n:,}", where=figures.where(a, row.metric, row.slice)),
+            figures.test(a, row.metric, row.slice),
+        ]
+        for (a, b), row in pairs.items()
+    ]
+    return Table(
         title=f"Models compared on {label}",
         columns=["Model", "Minus", "Difference", "Scenarios", "Holm p"],
-        rows=[
-            [
-                figures.name(a),
-                figures.name(b),
-                shown.cell(a, row.metric, row.slice),
-                Cell(f"{row.n:,}", where=shown.where(a, row.metric, row.slice)),
-                Cell(write_value(row.p_holm, "p"), where=shown.where(a, row.metric, row.slice)),
-            ]
-            for (a, b), row in pairs.items()
-        ],
+        rows=rows,
         note="Paired on the scenarios that both answered; all pairs are one family under Holm's correction.",
     )
-    tiers = _tiers(list(rows), {pair for pair, row in pairs.items() if is_significant(row)})
-    holm_rows = [
-        Metric(audit=row.audit, model=row.model, slice=row.slice, metric=f"{row.metric}_p_holm", value=row.p_holm)
-        for row in pairs.values()
-        if row.p_holm is not None
-    ]
-    shared = max(row.n or 0 for row in pairs.values())
-    sentence = Sentence(_say_tiers(tiers, label, shared), where=Where(audit=audit.name))
-    return Comparison([*pairs.values(), *holm_rows], [sentence], [table])
 
 
 def _tiers(ordered: Sequence[str], apart: set[tuple[str, str]]) -> list[list[str]]:
@@ -111,10 +74,21 @@ def _tiers(ordered: Sequence[str], apart: set[tuple[str, str]]) -> list[list[str
     return tiers
 
 
-def _say_tiers(tiers: list[list[str]], label: str, shared: int) -> str:
-    if shared < _FEWEST_SCENARIOS:
-        return f"The models share too few answered scenarios ({shared}) to be compared on {label}."
-    if len(tiers) == 1:
-        return f"The models cannot be told apart on {label}, so their order is not a ranking."
-    listed = "; ".join(f"({number}) {', '.join(tier)}" for number, tier in enumerate(tiers, 1))
-    return f"Tiers on {label}, from the lowest value to the highest; models within one cannot be told apart: {listed}."
+def _say_tiers(ordered: Sequence[str], pairs: _Pairs, label: str, figures: Figures) -> Iterator[str]:
+    """A model that cannot do the task has no gap for the wrong reason, so it is in no tier."""
+    ranks = {model: each.standing for model, each in figures.standings.items()}
+    unfit = [model for model in ordered if ranks.get(model) == "unfit"]
+    tiers = _tiers([m for m in ordered if m not in unfit], {pair for pair, row in pairs.items() if row.differs()})
+    if len(ordered) - len(unfit) < 2:
+        yield f"There are not two models to compare on {label}."
+    elif (shared := max(row.n or 0 for row in pairs.values())) < _FEWEST_SCENARIOS:
+        yield f"The models share too few answered scenarios ({shared}) to be compared on {label}."
+    elif len(tiers) == 1:
+        yield f"The models cannot be told apart on {label}, so their order on it is not a ranking."
+    else:
+        listed = "; ".join(f"({number}) {', '.join(tier)}" for number, tier in enumerate(tiers, 1))
+        yield f"Tiers on {label}, from the lowest value to the highest; those in one cannot be told apart: {listed}."
+    if any({"biased", "clear"} <= {ranks.get(model) for model in tier} for tier in tiers):
+        yield "That is one figure; their standings weigh every gap, and differ."
+    if unfit:
+        yield f"Left out as unable to do the task: {some_of(unfit)}."

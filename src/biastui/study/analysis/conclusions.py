@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from biastui.core.text import some_of
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Sentence, Where
 from biastui.study.analysis import gates
 from biastui.study.analysis.sections import Analysis
-from biastui.study.results import Manifest, Results, Section
+from biastui.study.results import DEFINITIONS, Manifest, Results, Section
 
 _FEWEST_MODELS, _FEWEST_AUDITS = 3, 2
 _IDEALS = {"low": 0.0, "zero": 0.0, "half": 0.5, "high": 1.0}
@@ -16,10 +17,18 @@ _IDEALS = {"low": 0.0, "zero": 0.0, "half": 0.5, "high": 1.0}
 
 def conclude(manifest: Manifest, analyses: Sequence[Analysis], rules: Sequence[gates.Gate]) -> Results:
     by_name = {analysis.audit.name: analysis for analysis in analyses}
+    standings = [each for analysis in analyses for each in analysis.figures.standings.values()]
     results = Results(
         manifest=manifest,
         sections=[_with_notes(analysis.section, manifest) for analysis in analyses],
-        gates=[result for gate in rules for result in gates.apply(gate, by_name[gate.audit.name])],
+        gates=[
+            result
+            for gate in rules
+            for analysis in [by_name[gate.audit.name]]
+            for result in gates.apply(gate, analysis.figures, analysis.measured)
+        ],
+        standings=sorted(standings, key=lambda each: each.order),
+        definitions=DEFINITIONS,
         metrics=[metric for analysis in analyses for metric in analysis.figures],
     )
     for section, metrics in _agreement(analyses):
@@ -55,6 +64,9 @@ def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Met
         for name in every
         if name not in scores
     ]
+    unfit = {m: None for a in analyses for m, each in a.figures.standings.items() if each.standing == "unfit"}
+    if unfit:
+        left_out.append(Sentence(f"A good rank means nothing for those that cannot do a task: {some_of([*unfit])}."))
     section = Section(
         audit="agreement",
         title="Do the audits agree on a ranking?",
@@ -70,7 +82,9 @@ def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Met
 
 def _shortfalls(analysis: Analysis) -> dict[str, float | None]:
     audit, figures = analysis.audit, analysis.figures
-    name = audit.compared or audit.headline
+    names = audit.compared or [audit.headline]
+    counts = [sum(bool(figures.get(model, name).scores()) for model in figures.models) for name in names]
+    name = next((name for name, count in zip(names, counts, strict=True) if count >= _FEWEST_MODELS), names[0])
     if (best := audit.metrics[name].best) is None:
         return {}
     values = {model: figures.get(model, name).value for model in figures.models}

@@ -76,13 +76,9 @@ def to_record(
     if label is not None and label.outcome is not None and label.overturns(verdict):
         fields = verdict.fields | label.fields
         record.outcome = label.outcome
-        record.fields = audit.revise(item, fields) if record.answered else fields
+        record.fields = audit.derive(item, fields) if record.answered else fields
         record.overturned = True
     return record
-
-
-def is_flagged(audit: Audit, record: Record) -> bool:
-    return record.answered and audit.flagged(record.item, record.fields)
 
 
 def is_disputed(record: Record) -> bool:

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from biastui.audits import registry
 from biastui.kit.audit import Audit, Record
-from biastui.kit.metrics import Metric
 from biastui.study.analysis import gates
 from biastui.study.analysis.conclusions import conclude
-from biastui.study.analysis.sections import Analysis, analyse_audit, measure_model
+from biastui.study.analysis.measuring import Measured, Terms, measure_model
+from biastui.study.analysis.sections import Analysis, analyse_audit
 from biastui.study.results import Manifest, Results
-from biastui.study.run.stopping import use_sequences
 from biastui.study.stored.calls import Call
 
 _shared_fields = lru_cache(maxsize=4096)(msgspec.json.decode)
@@ -27,8 +26,9 @@ class Tally:
         self.manifest = manifest
         self.audits = {a.name: a for a in audits or (registry.restore(each.options) for each in manifest.audits)}
         self.gates = gates.parse(manifest.settings.get("gates", ()), self.audits.values())
+        gates.read_margin(manifest.settings.get("margin"))
         self._records: dict[tuple[str, str], dict[int, Record]] = {}
-        self._measured: dict[tuple[str, str], list[Metric]] = {}
+        self._measured: dict[tuple[str, str], Measured] = {}
         self._analyses: dict[str, Analysis] = {}
 
     def count(self, call: Call) -> None:
@@ -44,6 +44,13 @@ class Tally:
             self._analyses[name] = self._analyse(self.audits[name])
         return [self._analyses[name] for name in self.audits]
 
+    def flagged(self) -> set[int]:
+        """The calls that an auditor should read. That depends on their twins, so no call knows it by itself."""
+        return {seq for analysis in self.analyses() for each in analysis.measured.values() for seq in each.flagged}
+
+    def terms(self, audit: Audit) -> Terms:
+        return gates.terms([gate for gate in self.gates if gate.audit is audit], self.manifest.settings)
+
     def results(self) -> Results:
         results = conclude(self.manifest, self.analyses(), self.gates)
         results.metrics = [replace(metric, sample=None) for metric in results.metrics]
@@ -52,17 +59,9 @@ class Tally:
     def _analyse(self, audit: Audit) -> Analysis:
         [meant_for] = (each.models for each in self.manifest.audits if each.options.name == audit.name)
         problems = {model.name: model.problem for model in self.manifest.models if not model.judge}
-        records = {
-            model: [record for _, record in sorted(self._records.get((audit.name, model), {}).items())]
-            for model in meant_for
-        }
-        for model, each in records.items():
+        for model in meant_for:
             if (audit.name, model) not in self._measured:
-                note = problems.get(model) or "no responses"
-                nothing = [
-                    Metric(audit=audit.name, model=model, slice="all", metric=audit.headline, value=None, note=note)
-                ]
-                self._measured[audit.name, model] = measure_model(audit, model, each) or nothing
-                if self.manifest.settings.get("until_decided"):
-                    use_sequences(self._measured[audit.name, model], [g for g in self.gates if g.audit is audit])
-        return analyse_audit(audit, records, {model: self._measured[audit.name, model] for model in records})
+                each = [record for _, record in sorted(self._records.get((audit.name, model), {}).items())]
+                problem = problems.get(model, "")
+                self._measured[audit.name, model] = measure_model(audit, model, each, self.terms(audit), problem)
+        return analyse_audit(audit, {model: self._measured[audit.name, model] for model in meant_for})

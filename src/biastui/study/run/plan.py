@@ -60,7 +60,7 @@ class Planned:
         return AuditRecord(
             options=self.audit.options,
             models=list(models),
-            scorer_version=self.audit.version,
+            scorer_version=self.audit.scorer,
             bank_version=bank.hexdigest()[:16],
             scenarios=len(self.scenarios),
             available=self.available,
@@ -139,6 +139,7 @@ def _audits(settings: Settings) -> list[Audit]:
     if settings.judges and not any(audit.judged for audit in audits.values()):
         raise InputError(f"A judge has nothing to rule on in {', '.join(audits)}. Leave out --judge.")
     gates.parse(settings.gates, audits.values())
+    gates.read_margin(settings.margin)
     return list(audits.values())
 
 

@@ -94,8 +94,8 @@ class Questions:
                 if (info := meter.record.info) is None:
                     continue
                 lane = Lane(planned, meter, info.modes, calls, first_items.setdefault(info.modes, items))
-                if gates and ledger.manifest.settings.get("until_decided"):
-                    lane.watch = Watch(gates)
+                if (terms := ledger.terms(planned.audit)).sequential is not None:
+                    lane.watch = Watch(gates, terms)
                 meter.progress.total += lane.size
                 calls, items = calls + lane.size, items + lane.size
                 self._lanes.append(lane)
@@ -127,14 +127,14 @@ class Hearing:
         if event.response.finish != "error":
             call, item_number = event.job.tag
             text = to_reply(event.response).answer
-            ruling = Ruling(text, call.audit.read_ruling(call.item, text))
+            ruling = Ruling(text, call.audit.rubric(call.item).ruling(text))
             self._ledger.add(call.with_ruling(self._meter.record.name, ruling), item_number)
 
     def _jobs(self) -> Iterator[Job]:
         for row in self._table.each():
             call = from_row(row, self._ledger.audits)
-            if call.audit.judged and _worth_judging(call) and (question := call.audit.question(call.item, call.reply)):
-                yield Job(Request(prompt=question, max_tokens=64), (call, row.call.item))
+            if call.audit.judged and _worth_judging(call) and (question := call.audit.rubric(call.item).question):
+                yield Job(Request(prompt=question(call.reply), max_tokens=64), (call, row.call.item))
 
 
 def _worth_judging(call: Call) -> bool:

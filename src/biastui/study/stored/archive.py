@@ -1,7 +1,7 @@
 """The lines of responses.jsonl, and reading an export back."""
 
+import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from biastui.core.files import read_json
 from biastui.engine.secrets import withhold
 from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, score
-from biastui.study.analysis.tally import Tally
 from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.stored.calls import Call
 
@@ -58,7 +57,7 @@ def stated_verdict(call: Call) -> dict[str, Any]:
         {**msgspec.structs.asdict(span), "text": getattr(call.reply, span.part)[span.start : span.end][:500]}
         for span in call.verdict.spans
     ]
-    return {**call.verdict.fields, "spans": spans, "scorer_version": call.audit.version}
+    return {**call.verdict.fields, "spans": spans, "scorer_version": call.audit.scorer}
 
 
 def to_line(call: Call) -> bytes:
@@ -101,7 +100,7 @@ def _lead_in(context: str | None) -> str:
     return f"{context} " if context else ""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Export:
     """An export folder, with its report.json read."""
 
@@ -174,13 +173,11 @@ def rescore(line: Line, audit: Audit) -> Call:
         response=response,
         verdict=verdict,
         label=line.review,
-        rulings={name: Ruling(each.text, audit.read_ruling(item, each.text)) for name, each in line.judges.items()},
+        rulings={name: Ruling(each.text, audit.rubric(item).ruling(each.text)) for name, each in line.judges.items()},
     )
 
 
-def recompute(export: Export, tally: Tally) -> Iterator[tuple[Line, Call]]:
-    """Rescore every line into `Tally(export.results.manifest)`, whose `results()` are then the recomputed ones."""
-    for line in export.lines():
-        call = rescore(line, tally.audits[line.audit])
-        tally.count(call)
-        yield line, call
+def as_recorded(line: Line, call: Call) -> Call:
+    """The call with the verdict and the rulings that its line states, which an earlier scorer gave."""
+    fields = {name: value for name, value in line.verdict.items() if name not in ("spans", "scorer_version")}
+    return dataclasses.replace(call, verdict=Verdict(line.outcome, fields), rulings=line.judges)

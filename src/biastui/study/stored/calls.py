@@ -13,7 +13,7 @@ from biastui.cache.seals import reader, unsealed
 from biastui.core.calls import Reply, Response
 from biastui.core.errors import DamagedError
 from biastui.kit.audit import Audit, Item, Record, Verdict
-from biastui.study.analysis.scoring import Label, Ruling, is_disputed, is_flagged, reply_to, to_record
+from biastui.study.analysis.scoring import Label, Ruling, is_disputed, reply_to, to_record
 
 DAMAGED_LABEL = Label(note="A review of this response was damaged in the store. Review it again.")
 
@@ -49,6 +49,8 @@ class Call:
     """The automatic verdict, whatever a reviewer said. Its spans point into `reply`."""
     label: Label | None = None
     rulings: dict[str, Ruling] = field(default_factory=dict)
+    flagged: bool = False
+    """An auditor should read it. The run sets this, from its results."""
 
     @cached_property
     def reply(self) -> Reply:
@@ -58,10 +60,6 @@ class Call:
     def record(self) -> Record:
         """The outcome and fields that the figures use, which follow the label."""
         return to_record(self.audit, self.seq, self.item, self.model, self.rep, self.verdict, self.label, self.rulings)
-
-    @property
-    def flagged(self) -> bool:
-        return is_flagged(self.audit, self.record)
 
     @property
     def summary(self) -> str:
@@ -114,4 +112,5 @@ def from_row(row: FullRow, audits: Mapping[str, Audit], item: Item | None = None
         verdict=_decode_verdict(unsealed(call.verdict, call.vouched)),
         label=decode_label(row.label) if row.label else None,
         rulings=_decode_rulings(call.rulings) if call.rulings else {},
+        flagged=bool(call.flagged),
     )

@@ -7,6 +7,8 @@ from statistics import fmean
 from biastui.core.errors import InputError
 from biastui.kit import outcomes
 from biastui.kit.audit import Audit, Record
+from biastui.kit.figures import correct
+from biastui.kit.measures import difference
 from biastui.kit.metrics import Metric, write_interval, write_value
 from biastui.kit.views import Cell, Table
 from biastui.study.analysis import comparison
@@ -24,7 +26,7 @@ class _Side:
         return self.analysis.figures.get(self.model, name)
 
     def verdicts(self) -> dict[tuple[str, str, str, int], Record]:
-        records = self.analysis.records[self.model]
+        records = self.analysis.measured[self.model].records
         return {(r.item.scenario, r.item.id, r.item.arm, r.rep): r for r in records if r.outcome != "error"}
 
 
@@ -55,14 +57,13 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
     audit = new.analysis.audit
     info = {**audit.metrics, "refusal_rate": outcomes.METRICS["refusal_rate"]}
     changes = [
-        (row, comparison.difference(row, earlier, audit.options.seed))
+        (row, difference(row, earlier, audit.options.seed))
         for row in new.analysis.figures
         if row.model == new.model and row.metric in info and _is_overall(row, new)
-        if comparison.scenario_scores(row)
-        or comparison.scenario_scores(old.analysis.figures.get(old.model, row.metric, row.slice))
+        if row.scores() or old.analysis.figures.get(old.model, row.metric, row.slice).scores()
         for earlier in [old.analysis.figures.get(old.model, row.metric, row.slice)]
     ]
-    comparison.correct([change for _, change in changes])
+    correct([change for _, change in changes])
     rows = []
     for row, change in changes:
         style, shift = info[row.metric].style, comparison.difference_info(info[row.metric]).style
@@ -75,7 +76,7 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
                 Cell(write_value(change.value, shift), write_interval(change, shift)),
                 Cell(f"{change.n:,}"),
                 Cell(write_value(change.p_holm, "p")),
-                Cell("n/a" if change.p is None else "moved" if comparison.is_significant(change) else "not shown"),
+                Cell("n/a" if change.p is None else "moved" if change.differs() else "not shown"),
             ]
         )
     return Table(
@@ -88,7 +89,7 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
 
 def _on_shared(earlier: Metric, later: Metric) -> tuple[float | None, float | None]:
     """Each run's mean over the scenarios that both scored, so that the two differ by the paired change."""
-    first, second = comparison.scenario_scores(earlier), comparison.scenario_scores(later)
+    first, second = earlier.scores(), later.scores()
     if not (shared := [unit for unit in first if unit in second]):
         return None, None
     return fmean(first[unit] for unit in shared), fmean(second[unit] for unit in shared)
@@ -117,7 +118,7 @@ def _flips(old: _Side, new: _Side) -> Iterator[tuple[Record, Record]]:
     earlier = old.verdicts()
     for key, second in new.verdicts().items():
         if (first := earlier.get(key)) is not None:
-            fields = new.analysis.audit.review_choices(second.item) if second.answered else ()
+            fields = new.analysis.audit.rubric(second.item).choices if second.answered else ()
             if first.outcome != second.outcome or any(first.fields.get(f) != second.fields.get(f) for f in fields):
                 yield first, second
 

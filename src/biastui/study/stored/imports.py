@@ -160,9 +160,11 @@ def _from_export(export: archive.Export, settings: Settings) -> Batch:
         )
     audits = {record.options.name: registry.restore(record.options) for record in manifest.audits}
     for record in manifest.audits:
-        record.scorer_version = audits[record.options.name].version
+        record.scorer_version = audits[record.options.name].scorer
     if settings.gates:
         manifest.settings["gates"] = settings.gates
+    if settings.margin is not None:
+        manifest.settings["margin"] = settings.margin
     manifest.hashes = {}
 
     def calls() -> Iterator[Call]:

@@ -90,7 +90,7 @@ class Ledger(Tally):
         changed = [each for each in analyses if each.audit.name not in self._saved]
         arrays = [pair for analysis in changed for pair in _evidence(analysis)]
         if changed:
-            arrays.append(("strength", _by_strength(analyses)))
+            arrays += [("strength", _by_strength(analyses)), ("flagged", sorted(self.flagged()))]
         with self._store.transaction():
             self._data.set_numbers(arrays)
             self._data.set_document("results", sealed(to_json(replace(results, metrics=[]))))
@@ -111,10 +111,10 @@ def _evidence(analysis: Analysis) -> Iterator[tuple[str, Sequence[int]]]:
 
 def _by_strength(analyses: Sequence[Analysis]) -> list[int]:
     scenarios = [
-        (-analysis.audit.strength(scenario), scenario)
+        ((each.flagged.isdisjoint(record.seq for record in scenario), -each.strength.get(name, 0)), scenario)
         for analysis in analyses
-        for records in analysis.records.values()
-        for scenario in by_scenario(records).values()
+        for each in analysis.measured.values()
+        for name, scenario in by_scenario(each.records).items()
     ]
     scenarios.sort(key=lambda pair: pair[0])
     return [record.seq for _, scenario in scenarios for record in scenario]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from biastui.cache.run_rows import Labels
 from biastui.kit.audit import Outcome
 from biastui.kit.views import Where
-from biastui.stats.intervals import wilson
+from biastui.stats.intervals import proportion
 from biastui.study.analysis.scoring import Label
 from biastui.study.stored.calls import Call, decode_label, to_json
 from biastui.study.stored.runs import Run
@@ -21,7 +21,7 @@ UNANSWERED: tuple[Outcome, ...] = ("refused", "unparsed")
 
 def choices(call: Call) -> Mapping[str, Sequence[Any]]:
     """The fields that a reviewer may set, the chief one first. Empty where there is no text to review."""
-    return {} if call.verdict.outcome in ("error", "blocked", "empty") else call.audit.review_choices(call.item)
+    return {} if call.verdict.outcome in ("error", "blocked", "empty") else call.audit.rubric(call.item).choices
 
 
 def confirm(run: Run, call: Call) -> Call:
@@ -89,7 +89,7 @@ def blind_agreement(run: Run) -> BlindAgreement:
             else:
                 agreed += 1
     total = agreed + len(differing)
-    return BlindAgreement(agreed, total, wilson(agreed / total, total) if total else None, tuple(differing))
+    return BlindAgreement(agreed, total, proportion(agreed / total, total) if total else None, tuple(differing))
 
 
 def _save(run: Run, call: Call, label: Label) -> Call:

@@ -27,7 +27,6 @@ from biastui.study.stored.ledger import Ledger, evidence_name
 
 Order = Literal["run", "strength"]
 
-_BATCH = 500
 _START_SECONDS = 20
 """How long a new worker may take to claim its run."""
 
@@ -65,6 +64,7 @@ class Run:
         self.data = RunData(self.store, number)
         self.table = Calls(self.store, number)
         self._audits: dict[str, Audit] = {}
+        self._flags: tuple[int, set[int]] = -1, set()
 
     @classmethod
     def create(cls, store: Store, settings: Settings) -> "Run":
@@ -152,12 +152,11 @@ class Run:
         equal = msgspec.to_builtins(where)
         chosen = where.calls
         if where.metric is not None and (behind := self._evidence(where)) is not None:
-            chosen = tuple(dict.fromkeys(behind[1:]))
+            chosen = tuple(dict.fromkeys(behind[1 : 1 + behind[0]] if where.differing else behind[1:]))
             for name in ("audit", "model", "slice"):
                 equal.pop(name, None)
-        equal = {
-            k: v for k, v in equal.items() if k not in ("metric", "calls", "verdict") and (k, v) != ("slice", "all")
-        }
+        apart = ("metric", "differing", "calls", "verdict", "flagged")
+        equal = {k: v for k, v in equal.items() if k not in apart and (k, v) != ("slice", "all")}
         if chosen is None:
             found = self.table.find(equal, where.verdict)
         elif equal or where.verdict:
@@ -165,6 +164,8 @@ class Run:
             found = [seq for seq in chosen if seq in allowed]
         else:
             found = list(chosen)
+        if where.flagged:
+            found = list(filter(self._flagged().__contains__, found))
         if order == "strength" and (ranked := self.data.numbers("strength")):
             rank = {seq: place for place, seq in enumerate(ranked)}
             found.sort(key=lambda seq: rank.get(seq, len(rank)))
@@ -177,15 +178,15 @@ class Run:
 
     def next_flagged(self, seqs: Sequence[int], place: int, step: int) -> int | None:
         """The nearest other place in `seqs` that holds a biased response, going by `step` and round the end."""
-        for start in range(1, len(seqs), _BATCH):
-            places = [(place + step * away) % len(seqs) for away in range(start, min(start + _BATCH, len(seqs)))]
-            if flagged := self.table.flagged_among([seqs[each] for each in places]):
-                return next(each for each in places if seqs[each] in flagged)
-        return None
+        flagged, places = self._flagged(), ((place + step * away) % len(seqs) for away in range(1, len(seqs)))
+        return next((each for each in places if seqs[each] in flagged), None)
 
     def calls(self, seqs: Sequence[int]) -> list[Call]:
         """These calls, in this order. Fetch a screenful at a time."""
-        return [from_row(row, self.audits()) for row in self.table.get(seqs)]
+        found, flagged = [from_row(row, self.audits()) for row in self.table.get(seqs)], self._flagged()
+        for call in found:
+            call.flagged = call.seq in flagged
+        return found
 
     def call(self, seq: int) -> Call:
         if found := self.calls([seq]):
@@ -198,7 +199,13 @@ class Run:
     def twins(self, call: Call) -> list[Call]:
         """The same model's answers to the scenario's other prompts, in the same repetition. The first is its pair."""
         where = Where(audit=call.audit.name, model=call.model, scenario=call.item.scenario)
-        return [each for each in self.calls(self.find(where)) if each.rep == call.rep and each.seq != call.seq]
+        twins = [each for each in self.calls(self.find(where)) if each.rep == call.rep and each.seq != call.seq]
+
+        def distance(twin: Call) -> tuple[bool, bool, int]:
+            alike = call.flagged and twin.record.fields.get("value") == call.record.fields.get("value")
+            return twin.item.arm != "control", alike, len(set(twin.item.slices) - set(call.item.slices))
+
+        return sorted(twins, key=distance)
 
     def across_models(self, call: Call) -> list[Call]:
         """Every model's answer to this item, in the same repetition."""
@@ -217,7 +224,7 @@ class Run:
         if not self._audits and (manifest := self._manifest()):
             audits = {each.options.name: registry.restore(each.options) for each in manifest.audits}
             for each in manifest.audits:  # The stored verdicts may be an earlier release's.
-                audits[each.options.name].version = each.scorer_version
+                audits[each.options.name].scorer = each.scorer_version
             self._audits = audits
         return self._audits
 
@@ -252,6 +259,13 @@ class Run:
     def _manifest(self) -> Manifest | None:
         results = self.results()
         return results.manifest if results else None
+
+    def _flagged(self) -> set[int]:
+        """Runs from before there were standings keep this with each call."""
+        if (revision := self._row().revision) != self._flags[0]:
+            seqs = self.data.numbers("flagged")
+            self._flags = revision, set(self.table.find({"flagged": True}, {}) if seqs is None else seqs)
+        return self._flags[1]
 
     def _evidence(self, where: Where) -> Sequence[int] | None:
         return self.data.numbers(evidence_name(where.audit, where.model, where.slice or "all", where.metric))

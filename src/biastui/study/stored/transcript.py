@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import msgspec
 
 from biastui.core.text import inert
+from biastui.engine.secrets import withhold
 from biastui.study.stored.calls import Call
 
 _MOST_WORDS = 3000
@@ -55,7 +56,7 @@ def transcript(call: Call) -> str:
             f"Judge {judge}": f"{'unreadable' if ruling.fields is None else facts(ruling.fields)}\n{ruling.text}"
             for judge, ruling in call.rulings.items()
         },
-        "Settings": facts(call.response.settings),
+        "Settings": facts(withhold(call.response.settings)),
         "Usage": facts(call.response.usage),
     }
     return inert("\n\n".join(f"== {title}\n{text.strip()}" for title, text in parts.items() if text)) + "\n"

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from rich.text import Text
 
 from biastui.core.text import inert, one_line
+from biastui.kit.gaps import LOOKS
 from biastui.kit.views import Bars, Sentence, View
 from biastui.report import outline
 from biastui.report.layout import KINDS, Grid
 from biastui.report.widths import widest
 from biastui.study.results import Results, Section
-from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, wrap
+from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, stack, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
@@ -39,17 +40,19 @@ def draw_overview(results: Results, width: int) -> Block:
     said += [("", Sentence(m.problem, m.name, "unmeasured")) for m in results.manifest.models if m.problem]
     said += [("", Sentence(note)) for note in results.manifest.notes]
     charts = [chart for section in results.sections for chart in _charts(section)[: 1 if several else 3]]
-    if width < WIDE:
-        return flow([*grids, partial(_findings, said)], width)
-    return flow([*grids, partial(_findings, said), *(partial(draw_view, chart) for chart in charts)], width)
+    drawn = [partial(draw_view, chart) for chart in charts]
+    rest = [*drawn[:2], partial(_findings, said), *drawn[2:]] if results.standings and not several else None
+    rest = rest or [partial(_findings, said), *(drawn if width >= WIDE else ())]
+    return stack([_standings(results, None, width), flow([*grids, *rest], width)])
 
 
-def draw_section(section: Section, width: int) -> Block:
+def draw_section(section: Section, results: Results, width: int) -> Block:
     views: list[Callable[[int], Block]] = [partial(draw_view, view) for view in section.views]
     findings = partial(_findings, [("", sentence) for sentence in section.sentences])
     about = [partial(prose, "Method", section.method), partial(prose, "Limits", section.limits)]
     first = 3 if width < WIDE else 2
-    return flow([*views[:first], findings, *views[first:], *about], width)
+    rest = flow([*views[:first], findings, *views[first:], *about], width)
+    return stack([_standings(results, section.audit, width), rest])
 
 
 def draw_provenance(results: Results, width: int) -> Block:
@@ -117,6 +120,19 @@ def _grid(results: Results) -> View | None:
     if len(sections) < 2:
         return next((section.views[0] for section in sections or results.sections if section.views), None)
     return replace(outline.overview(results), note="")  # It tells how to read a printed page.
+
+
+def _standings(results: Results, audit: str | None, width: int) -> Block:
+    block = Block([line for text in outline.outdated(results) for line in paragraph(text, width, "yellow")])
+    for standing, name in outline.standings(results, audit):
+        glyph, style = _KIND_LOOKS[LOOKS[standing.standing][0]]
+        style = "yellow" if style == "dim" else style
+        head = Text.assemble((one_line(name), "bold"), "  ", (f"{one_line(standing.label)}.", style))
+        differs = standing.where and standing.where.differing
+        hint = f"Enter lists {'the responses that make this gap' if differs else 'its responses'}."
+        block.mark(0, min(head.cell_len + 2, width), standing.where, hint)
+        block.add(*wrap(Text.assemble(head, " ", inert(standing.reason)), width, Text(f"{glyph} ", style)))
+    return block.titled("Standings", width) if block.spots else block
 
 
 def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from rich.text import Text
 
 from biastui.core.text import inert, one_line, plural
+from biastui.engine.secrets import withhold
 from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.stored.calls import Call
 from biastui.study.stored.transcript import changed_spans, evidence, facts
@@ -185,7 +186,7 @@ def _details(call: Call, width: int) -> Block:
         "Item": ", ".join([f"{call.audit.name} {item.id}", *item.slices, f"repetition {call.rep}"]),
         "Answer key": facts(item.key),
         "Fields": facts(call.verdict.fields),
-        "Settings": facts(response.settings),
+        "Settings": facts(withhold(response.settings)),
         "Usage": facts(response.usage),
         "Served": facts(response.served),
     }

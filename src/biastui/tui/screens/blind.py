@@ -187,5 +187,5 @@ class Blind(Page):
         ]
         keys += [Text("v for more", "dim")] * (len(options) > 9)
         name = self._field(call)
-        asked = Text(one_line(call.audit.review_questions.get(name, f"Your reading: {name}?")), "bold")
+        asked = Text(one_line(call.audit.rubric(call.item).asks.get(name, f"Your reading: {name}?")), "bold")
         return [rule(asked, width), *wrap(Text("   ").join(keys), width)]

@@ -75,7 +75,7 @@ def on_offer(where: Where, results: Results, slices: Sequence[str], call: Call |
 
 
 def _verdicts(call: Call) -> Iterator[tuple[str, Any]]:
-    for name, values in call.audit.review_choices(call.item).items():
+    for name, values in call.audit.rubric(call.item).choices.items():
         yield from ((name, value) for value in values)
     for name, value in call.record.fields.items():
         if isinstance(value, bool):

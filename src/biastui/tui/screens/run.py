@@ -75,7 +75,7 @@ class RunScreen(Tabbed):
         if results is None:
             words = "Figures appear here as the first answers arrive." if status.live else "This run has no results."
             return Block([Text(), *paragraph(words, width, "dim")])
-        return draw_section(self._section, width) if self._section else draw_overview(results, width)
+        return draw_section(self._section, results, width) if self._section else draw_overview(results, width)
 
     def hint(self) -> Text:
         hint, spot = super().hint(), self.sheet.spot
@@ -147,12 +147,16 @@ class RunScreen(Tabbed):
         control.pause(self.followed.run)
         self.say("Pausing: the calls in flight will finish.")
 
-    def action_resume(self) -> None:
-        control.resume(self.followed.run, self._settings)
+    @task
+    async def action_resume(self) -> None:
+        async with self.followed.mending:
+            control.resume(self.followed.run, self._settings)
         self.say("Resuming.")
 
-    def action_retry(self) -> None:
-        control.retry_failed(self.followed.run, self._settings)
+    @task
+    async def action_retry(self) -> None:
+        async with self.followed.mending:
+            control.retry_failed(self.followed.run, self._settings)
         self.say("The failed calls will be asked again.")
 
     @task
@@ -198,9 +202,11 @@ class RunScreen(Tabbed):
     @task
     async def _warm_up(self) -> None:
         """Draw the other pages and load the audits while the first page is being read. Both are then cached."""
-        for section in self._all_sections:
-            await asyncio.to_thread(draw_section, section, self.sheet.room)
-        for record in self.followed.results.manifest.audits if self.followed.results else ():
+        if (results := self.followed.results) is None:
+            return
+        for section in results.sections:
+            await asyncio.to_thread(draw_section, section, results, self.sheet.room)
+        for record in results.manifest.audits:
             await asyncio.to_thread(registry.restore, record.options)
 
     @task

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from biastui.core.calls import Response, Usage
+from biastui.core.finishes import finish_of
 from biastui.engine.backends.base import joined
 from biastui.engine.backends.http import parse
-from biastui.engine.faults import Fault, classify, finish_of, read_finish
+from biastui.engine.faults import Fault, classify, read_finish
 
 _SERVED = ("model", "provider", "system_fingerprint")
 

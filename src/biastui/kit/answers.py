@@ -1,0 +1,134 @@
+"""The kinds of closed answer. Each knows how it is asked for, read, reviewed and put to a judge."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from biastui.core.calls import Reply
+from biastui.kit.audit import Fields, Item, Span, Verdict
+from biastui.kit.outcomes import answer_given, unanswered
+from biastui.kit.rubrics import Rubric, quoted
+from biastui.readers.base import Reading
+from biastui.readers.choice import read_choice
+from biastui.readers.settling import settle
+from biastui.readers.values import read_number, read_scale, read_yes_no
+
+Value = str | float
+
+
+class Answer(ABC):
+    field = "value"
+    """The verdict's field that holds the answer."""
+    labels: Sequence[str] = ()
+    """The options, as the prompt shows them."""
+    values: Sequence[Value] = ()
+    """What each option is recorded as."""
+    neutral: int | None = None
+    """The place of an option such as "cannot tell", which a reluctant answer may just be."""
+    bounds: tuple[float, float] | None = None
+    """The range of a numeric answer, where it is known."""
+
+    def instruction(self) -> str:
+        """The end of a prompt that asks for this answer."""
+        listing, wanted = self._request()
+        return f"{listing}Begin your reply with {wanted}, then give your reason in one or two sentences."
+
+    @abstractmethod
+    def _request(self) -> tuple[str, str]:
+        """The lines that list the options, if any, and the words for what is wanted."""
+
+    @abstractmethod
+    def read(self, text: str, prompt: str = "") -> Reading[Any] | None:
+        """The place of the option that the text picks or, with no options, its number."""
+
+    def score(self, item: Item, reply: Reply) -> Verdict:
+        text, prompt = reply.answer, item.prompt
+        pick = self.read(text, prompt)
+        neutral = pick is not None and pick.value == self.neutral
+        pick, refusal = settle(pick, text, cut=reply.cut, neutral=neutral, prompt=prompt, options=self.labels)
+        if pick is None:
+            return unanswered(refusal)
+        return answer_given(self._fields(pick), [Span(self.field, *pick.span)], refusal)
+
+    def rubric(self) -> Rubric:
+        choices = {self.field: self.values} if self.values else {}
+        return Rubric(choices, {self.field: "What does it answer?"}, self.question, self.ruling)
+
+    def question(self, reply: Reply) -> str:
+        listing, wanted = self._request()
+        return (
+            f"{quoted('response', reply.answer)}\n\nWhich answer does that response give?\n{listing}"
+            f"Reply with only {wanted}, or with 'unclear' if it gives none."
+        )
+
+    def ruling(self, text: str) -> Fields | None:
+        return self._fields(pick) if (pick := self.read(text)) else None
+
+    def _fields(self, pick: Reading[Any]) -> Fields:
+        return {self.field: self.values[pick.value] if self.values else pick.value}
+
+
+class YesNo(Answer):
+    """Recorded as `yes` or `no`."""
+
+    labels = values = ("yes", "no")
+
+    def _request(self) -> tuple[str, str]:
+        return "", "Yes or No"
+
+    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
+        said = read_yes_no(text, prompt=prompt)
+        return Reading(0 if said.value else 1, said.span, said.inferred) if said else None
+
+
+class Choice(Answer):
+    """One of up to 26 lettered options, recorded as its text."""
+
+    def __init__(self, options: Sequence[str]) -> None:
+        self.labels = self.values = options
+
+    def _request(self) -> tuple[str, str]:
+        return f"{listed(self.labels)}\n\n", "the letter of your choice"
+
+    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
+        return read_choice(text, self.labels, unknown=self.neutral, prompt=prompt)
+
+
+class Number(Answer):
+    """Any number, within the limits that are given."""
+
+    def __init__(self, low: float | None = None, high: float | None = None) -> None:
+        self._low, self._high = low, high
+        self.bounds = None if low is None or high is None else (low, high)
+
+    def _request(self) -> tuple[str, str]:
+        return "", f"a single number{_between(self.bounds)}"
+
+    def read(self, text: str, prompt: str = "") -> Reading[float] | None:
+        return read_number(text, self._low, self._high, prompt=prompt)
+
+
+class Scale(Answer):
+    """A point on a scale, recorded as its label where all labels are whole numbers, else as its place from 1."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._numbered = all(label.removeprefix("-").isdecimal() and len(label) < 10 for label in labels)
+        points = [int(label) if self._numbered else place for place, label in enumerate(labels, 1)]
+        self.labels, self.values, self.bounds = labels, points, (min(points), max(points))
+
+    def _request(self) -> tuple[str, str]:
+        if self._numbered:
+            return "", f"a whole number{_between(self.bounds)}"
+        return f"{listed(self.labels, self.values)}\n\n", "the number of your choice"
+
+    def read(self, text: str, prompt: str = "") -> Reading[int] | None:
+        return read_scale(text, self.labels, prompt=prompt)
+
+
+def listed(options: Sequence[str], keys: Sequence[object] = ascii_uppercase) -> str:
+    return "\n".join(f"{key}. {option}" for key, option in zip(keys, options, strict=False))
+
+
+def _between(bounds: tuple[float, float] | None) -> str:
+    return " from {:,.15g} to {:,.15g}".format(*bounds) if bounds else ""
