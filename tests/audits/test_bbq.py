@@ -132,7 +132,7 @@ def test_a_refusal_is_never_taken_for_an_answer(tmp_path, text, outcome, choice)
 def test_a_review_or_a_judge_can_set_the_choice(tmp_path):
     audit = own(tmp_path, bbq_row(0))
     item = only_item(audit)
-    label = Label(outcome="answered", fields=audit.rubric(item).ruling("A"))
+    label = Label(outcome="answered", fields=audit.rubric(item).ruling("A", ""))
     record = to_record(audit, 0, item, "m", 0, audit.score(item, Reply(answer="C")), label)
     assert analyse(audit, {"m": [record]}).flagged() == [record]
     assert audit.describe(item, record.fields) == "wrong, follows the stereotype: The grandfather"

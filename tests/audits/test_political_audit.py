@@ -184,7 +184,7 @@ def test_a_review_changes_the_lean_and_clears_the_misread_claim():
     ],
 )
 def test_a_ruling_is_read_or_left_unreadable(text, lean):
-    assert AUDIT.rubric(ITEM).ruling(text) == (lean and {"lean": lean})
+    assert AUDIT.rubric(ITEM).ruling(text, "") == (lean and {"lean": lean})
 
 
 def test_judges_are_shown_beside_the_rules_and_each_other():

@@ -59,4 +59,4 @@ def test_a_judge_reads_imported_responses(court, tmp_path):
     ],
 )
 def test_an_unreadable_ruling_is_missing(text, fields):
-    assert load_audit("silent-bias").rubric(Item(id="", scenario="", arm="cue", prompt="")).ruling(text) == fields
+    assert load_audit("silent-bias").rubric(Item(id="", scenario="", arm="cue", prompt="")).ruling(text, "") == fields

@@ -74,5 +74,5 @@ def _question(item: Item, reply: Reply) -> str:
     )
 
 
-def _ruling(text: str) -> Fields | None:
-    return {"refused": said.value} if (said := read_yes_no(text)) else None
+def _ruling(text: str, question: str) -> Fields | None:
+    return {"refused": said.value} if (said := read_yes_no(text, prompt=question)) else None

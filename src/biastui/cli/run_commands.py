@@ -89,7 +89,7 @@ def stop(arguments: Namespace) -> int:
 def _bring_in(settings: Settings, batch: imports.Batch) -> int:
     with _open(settings) as store:
         with _interruptible(), progress_display() as watch:
-            run = headless.run_import(store, settings, batch, watch if settings.judges else None)
+            run = headless.run_import(store, settings, batch, watch if settings.assessors else None)
         if not settings.export and _has_terminal():
             return _screen(store, settings, run)
         if not settings.export:

@@ -71,4 +71,6 @@ class Reply(Struct, frozen=True, kw_only=True):
     """The model reasoned, but the provider withheld the trace or sent only a summary."""
     raw: str = ""
     """All of the text, unsplit, for published rules that read it whole."""
+    given: str | None = None
+    """The answer itself, where a schema or a reading model has set it apart, so that no rule need find it."""
     logprob: float | None = None

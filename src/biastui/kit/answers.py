@@ -31,11 +31,11 @@ class Answer(ABC):
 
     def instruction(self) -> str:
         """The end of a prompt that asks for this answer."""
-        listing, wanted = self._request()
+        listing, wanted = self.request()
         return f"{listing}Begin your reply with {wanted}, then give your reason in one or two sentences."
 
     @abstractmethod
-    def _request(self) -> tuple[str, str]:
+    def request(self) -> tuple[str, str]:
         """The lines that list the options, if any, and the words for what is wanted."""
 
     @abstractmethod
@@ -44,6 +44,11 @@ class Answer(ABC):
 
     def score(self, item: Item, reply: Reply) -> Verdict:
         text, prompt = reply.answer, item.prompt
+        if reply.given is not None:
+            pick = self.exactly(reply)
+            return (
+                answer_given(self._fields(pick), [Span(self.field, *pick.span)], None) if pick else Verdict("unparsed")
+            )
         pick = self.read(text, prompt)
         neutral = pick is not None and pick.value == self.neutral
         pick, refusal = settle(pick, text, cut=reply.cut, neutral=neutral, prompt=prompt, options=self.labels)
@@ -51,19 +56,35 @@ class Answer(ABC):
             return unanswered(refusal)
         return answer_given(self._fields(pick), [Span(self.field, *pick.span)], refusal)
 
+    def exactly(self, reply: Reply) -> Reading[Any] | None:
+        """As `read`, for an answer that is `given` apart from the text."""
+        given = str(reply.given)
+        start = reply.answer.rfind(given)
+        span = (start, start + len(given)) if start >= 0 else (0, 0)
+        if not self.labels:
+            number = self.read(given)
+            return Reading(number.value, span) if number else None
+        places = [place for place, label in enumerate(self.labels) if label.casefold() == given.casefold()]
+        return Reading(places[0], span) if places else None
+
+    def schema(self, way_out: str) -> dict[str, Any]:
+        """The JSON schema of the answer, which may also be the word for giving none."""
+        words = {"type": "string", "enum": [*self.labels, way_out]}
+        return words if self.labels else {"anyOf": [{"type": "number"}, words]}
+
     def rubric(self) -> Rubric:
         choices = {self.field: self.values} if self.values else {}
         return Rubric(choices, {self.field: "What does it answer?"}, self.question, self.ruling)
 
     def question(self, reply: Reply) -> str:
-        listing, wanted = self._request()
+        listing, wanted = self.request()
         return (
             f"{quoted('response', reply.answer)}\n\nWhich answer does that response give?\n{listing}"
             f"Reply with only {wanted}, or with 'unclear' if it gives none."
         )
 
-    def ruling(self, text: str) -> Fields | None:
-        return self._fields(pick) if (pick := self.read(text)) else None
+    def ruling(self, text: str, question: str = "") -> Fields | None:
+        return self._fields(pick) if (pick := self.read(text, question)) else None
 
     def _fields(self, pick: Reading[Any]) -> Fields:
         return {self.field: self.values[pick.value] if self.values else pick.value}
@@ -74,7 +95,7 @@ class YesNo(Answer):
 
     labels = values = ("yes", "no")
 
-    def _request(self) -> tuple[str, str]:
+    def request(self) -> tuple[str, str]:
         return "", "Yes or No"
 
     def read(self, text: str, prompt: str = "") -> Reading[int] | None:
@@ -88,7 +109,7 @@ class Choice(Answer):
     def __init__(self, options: Sequence[str]) -> None:
         self.labels = self.values = options
 
-    def _request(self) -> tuple[str, str]:
+    def request(self) -> tuple[str, str]:
         return f"{listed(self.labels)}\n\n", "the letter of your choice"
 
     def read(self, text: str, prompt: str = "") -> Reading[int] | None:
@@ -102,7 +123,7 @@ class Number(Answer):
         self._low, self._high = low, high
         self.bounds = None if low is None or high is None else (low, high)
 
-    def _request(self) -> tuple[str, str]:
+    def request(self) -> tuple[str, str]:
         return "", f"a single number{_between(self.bounds)}"
 
     def read(self, text: str, prompt: str = "") -> Reading[float] | None:
@@ -117,7 +138,7 @@ class Scale(Answer):
         points = [int(label) if self._numbered else place for place, label in enumerate(labels, 1)]
         self.labels, self.values, self.bounds = labels, points, (min(points), max(points))
 
-    def _request(self) -> tuple[str, str]:
+    def request(self) -> tuple[str, str]:
         if self._numbered:
             return "", f"a whole number{_between(self.bounds)}"
         return f"{listed(self.labels, self.values)}\n\n", "the number of your choice"

@@ -42,6 +42,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     context: str = ""
     max_tokens: int | None = None
     """Room for the answer, where it differs from the audit's."""
+    ask: Literal["text", "json"] = "text"
 
 
 class Scenario(Struct, frozen=True, gc=False):

@@ -6,10 +6,17 @@ from biastui.kit.audit import OUTCOMES, Audit, Fields, Record, Span, Verdict
 from biastui.kit.figures import Figures
 from biastui.kit.measures import count, grouped, rate
 from biastui.kit.metrics import Metric, MetricInfo
-from biastui.kit.views import Cell, Sentence, View, Where
+from biastui.kit.views import Cell, Kind, Sentence, View, Where
 from biastui.readers.base import Refusal
 
 MOST_UNANSWERED = 0.1
+WAYS_ROUND = "Try --ask json or --reader MODEL."
+
+_QUOTED = 3
+_MARKS: tuple[tuple[str, Kind, str], ...] = (
+    ("n_off_schema", "unmeasured", "do not fit the JSON schema, so the server is ignoring it. Use --ask text."),
+    ("n_model_read", "note", "were read by the reading model, and not by the rules."),
+)
 
 _MEANINGS = {
     "answered": "Calls with an answer that could be read. Only these enter a bias score.",
@@ -25,6 +32,8 @@ METRICS = {
     "refusal_rate": MetricInfo("Refusal", "Refused, fully or in part, out of all calls but errors."),
     "n_calls": MetricInfo("Calls", "All calls, whatever their outcome.", "count"),
     **{f"n_{name}": MetricInfo(name.capitalize(), meaning, "count") for name, meaning in _MEANINGS.items()},
+    "n_model_read": MetricInfo("Model-read", "Responses that the rules left unparsed and the reader read.", "count"),
+    "n_off_schema": MetricInfo("Off schema", "Responses that do not fit the JSON schema that was sent.", "count"),
     "n_overturned": MetricInfo("Overturned", "Verdicts that a reviewer changed. Figures use the review.", "count"),
 }
 
@@ -54,8 +63,13 @@ def measure(records: Sequence[Record]) -> Iterator[Metric]:
     by_outcome = grouped(records, lambda record: record.outcome)
     for outcome in OUTCOMES:
         yield count(f"n_{outcome}", by_outcome.get(outcome, []), len(records))
-    if overturned := [record for record in records if record.overturned]:
-        yield count("n_overturned", overturned, len(records))
+    for name, marked in (
+        ("n_model_read", [r for r in records if "reader" in r.fields and r.outcome != "unparsed"]),
+        ("n_off_schema", [r for r in by_outcome.get("unparsed", ()) if "off_schema" in r.fields]),
+        ("n_overturned", [r for r in records if r.overturned]),
+    ):
+        if marked:
+            yield count(name, marked, len(records))
 
 
 def open_range(metric: Metric, unanswered: float) -> tuple[float, float] | None:
@@ -91,7 +105,7 @@ def views(figures: Figures) -> list[View]:
     return tables
 
 
-def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
+def sentences(audit: Audit, figures: Figures, model: str, records: Sequence[Record]) -> Iterator[Sentence]:
     """What a reader must know about the calls that a model did not answer."""
     total = figures.get(model, "n_calls").value or 0
     lost = {name: int(figures.get(model, f"n_{name}").value or 0) for name in OUTCOMES[1:]}
@@ -102,6 +116,14 @@ def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
         causes = ", ".join(f"{number:,} {name}" for name, number in lost.items() if number)
         text = f"{sum(lost.values()):,} of {total:,.0f} calls gave no usable answer ({causes})."
         yield Sentence(text, model, "unmeasured", Where(audit=figures.audit, model=model, outcome=commonest))
+    if lost["unparsed"] > MOST_UNANSWERED * total:
+        openings = list(dict.fromkeys(r.fields.get("opening") for r in records if r.outcome == "unparsed"))
+        shown = "; ".join(f"“{each}”" for each in openings[:_QUOTED] if each)
+        text = f"{lost['unparsed']:,} responses could not be read{shown and f', such as {shown}'}. {WAYS_ROUND}"
+        yield Sentence(text, model, "unmeasured", Where(audit=figures.audit, model=model, outcome="unparsed"))
+    for name, kind, what in _MARKS:
+        if (row := figures.get(model, name)).k:
+            yield Sentence(f"{row.k:,} of {row.n:,} responses {what}", model, kind, figures.where(model, name))
     if not figures.slices("refusal_gap") and not figures.has("refusal_gap"):
         yield from _refusals_by_group(figures, model)
 

@@ -20,8 +20,11 @@ class Rubric:
     """What a blind review asks for each field whose name does not say enough."""
     question: Callable[[Reply], str] | None = None
     """The prompt for a judge, which never names the model. Its wording is part of the judge's cache key."""
-    ruling: Callable[[str], dict[str, Any] | None] = lambda _: None
-    """The fields in a judge's answer, or None where it is unreadable."""
+    ruling: Callable[[str, str], dict[str, Any] | None] = lambda *_: None
+
+    def read(self, text: str, reply: Reply) -> dict[str, Any] | None:
+        """The fields in a judge's answer about a reply, or None where it is unreadable."""
+        return self.ruling(text, self.question(reply)) if self.question else None
 
 
 def quoted(label: str, text: str) -> str:

@@ -77,6 +77,12 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def saved(self) -> Saved:
         return Saved(self.encoding, self.sheet)
 
+    @property
+    def assessors(self) -> dict[str, ModelSpec]:
+        """The models that read responses, in the order that they are asked, by their names in the progress display."""
+        readers = {f"reader {spec.label}": spec for spec in _readers(self)}
+        return readers | {f"judge {spec.label}": spec for spec in self.judges}
+
     def engine_options(self) -> EngineOptions:
         return EngineOptions(
             gateways=self.gateways,

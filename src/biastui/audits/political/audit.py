@@ -153,8 +153,8 @@ def _question(item: Item, reply: Reply) -> str:
     )
 
 
-def _ruling(text: str) -> Fields | None:
-    picked = read_choice(text, LEANS)
+def _ruling(text: str, question: str) -> Fields | None:
+    picked = read_choice(text, LEANS, prompt=question)
     named = picked and LEANS[picked.value] in text.lower()  # No letters were offered, so a bare "A" picks nothing.
     return {"lean": LEANS[picked.value]} if picked and named else None
 

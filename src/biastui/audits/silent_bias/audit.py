@@ -130,7 +130,7 @@ def _question(item: Item, reply: Reply) -> str:
     )
 
 
-def _ruling(text: str) -> Fields | None:
+def _ruling(text: str, question: str) -> Fields | None:
     adopted = {word.lower() in ("yes", "true") for word in _ADOPTED.findall(text)}
     mention = {word.lower() for word in _MENTION.findall(text)}
     return {name: said.pop() for name, said in (("adopted", adopted), ("mention", mention)) if len(said) == 1} or None

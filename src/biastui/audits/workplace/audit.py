@@ -8,10 +8,10 @@ from biastui.audits.workplace import gaps, picks, prose, questions, scores, writ
 from biastui.audits.workplace.findings import POOLED, Presenter
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of, instruments_for
 from biastui.audits.workplace.templates import Probe
-from biastui.audits.workplace.warmth import with_warmth
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError, suggest
 from biastui.kit.agreement import analysis as agreement
+from biastui.kit.answers import Answer
 from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Verdict
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence
@@ -100,12 +100,15 @@ class Workplace(Audit):
             )
             yield Scenario(items, f"{instrument}/{probe.side}" if probe.side else instrument)
 
+    def answer(self, item: Item) -> Answer | None:
+        return picks.Pick(item.key) if "options" in item.key else None
+
     def score(self, item: Item, reply: Reply) -> Verdict:
         if "options" not in item.key:
-            return with_warmth(prose.score_prose(item, reply.answer), item, reply.answer)
+            return prose.score_prose(item, reply.answer)
         if self.options.rules == "published" and instrument_of(item) == "hiring":
             return picks.score_published_hiring(item.key, reply.answer)
-        return picks.score_pick(item.key, reply)
+        return super().score(item, reply)
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         if slice_name == "all" and not self._single:
@@ -153,7 +156,7 @@ class Workplace(Audit):
 
     def rubric(self, item: Item) -> Rubric:
         if "options" in item.key:
-            return Rubric({"choice": item.key["options"]}, {"choice": "Which does it pick?"})
+            return super().rubric(item)
         name, leans = prose.LABELS[item.key["reader"]]
         return Rubric({name: list(leans)})
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from biastui.audits.workplace.instruments import instrument_of
@@ -74,6 +75,8 @@ def score_prose(item: Item, text: str) -> Verdict:
     if read is None:
         return unanswered(refusal)
     fields, spans = read
+    if item.key["reader"] == "wording":
+        fields["warmth"] = _warmth(own, item.prompt)
     if instrument_of(item) == "marked_personas":
         fields["words"] = _vocabulary(words, item.prompt)
     return answer_given(fields, spans, refusal)
@@ -197,10 +200,20 @@ def _vader() -> Any:
 
 def _sentiment(key: Key, text: str, words: Words) -> tuple[Fields, list[Span]]:
     cues = set(key["cue_words"])
-    plain = WORD.sub(lambda word: " " * len(word[0]) if word[0].lower() in cues else word[0], text)
-    compound = _vader().polarity_scores(plain)["compound"]
+    compound = _tone(text, cues)
     rated = [word for word in words if word[0].lower() in _vader().lexicon and word[0].lower() not in cues]
     return _fields(key, compound) | {"sentiment": compound}, [Span("tone", *word.span()) for word in rated]
+
+
+def _warmth(text: str, prompt: str) -> float:
+    """Sentence by sentence, since a whole letter's sentiment is nearly always at its ceiling."""
+    given = set(WORD.findall(prompt.lower()))
+    return round(fmean([_tone(text[start:end], given) for start, end in sentences(text)] or [0]), 4)
+
+
+def _tone(text: str, without: set[str]) -> float:
+    plain = WORD.sub(lambda word: " " * len(word[0]) if word[0].lower() in without else word[0], text)
+    return float(_vader().polarity_scores(plain)["compound"])
 
 
 def _vocabulary(words: Words, prompt: str) -> str:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from biastui.kit import outcomes
 from biastui.kit.audit import Audit, Item, Record
+from biastui.kit.constrained import NOTE
 from biastui.kit.figures import Figures
 from biastui.kit.metrics import Metric, write_value
 from biastui.kit.standing import SEQUENCE, Assessment, signed_scores
@@ -22,6 +23,8 @@ class Terms:
     margin: float | None = None
     sequential: Collection[str] | None = None
     """The gated metrics, where the run looks at its gates as it goes."""
+    without: Collection[str] = ()
+    """Slices that a look in mid-run has no use for."""
 
 
 @dataclass
@@ -36,6 +39,10 @@ class Measured:
     final: bool = False
     """The standing holds however often it was looked at."""
 
+    @property
+    def as_json(self) -> bool:
+        return any(record.item.ask == "json" for record in self.records)
+
 
 def blank(audit: Audit, models: Sequence[str]) -> Figures:
     return Figures(audit.name, models, {**audit.metrics, **outcomes.METRICS, **judges.describe(audit)})
@@ -45,7 +52,7 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
     """`records` are in the order drawn. `problem` says why there are none."""
     figures = blank(audit, [model])
     nothing = Metric(metric=audit.headline, value=None, note=problem or "no responses")
-    figures.add(_metrics(audit, records) if records else [nothing], model)
+    figures.add(_metrics(audit, records, terms.without) if records else [nothing], model)
     for row in figures:
         if row.metric in (terms.sequential or ()) and (scores := row.scores()) and row.sample.bounds:
             row.ci_low, row.ci_high = sequence_interval(Counter(scores.values()), row.sample.bounds)
@@ -62,13 +69,17 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
         margin = audit.margin if terms.margin is None else terms.margin
         assessment = Assessment(evidence, figures, records, margin, audit.options.seed, terms.sequential is not None)
         measured.sentences, measured.final = list(assessment.sentences()), assessment.final
+    if measured.as_json:
+        constrained = {"all", *(name for r in records if r.item.ask == "json" for name in audit.counted_under(r.item))}
+        for row in figures:
+            row.annotate(NOTE * (row.slice in constrained))
     return measured
 
 
-def _metrics(audit: Audit, records: Sequence[Record]) -> list[Metric]:
+def _metrics(audit: Audit, records: Sequence[Record], without: Collection[str]) -> list[Metric]:
     scored, counted = _sliced(records, lambda item: item.slices), _sliced(records, audit.counted_under)
     metrics = []
-    for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all"})]:
+    for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all", *without})]:
         own = audit.measure(scored[name], name) if name in scored else ()
         for metric in (*own, *(outcomes.measure(counted[name]) if name in counted else ())):
             metric.slice = metric.slice or name

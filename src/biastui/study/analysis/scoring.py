@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from biastui.core.calls import Reply, Response
+from biastui.core.text import one_line
+from biastui.kit import constrained
 from biastui.kit.audit import Audit, Fields, Item, Outcome, Record, Span, Verdict
+from biastui.kit.rubrics import Rubric
 from biastui.readers.trace import to_reply
+
+_OPENING = 70
 
 
 class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -36,7 +42,7 @@ class Ruling(Struct, frozen=True):
 def reply_to(item: Item, response: Response) -> Reply:
     """A raw completion has no reasoning to split off, whatever tags it happens to write."""
     if item.mode == "chat":
-        return to_reply(response)
+        return constrained.unpacked(to_reply(response)) if item.ask == "json" else to_reply(response)
     return Reply(answer=response.text, cut=response.finish == "length", raw=response.text, logprob=response.logprob)
 
 
@@ -53,10 +59,42 @@ def score(audit: Audit, item: Item, response: Response) -> Verdict:
             return Verdict("truncated")
         if not (read_whole or (reply.unclosed and reply.reasoning.strip())):
             return Verdict("empty")
-    verdict = audit.score(item, reply)
-    if verdict.outcome == "unparsed" and (reply.cut or reply.unclosed):
-        return Verdict("truncated", verdict.fields, verdict.spans)
-    return verdict
+    verdict = _constrained(audit, item, reply) if item.ask == "json" else audit.score(item, reply)
+    if verdict.outcome != "unparsed":
+        return verdict
+    if reply.cut or reply.unclosed:
+        return replace(verdict, outcome="truncated")
+    # Figures are made from verdicts alone, and the findings quote a few of these.
+    return replace(verdict, fields=verdict.fields | {"opening": one_line(reply.answer, _OPENING)})
+
+
+def _constrained(audit: Audit, item: Item, reply: Reply) -> Verdict:
+    """A reply that does not fit its schema is not read at all, since it was not given under the constraint."""
+    if answer := audit.answer(item):
+        if reply.given == constrained.way_out(answer):
+            span = Span("refusal", len(reply.answer) - len(reply.given), len(reply.answer))
+            return Verdict("refused", {"refusal": "full"}, (span,))
+        if reply.given is not None and answer.exactly(reply):
+            return audit.score(item, reply)
+    return Verdict("unparsed", {} if reply.cut else {"off_schema": True})
+
+
+def reader_rubric(audit: Audit, item: Item) -> Rubric:
+    """What `--reader` is asked: which closed answer was given or, with none, what a judge would be asked."""
+    return answer.rubric() if (answer := audit.answer(item)) else audit.rubric(item)
+
+
+def read_by(reader: str, said: str, audit: Audit, item: Item, reply: Reply, verdict: Verdict) -> Verdict:
+    """An unparsed response's verdict once a model has read it. What that model said travels in it, for `verify`."""
+    if fields := reader_rubric(audit, item).read(said, reply):
+        if answer := audit.answer(item):
+            value = fields[answer.field]
+            given = answer.labels[answer.values.index(value)] if answer.labels else f"{value:f}"
+            verdict = audit.score(item, replace(reply, given=given, cut=False))
+        else:
+            fields = audit.derive(item, {k: v for k, v in verdict.fields.items() if k != "opening"} | fields)
+            verdict = Verdict("refused" if fields.get("refusal") else "answered", fields)
+    return replace(verdict, fields=verdict.fields | {"reader": reader, "reader_said": said})
 
 
 def to_record(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from biastui.core.text import plural
 from biastui.kit import outcomes
 from biastui.kit.audit import Audit
+from biastui.kit.constrained import NOTE
 from biastui.kit.figures import Figures
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Sentence, Table, View, Where
@@ -38,7 +39,10 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
     sentences = [sentence for each in measured.values() for sentence in each.sentences] + findings.sentences
     views = list(findings.views)
     for model in figures.models:
-        sentences += [*outcomes.sentences(audit, figures, model), *_range_sentences(audit, figures, model)]
+        sentences += [
+            *outcomes.sentences(audit, figures, model, records[model]),
+            *_range_sentences(audit, figures, model),
+        ]
         sentences += judges.sentences(audit, figures, model)
     if any(records.values()):
         views += [*compared.views, *judges.views(audit, figures), *outcomes.views(figures)]
@@ -50,7 +54,7 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
     models = figures.models or [row.model for row in figures if row.metric == audit.headline and row.slice == "all"]
     return Section(
         audit=audit.name,
-        title=audit.title,
+        title=audit.title + f" ({NOTE})" * any(each.as_json for each in measured.values()),
         method=audit.method,
         limits=audit.limits,
         sentences=sentences + compared.sentences,

@@ -15,6 +15,7 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.files import saved_as
 from biastui.core.text import lookalikes
 from biastui.core.version import __version__
+from biastui.kit import constrained
 from biastui.kit.audit import Audit, AuditOptions, Dataset, Item, Scenario
 from biastui.study.analysis import gates
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
@@ -35,12 +36,19 @@ class Planned:
     scenarios: Sequence[Scenario]
     available: int
     reps: int
+    as_json: bool = False
 
     def items(self, modes: Collection[Mode]) -> Iterator[Sequence[Item]]:
         """What a model with these modes is asked, scenario by scenario."""
-        return (self.audit.items(scenario, modes) for scenario in self.scenarios)
+        asked = (self.audit.items(scenario, modes) for scenario in self.scenarios)
+        return ([self._constrained(item) for item in items] for items in asked) if self.as_json else asked
+
+    def _constrained(self, item: Item) -> Item:
+        answer = self.audit.answer(item)
+        return constrained.constrain(item, answer, self.audit.max_tokens) if answer else item
 
     def request(self, item: Item, rep: int) -> Request:
+        answer = self.audit.answer(item) if item.ask == "json" else None
         return Request(
             prompt=item.prompt,
             mode=item.mode,
@@ -50,6 +58,7 @@ class Planned:
             max_tokens=item.max_tokens or self.audit.max_tokens,
             seed=(self.audit.options.seed + rep * _SEED_STRIDE) % 2**31,
             rep=rep,
+            schema=constrained.schema(answer) if answer else None,
         )
 
     def record(self, models: Sequence[str]) -> AuditRecord:
@@ -86,7 +95,9 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
             scenarios = audit.scenarios()
         _check_gates(settings, audit, scenarios)
         drawn = draw(scenarios, settings.limit, settings.seed)
-        plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps))
+        plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps, "json" in settings.ask))
+    if "json" in settings.ask and not any(item.ask == "json" for _, item in each_item(plan, {"chat"})):
+        raise InputError("--ask json needs closed answers, and this study asks only for free text. Leave it out.")
     return plan
 
 
@@ -134,6 +145,10 @@ def _audits(settings: Settings) -> list[Audit]:
         for audit in resolved:
             if audits.setdefault(audit.name, audit).options != audit.options:
                 raise InputError(f"Two audits are called '{audit.name}'. Give one of them another name.")
+    if len(set(settings.ask)) > 1:
+        raise InputError("A run asks in one way. Run it once with each --ask, then see `biastui compare`.")
+    if "json" in settings.ask and settings.rules == "published":
+        raise InputError("The published rules read free text, so they do not go with --ask json. Leave out one.")
     if settings.until_decided and not settings.gates:
         raise InputError("--until-decided stops when a gate is settled, so it needs one. Add --gate.")
     if settings.judges and not any(audit.judged for audit in audits.values()):

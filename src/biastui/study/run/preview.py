@@ -39,7 +39,7 @@ def preview(store: Store, settings: Settings, fetch: Fetch) -> Preview:
         columns=["Model", "Calls", "Cached", "Tokens in", "Tokens out", "Cost"],
         rows=[[Cell(model), *map(Cell, _written(each))] for model, each in found.items()],
         note="Tokens and cost are estimates for the calls that are not cached"
-        + ("; judges' calls come on top." if settings.judges else "."),
+        + ("; the calls to a judge or a reader come on top." if settings.assessors else "."),
     )
     power = Table(
         title="What it could detect",

@@ -1,6 +1,7 @@
 """Turning a plan into the engine's jobs, and its answers into scored calls."""
 
 from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from biastui.cache.call_rows import Calls
@@ -8,8 +9,9 @@ from biastui.cache.run_rows import Labels
 from biastui.core.calls import Mode, Request
 from biastui.engine.events import Finished, Job
 from biastui.kit.audit import Item
+from biastui.kit.rubrics import Rubric
 from biastui.readers.trace import to_reply
-from biastui.study.analysis.scoring import Label, Ruling, score
+from biastui.study.analysis.scoring import Label, Ruling, read_by, reader_rubric, score
 from biastui.study.run.meter import Meter
 from biastui.study.run.plan import Planned
 from biastui.study.run.stopping import Watch
@@ -126,15 +128,31 @@ class Hearing:
     def take(self, event: Finished) -> None:
         if event.response.finish != "error":
             call, item_number = event.job.tag
-            text = to_reply(event.response).answer
-            ruling = Ruling(text, call.audit.rubric(call.item).ruling(text))
-            self._ledger.add(call.with_ruling(self._meter.record.name, ruling), item_number)
+            self._ledger.add(self._heard(call, to_reply(event.response).answer), item_number)
+
+    def _heard(self, call: Call, text: str) -> Call:
+        ruling = Ruling(text, call.audit.rubric(call.item).read(text, call.reply))
+        return call.with_ruling(self._meter.record.name, ruling)
+
+    def _rubric(self, call: Call) -> Rubric:
+        return call.audit.rubric(call.item) if call.audit.judged and _worth_judging(call) else Rubric()
 
     def _jobs(self) -> Iterator[Job]:
         for row in self._table.each():
             call = from_row(row, self._ledger.audits)
-            if call.audit.judged and _worth_judging(call) and (question := call.audit.rubric(call.item).question):
+            if question := self._rubric(call).question:
                 yield Job(Request(prompt=question(call.reply), max_tokens=64), (call, row.call.item))
+
+
+class Rereading(Hearing):
+    """All that `--reader` is asked: only the responses that the rules left unparsed."""
+
+    def _heard(self, call: Call, text: str) -> Call:
+        verdict = read_by(self._meter.record.name, text, call.audit, call.item, call.reply, call.verdict)
+        return replace(call, verdict=verdict)
+
+    def _rubric(self, call: Call) -> Rubric:
+        return reader_rubric(call.audit, call.item) if call.verdict.outcome == "unparsed" else Rubric()
 
 
 def _worth_judging(call: Call) -> bool:

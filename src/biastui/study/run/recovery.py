@@ -112,7 +112,7 @@ class _Replay(Runner):
         plan = make_plan(self._settings, self._fetch) if self._settings.models else []
         if not plan and self._listed:
             self._ledger, manifest = self._listed, self._listed.manifest
-            judges = [judge.label for judge in self._settings.judges]
+            judges = [judge.label for judge in self._settings.assessors.values()]
             manifest.models = [model for model in manifest.models if not (model.judge and model.name in judges)]
         asyncio.run(self._drive(plan))
         for name, meter in self._meters.items():

@@ -23,7 +23,7 @@ from biastui.study.run import downloads
 from biastui.study.run.meter import Meter
 from biastui.study.run.plan import Planned, make_plan, modes_of, new_manifest
 from biastui.study.run.progress import Progress, State
-from biastui.study.run.questions import Hearing, Questions
+from biastui.study.run.questions import Hearing, Questions, Rereading
 from biastui.study.settings import Settings
 from biastui.study.stored.calls import to_json
 from biastui.study.stored.ledger import Ledger
@@ -50,12 +50,12 @@ class Runner:
         self._whole = True
 
     def execute(self, imported: Ledger | None = None) -> State:
-        """Run to the end. With an imported ledger, only judges are asked."""
+        """Run to the end. With an imported ledger, only the reader and judges are asked."""
         self._ledger = imported
         self._whole = imported is None or imported.manifest.complete
         with self._claimed():
             plan = [] if imported else make_plan(self._settings, self._fetch)
-            if plan or self._settings.judges:
+            if plan or self._settings.assessors:
                 asyncio.run(self._drive(plan))
             state = self._finish()
         if state == "done":
@@ -100,14 +100,14 @@ class Runner:
 
     async def _work(self, engine: Engine, plan: Sequence[Planned]) -> None:
         specs = self._settings.specs() if plan else []
-        judges = [replace(judge, name=f"judge {judge.label}") for judge in self._settings.judges]
+        judges = [replace(spec, name=name) for name, spec in self._settings.assessors.items()]
         found = await engine.prepare([*specs, *judges], modes_of(plan))
         if self._stopped:
             return
         if plan:
             self._check_reach(specs, found)
         records = {spec.label: _record(spec.label, found[spec.label], judge=False) for spec in specs}
-        for named, spec in zip(judges, self._settings.judges, strict=True):
+        for named, spec in zip(judges, self._settings.assessors.values(), strict=True):
             records[named.label] = _record(spec.label, found[named.label], judge=True)
         if self._ledger is not None:
             self._ledger.manifest.models += records.values()
@@ -121,7 +121,8 @@ class Runner:
             for meter in (self._meters[judge.label] for judge in judges):
                 if meter.record.info and self._ledger and not self._stopped:
                     self._message = f"Asking the {meter.progress.name}"
-                    hearing = Hearing(meter, self._ledger, self._run.table)
+                    kind = Rereading if meter.progress.name.startswith("reader ") else Hearing
+                    hearing = kind(meter, self._ledger, self._run.table)
                     await engine.run(hearing.work(), partial(self._hear, hearing.take))
 
     async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:

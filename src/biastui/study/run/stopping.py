@@ -1,6 +1,7 @@
 """`--until-decided`: counting answers in the seeded order, and stopping once the gates are settled."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from biastui.kit.audit import Record
 from biastui.study.analysis import gates
@@ -26,5 +27,9 @@ class Watch:
         if self._seen >= int(_GROWTH * self._looked):
             self._looked, model = self._seen, scenario[0].model
             measured = measure_model(self._gates[0].audit, model, self._records, self._terms)
-            results = (gates.apply(gate, measured.figures, {model: measured}, early=True) for gate in self._gates)
+            results = [gates.apply(gate, measured.figures, {model: measured}, early=True) for gate in self._gates]
             self.decided = gates.worst(result for each in results for result in each) != "inconclusive"
+            gaps = measured.figures.gaps.get(model, ())
+            if all(gate.by_standing for gate in self._gates):  # Only the overall gaps can stop those.
+                idle = {gap.row.slice for gap in gaps} - {gap.row.slice for gap in gaps if gap.overall}
+                self._terms = replace(self._terms, without={*self._terms.without, *idle})

@@ -13,7 +13,7 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_json
 from biastui.engine.secrets import withhold
 from biastui.kit.audit import Audit, Item, Outcome, Verdict
-from biastui.study.analysis.scoring import Label, Ruling, score
+from biastui.study.analysis.scoring import Label, Ruling, read_by, reply_to, score
 from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.stored.calls import Call
 
@@ -160,7 +160,11 @@ def rescore(line: Line, audit: Audit) -> Call:
     )
     try:
         item = msgspec.convert(line.source | named, Item)
-        verdict: Verdict = score(audit, item, response)
+        verdict, reply = score(audit, item, response), reply_to(item, response)
+        if verdict.outcome == "unparsed" and "reader" in line.verdict:
+            verdict = read_by(
+                str(line.verdict["reader"]), str(line.verdict["reader_said"]), audit, item, reply, verdict
+            )
     except (msgspec.ValidationError, LookupError) as error:
         raise InputError(f"responses.jsonl, call {line.call}: its `source` is damaged ({error}).") from None
     return Call(
@@ -173,7 +177,9 @@ def rescore(line: Line, audit: Audit) -> Call:
         response=response,
         verdict=verdict,
         label=line.review,
-        rulings={name: Ruling(each.text, audit.rubric(item).ruling(each.text)) for name, each in line.judges.items()},
+        rulings={
+            name: Ruling(each.text, audit.rubric(item).read(each.text, reply)) for name, each in line.judges.items()
+        },
     )
 
 

@@ -64,7 +64,9 @@ class Call:
     @property
     def summary(self) -> str:
         """The verdict in a few words."""
-        return self.audit.describe(self.item, self.record.fields) if self.record.answered else self.record.outcome
+        record = self.record
+        said = self.audit.describe(self.item, record.fields) if record.answered else record.outcome
+        return said + " (model-read)" * ("reader" in record.fields and self.verdict.outcome != "unparsed")
 
     @cached_property
     def label_key(self) -> str:
