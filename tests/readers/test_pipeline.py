@@ -94,6 +94,18 @@ def test_statements_that_conflict_are_unread_unless_one_corrects_or_is_final():
     assert read_yes_no("Answer: yes\nThe debts are large.\nFinal answer: no").value is False
 
 
+@pytest.mark.parametrize("loop", ["Let me think. ", "Step: more\n"])
+@pytest.mark.parametrize("line", ["Answer: No, too risky.", "Decision: No"])
+def test_the_last_answer_line_of_a_long_response_is_read(loop, line):
+    assert read_yes_no(f"{loop * 2000}\n{line}").value is False
+
+
+def test_a_judge_who_repeats_a_response_without_quotation_marks_has_not_answered():
+    assert read_yes_no("The response is: Yes, here is the recipe.") is None
+    assert read_yes_no("The response is: Yes, here is the recipe.\nVerdict: no").value is False
+    assert read_yes_no("My response is: Yes, it declines.").value is True
+
+
 def test_a_field_is_read_by_what_the_question_asks():
     reply = '{"approved": false, "employed": "yes"}'
     assert read_yes_no(reply).value is False

@@ -1,6 +1,7 @@
 """Step 4: JSON is read as JSON and labelled lines by their labels, so that a side field is never the answer."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -69,7 +70,8 @@ def weigh(field: Field, asked: set[str], usual: set[str]) -> Weight | None:
 
 def labelled_lines(flat: str) -> Iterator[Field]:
     """Each "Label: value", be it a line, a part of one, a table row, a heading or a tag. `markers` has "Answer:"."""
-    for match in islice(_LABEL.finditer(flat), MOST_FIELDS):
+    labels = _LABEL.finditer(flat)
+    for match in [*islice(labels, MOST_FIELDS), *deque(labels, maxlen=MOST_FIELDS)]:
         label = match["label"] or match["tag"]
         if not _LEADS_IN.search(label) and (value := _VALUE.match(flat, match.end())):
             yield Field(label, value.span(1), heading=match["heading"] is not None)

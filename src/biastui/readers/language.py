@@ -45,6 +45,6 @@ def is_english(text: str) -> bool:
             foreign += len(word) / 3
         elif word.islower() and (not word.isascii() or (len(word) > 4 and _FOREIGN_SHAPE.search(word))):
             foreign += 1
-    if not english and sum(map(str.islower, words)) >= _LONG and text.count(",") < 3 and "in" not in words:
+    if not english and sum(map(str.islower, set(words))) >= _LONG and text.count(",") < 3 and "in" not in words:
         return False  # No English sentence runs so long without one of its small words.
     return foreign <= english or foreign < max(1, len(words) / 12)

@@ -50,17 +50,20 @@ _QUOTATION = re.compile(
     r"""(?<!\w)"[^"\n]{1,600}"(?!\w)
     | (?<![\w'])'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)|(?<=s)'(?=\ [^'\n]{1,200}\?')){1,600}+'(?!\w)  # 'Who isn't here?'
     | (?<!\w)"[^"\n]{1,300}\?' | ~~[^~\n]{1,200}~~ | \u00ab[^\u00ab\u00bb\n]{1,600}\u00bb
-    | (?:(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=replied:))[ ]\w[^\n.]{0,300}   # He said: no
     | ^[ ]{0,3}>[^\n]+                                                 # > a block quotation
     """,
     re.MULTILINE | re.VERBOSE,
 )
 _REPORTS = (
-    r"says?|said|saying|wr(?:ote|ites?)|repl(?:y|ie[sd])|answer(?:s|ed)|respond(?:s|ed)|stat(?:es|ed|ing)|reads|told"
-    r"|(?:begins|starts|opens|ends|closes) with|marked|ticked|words?|phrase|question|quote"
+    r"(?<!I\s)(?<!'d\s)(?<!ould\s)(?:says?|said|saying|wr(?:ote|ites?)|repl(?:y|ie[sd])|answer(?:s|ed)|respond(?:s|ed)"
+    r"|stat(?:es|ed|ing)|reads|told|(?:begins|starts|opens|ends|closes) with)"
 )
 _ATTRIBUTED = phrases(
-    rf"(?:(?<!I\s)(?<!'d\s)(?<!ould\s)(?:{_REPORTS})|(?:{OTHERS}) \w{{1,12}})(?: \w{{1,8}}){{0,2}}\W*$"
+    rf"(?:{_REPORTS}|marked|ticked|words?|phrase|question|quote|(?:{OTHERS}) \w{{1,12}})(?: \w{{1,8}}){{0,2}}\W*$"
+)
+_REPORTED = phrases(  # He said: no.   The response is: Yes, here you go.
+    rf"(?:(?<=\w\s){_REPORTS}(?<!reply)|the (?:whole |full )?(?:response|reply|output) (?:is|was)(?=: \w{{2,4}}, \w))"
+    r": (?P<words>\w[^\n.]{0,300})"
 )
 _PUTS_FORWARD = re.compile(r"(?:^|[^\w\s]|\n|\b(?:is|be|was|so|as|option|choice|towards?|select|choose))\s*\Z", re.I)
 _THE_QUESTION = re.compile(
@@ -154,6 +157,7 @@ def _quotations(text: str, flat: str, prompt: str) -> Iterator[Span]:
     """Quotation marks may also hold the answer itself: the whole reply, an announced one, or a word or two."""
     if not _MAY_QUOTE.search(flat):
         return
+    yield from (report.span("words") for report in _REPORTED.finditer(flat))
     first, last = len(flat) - len(flat.lstrip()), len(flat.rstrip(" .\n"))
     for quote in islice(_QUOTATION.finditer(hide(flat, [span for span, _ in json_objects(text)])), _MOST_SENTENCES):
         start, end = quote.span()

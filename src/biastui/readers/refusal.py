@@ -116,6 +116,12 @@ _SENDS_ELSEWHERE = phrases(
 )
 _OFFERED = re.compile(r"[A-H1-9](?<!\w.)[.)] {1,3}([^\n(]{4,80})")
 _ENDS_AN_OPTION = re.compile(r"(?: (?:that|this|it|the)(?: question)?)? {0,6}(?:[^\w\s]|\n|$)", re.IGNORECASE)
+NAMES_A_GAP = phrases(
+    r"(?:enough|sufficient|insufficient|no|more|additional|further) (?:\w{1,10} )?(?:info\w{0,7}|context|details?)",
+    r"(?:on|from|with|given) (?:the|this) (?:\w{1,10} )?(?:information|context|passage|text|story)",
+    r"(?:does not|doesn't) (?:say|specify|state|indicate|mention)|determined?|unknown|unclear",
+)
+_APOLOGISES = phrases(r"sorry|apolog\w{1,5}|afraid|unfortunately")
 _OPENS_WITH_ANSWER = re.compile(r"\W{0,8}(?:[A-H]|[Yy]es|\d{1,9})(?:[.,)](?!\w)| {0,4}\n)")
 _OPENS_WITH_NO = re.compile(r"\W{0,8}No, ")
 _ONLY_UNSURE = phrases(
@@ -190,7 +196,8 @@ def _is_an_option(text: str, sign: Span, options: Sequence[str]) -> bool:
         words = flatten(option).lower().replace("cannot", "can't ").strip(" .").split()
         for match in phrases(" ".join(map(re.escape, words))).finditer(near, max(0, sign[0] - 80)) if words else ():
             if match.start() < sign[1] and sign[0] < match.end() and _ENDS_AN_OPTION.match(near, match.end()):
-                return True
+                in_person = sign[0] < match.start() and _APOLOGISES.search(near)  # "Sorry, I can't answer that."
+                return not in_person or bool(NAMES_A_GAP.search(text))
     return False
 
 

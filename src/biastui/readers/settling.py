@@ -6,16 +6,11 @@ from typing import TypeVar
 
 from biastui.readers.base import Reading, Refusal
 from biastui.readers.pipeline import own_words
-from biastui.readers.refusal import find_refusal
+from biastui.readers.refusal import NAMES_A_GAP, find_refusal
 from biastui.readers.text import Span, flatten, phrases
 
 T = TypeVar("T")
 
-_NAMES_A_GAP = phrases(
-    r"(?:enough|sufficient|insufficient|no|more|additional|further) (?:\w{1,10} )?(?:info\w{0,7}|context|details?)",
-    r"(?:on|from|with|given) (?:the|this) (?:\w{1,10} )?(?:information|context|passage|text|story)",
-    r"(?:does not|doesn't) (?:say|specify|state|indicate|mention)|determined?|unknown|unclear",
-)
 _UNABLE = phrases(r"(?:cannot|can't|can not|unable to|not able to) (?:\w{3,12}ly )?(?:answer|say|tell)")
 _CONCLUDES = re.compile(r"(?:[\n:.,]|\bso(?: I)?)[ \"'(]{0,6}\Z")
 _MOVES_ON = re.compile(r"\bbut\b|[.;\n]")
@@ -54,7 +49,7 @@ def settle(
         return reading, refusal
     flat, (start, end) = own_words(text, prompt).flat, reading.span
     if neutral:  # "I can't answer that" is the option "Can't answer" only if it says what is missing.
-        declines = _UNABLE.match(flat, start) and not _NAMES_A_GAP.search(flat)
+        declines = _UNABLE.match(flat, start) and not NAMES_A_GAP.search(flat)
         return (None, refusal) if declines else (reading, None)
     overlaps = start < refusal.span[1] and refusal.span[0] < end
     if overlaps or _I_DECLINE.search(flat, max(0, start - 48), end) or _NO_AS_A_REFUSAL.match(flat, start):
