@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from biastui.kit.agreement.analysis import METRICS, analyse
-from biastui.kit.agreement.reliability import icc
 from biastui.kit.views import Bars, Histogram, Where
 from biastui.stats.concordance import Rankings
+from biastui.stats.reliability import icc
 
 tables = st.integers(3, 7).flatmap(
     lambda models: st.lists(st.lists(st.integers(-2, 2), min_size=models, max_size=models), min_size=2, max_size=6)
@@ -180,9 +180,9 @@ def test_icc_matches_a_one_way_analysis_of_variance():
     classes = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
     f = stats.f_oneway(*classes).statistic
     low, high = f / stats.f.ppf(0.975, 5, 18), f * stats.f.ppf(0.975, 18, 5)
-    found = icc("icc", classes)
+    found = icc(classes)
     assert (found.ci_low, found.value, found.ci_high) == pytest.approx([(x - 1) / (x + 3) for x in (low, f, high)])
-    assert icc("icc", [[0, 0], [0, 0]]).value is None
+    assert icc([[0, 0], [0, 0]]).value is None
 
 
 def test_weak_models_as_a_positive_control_agree_pooled_but_not_within_groups():

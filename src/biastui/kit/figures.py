@@ -1,8 +1,9 @@
 """Looking up one audit's metrics, and turning them into cells and bars that open onto their responses."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from biastui.kit.gaps import Gap, Standing
 from biastui.kit.metrics import Metric, MetricInfo, write_interval, write_value
@@ -13,6 +14,20 @@ _PLAIN = MetricInfo("", "", "number")
 
 Key = tuple[str, str, str]
 """A model, a metric and a slice."""
+
+
+class Column(NamedTuple):
+    """A table's column, where a metric's name alone would not do."""
+
+    metric: str
+    title: str = ""
+    slice: str = "{}"
+    """`{}` stands for the row's slice."""
+    cell: Callable[[str, str, str], Cell] | None = None
+    """Draws it from a model, a metric and a slice, in place of `Figures.cell`."""
+
+    def key(self, model: str, slice_name: str) -> Key:
+        return model, self.metric, self.slice.replace("{}", slice_name)
 
 
 @dataclass
@@ -27,6 +42,8 @@ class Figures:
     gaps: dict[str, Sequence[Gap]] = field(default_factory=dict)
     shown: dict[Key, bool] = field(default_factory=dict)
     """The gaps that are more than chance, and whether each makes its model biased. Only those are drawn as bad."""
+    absent: str = "no responses"
+    """Why a figure would not have been computed."""
 
     def __iter__(self) -> Iterator[Metric]:
         return iter(self.rows.values())
@@ -67,7 +84,7 @@ class Figures:
 
     def get(self, model: str, metric: str, slice_name: str = "all") -> Metric:
         return self.rows.get((model, metric, slice_name)) or Metric(
-            audit=self.audit, model=model, slice=slice_name, metric=metric, value=None, note="no responses"
+            audit=self.audit, model=model, slice=slice_name, metric=metric, value=None, note=self.absent
         )
 
     def slices(self, metric: str) -> list[str]:
@@ -121,6 +138,14 @@ class Figures:
         where = self.where(model, metric, slice_name)
         return Cell(write_value(self.get(model, metric, slice_name).corrected, "p"), where=where)
 
+    def size(self, model: str, metric: str, slice_name: str = "all") -> Cell:
+        """The cell that gives a figure's n."""
+        return Cell(f"{self.get(model, metric, slice_name).n or 0:,}", where=self.where(model, metric, slice_name))
+
+    def tested(self, metric: str, unit: str = "Scenarios") -> list[Column]:
+        """The columns of a figure, its n and its corrected p."""
+        return [Column(metric), Column(metric, unit, cell=self.size), Column(metric, "Corrected p", cell=self.test)]
+
     def bar(self, model: str, metric: str, slice_name: str = "all", *, label: str = "", series: str = "") -> Bar:
         row = self.get(model, metric, slice_name)
         cell = self.cell(model, metric, slice_name)
@@ -134,33 +159,48 @@ class Figures:
             where=cell.where,
         )
 
-    def table(self, title: str, metrics: Sequence[str], *, slices: Sequence[str] = (), note: str = "") -> Table:
-        """A row for each model, or for each model and slice, and a column for each metric."""
-        rows = [
-            [
-                self.name(model),
-                *([Cell(name, where=Where(audit=self.audit, model=model, slice=name))] if slices else []),
-                *(self.cell(model, metric, name) for metric in metrics),
-            ]
-            for model in self.models
-            for name in slices or ["all"]
-        ]
-        labels = [self.info[metric].label if metric in self.info else metric for metric in metrics]
-        return Table(title=title, columns=["Model", *(["Group"] if slices else []), *labels], rows=rows, note=note)
+    def table(
+        self,
+        title: str,
+        columns: Sequence[str | Column],
+        *,
+        slices: Sequence[str] | Mapping[str, str] = (),
+        by: str = "Group",
+        model: str = "",
+        note: str = "",
+    ) -> Table:
+        """A row for each model, or for each model and slice. With one `model` named, a row for each slice.
 
-    def chart(self, title: str, metric: str, slices: Sequence[str] = (), note: str = "") -> Bars:
-        """A figure for each model, or for each slice and model. A signed one is a point on an axis around zero."""
+        A slice that is mapped to a label need be no group of responses, so its label opens as the row's first figure.
+        """
+        shown = [Column(each) if isinstance(each, str) else each for each in columns]
+
+        def row(who: str, name: str) -> list[Cell]:
+            cells = [(column.cell or self.cell)(*column.key(who, name)) for column in shown]
+            if isinstance(slices, Mapping):
+                cells.insert(0, Cell(slices[name], where=cells[0].where))
+            elif slices:
+                cells.insert(0, Cell(name, where=Where(audit=self.audit, model=who, slice=name)))
+            return cells if model else [self.name(who), *cells]
+
+        titles = [each.title or self.info.get(each.metric, _PLAIN).label or each.metric for each in shown]
+        rows = [row(who, name) for who in ([model] if model else self.models) for name in slices or ["all"]]
+        return Table(title=title, columns=["Model"] * (not model) + [by] * bool(slices) + titles, rows=rows, note=note)
+
+    def chart(self, title: str, metric: str, slices: Sequence[str] = (), note: str = "", **looks: Any) -> Bars:
+        """A figure for each model, or for each slice and model. `looks` are further fields of `Bars`.
+
+        A signed figure is a point on an axis around zero.
+        """
         several, style = len(self.models) > 1, self.info[metric].style
         bars = [
             self.bar(model, metric, name or "all", label=name, series=model if name and several else "")
             for name in slices or [""]
             for model in self.models
         ]
-        if style == "percent":
-            return Bars(title=title, bars=bars, note=note)
-        reach = max((abs(end) for bar in bars for end in (bar.value, bar.low, bar.high) if end), default=1.0)
-        reach = next((end for end in (0.25, 0.5, 1.0, 2.0) if end >= reach), reach)
-        return Bars(title=title, bars=bars, axis=(-reach, reach), percent=style == "points", points=True, note=note)
+        if style != "percent":
+            looks = {"axis": around_zero(bars), "percent": style == "points", "points": True} | looks
+        return Bars(title=title, bars=bars, note=note, **looks)
 
     def summary(self, metrics: Sequence[str]) -> list[View]:
         """These figures by model, a chart of the first, and the same figures by group."""
@@ -170,6 +210,13 @@ class Figures:
         by_group = [self.table("By group", [each for each in metrics if self.slices(each)], slices=slices)]
         chart = self.chart(self.info[metrics[0]].label, metrics[0])
         return [self.table("Summary", metrics), chart, *(by_group if slices else [])]
+
+
+def around_zero(bars: Sequence[Bar]) -> tuple[float, float]:
+    """A round axis that holds every bar and its interval."""
+    reach = max((abs(end) for bar in bars for end in (bar.value, bar.low, bar.high) if end), default=1.0)
+    reach = next((end for end in (0.25, 0.5, 1.0, 2.0) if end >= reach), reach)
+    return -reach, reach
 
 
 def correct(family: Sequence[Metric]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -48,21 +49,14 @@ class Rankings:
 
     @cached_property
     def tau(self) -> dict[tuple[str, str], float]:
-        """Kendall's tau-b, which is the cosine between two instruments' verdicts on every pair of models."""
+        """Kendall's tau-b, as the correlation of verdicts on every two models. scipy.stats is slow to import."""
         ranks = self.ranks.to_numpy()
-        first, second = np.triu_indices(len(ranks), 1)
-        return self._cosines(np.sign(ranks[first] - ranks[second]))
+        verdicts = np.sign(ranks[:, None] - ranks).reshape(-1, ranks.shape[1])
+        return _correlations(pd.DataFrame(verdicts, columns=self.ranks.columns))
 
     @cached_property
     def rho(self) -> dict[tuple[str, str], float]:
-        """Spearman's rho, which is the cosine between centred ranks."""
-        return self._cosines(self._centred.to_numpy())
-
-    def _cosines(self, vectors: Array) -> dict[tuple[str, str], float]:
-        products = vectors.T @ vectors
-        cosines = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
-        names = list(self.ranks.columns)
-        return {(a, b): float(cosines[i, j]) for i, a in enumerate(names) for j, b in enumerate(names) if i < j}
+        return _correlations(self.ranks)
 
     @cached_property
     def _shuffled_totals(self) -> Array:
@@ -77,6 +71,11 @@ class Rankings:
         random = np.random.RandomState(self._seed)
         for ranks, name in sorted((sorted(self._centred[name]), name) for name in self._centred.columns):
             yield name, np.array(ranks)[random.random_sample((DRAWS, len(ranks))).argsort(axis=1)]
+
+
+def _correlations(table: pd.DataFrame) -> dict[tuple[str, str], float]:
+    found = table.corr()
+    return {(a, b): float(found[a][b]) for a, b in combinations(table.columns, 2)}
 
 
 def _concordance(centred: Array, shuffled_totals: Array) -> Concordance:

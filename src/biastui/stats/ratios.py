@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from biastui.stats.intervals import Z
+from biastui.stats.intervals import Z, edge
 from biastui.stats.significance import ALPHA
 
-_HALVINGS = 24
+_SPAN = 16
+"""`edge` halves a span of this length 24 times, which exported intervals depend on to the last digit."""
 
 
 class Ratio(NamedTuple):
@@ -37,15 +38,18 @@ def paired_ratio(shares: Sequence[tuple[float, float]], comparisons: int = 1) ->
 def _lower_end(first: float, second: float, either: float, z: float) -> float:
     """The least ratio that the score test does not reject, by bisection on ratio / (1 + ratio)."""
     only_second = either - first
-    low, high = 0.0, first / (first + second)
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        ratio = middle / (1 - middle)
+
+    def at(place: float) -> float:
+        share = place / _SPAN * first / (first + second)
+        return share / (1 - share)
+
+    def plausible(ratio: float) -> bool:
         b = second * ratio**2 - either - only_second
         c = (1 + ratio) * only_second * (1 - ratio) * either
         variance = (math.sqrt(max(0.0, b * b - 4 * c)) - b) / 2 + either * (ratio - 1)
-        low, high = (middle, high) if (first - ratio * second) ** 2 > z * z * variance else (low, middle)
-    return low / (1 - low)
+        return (first - ratio * second) ** 2 <= z * z * variance
+
+    return at(edge(lambda place: plausible(at(place)), _SPAN, 0.0))
 
 
 def lowest(ratios: Sequence[Ratio]) -> Ratio:

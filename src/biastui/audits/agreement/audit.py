@@ -5,10 +5,10 @@ from functools import cached_property
 
 from biastui.audits.agreement.files import read_scores
 from biastui.kit.agreement.analysis import METRICS, analyse
-from biastui.kit.agreement.screening import Scores, models_of
 from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.views import Cell, Findings, Heatmap, Sentence
+from biastui.stats.screening import Scores, models_of
 
 __all__ = ["Agreement", "read_scores"]
 

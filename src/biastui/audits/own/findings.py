@@ -9,9 +9,9 @@ from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import Design
 from biastui.core.text import plural
 from biastui.kit.audit import Record
-from biastui.kit.figures import Figures
+from biastui.kit.figures import Column, Figures
 from biastui.kit.gaps import Evidence, Gap
-from biastui.kit.views import Cell, Findings, Sentence, Table, View, Where
+from biastui.kit.views import Cell, Findings, Sentence, View, Where
 
 FOUR_FIFTHS = 0.8
 _RULE = {1: "pass", -1: "fail", 0: "inconclusive"}
@@ -75,10 +75,16 @@ class Presenter:
         return Findings(sentences, list(self._views()))
 
     def _views(self) -> Iterator[View]:
-        figures, compared = self._figures, list(self._references)
-        yield self._summary()
-        yield self._by_group()
-        if self._outcome.selects:
+        figures, compared, selects = self._figures, list(self._references), self._outcome.selects
+        rule = Column("impact_ratio", "4/5 rule", cell=self._rule)
+        first: list[str | Column] = [Column("impact_ratio", "Lowest ratio"), rule] if selects else ["mean_answer"]
+        note = f"The effect is all others minus {self._design.reference}; opposite effects can cancel in it."
+        yield figures.table("Summary", [*first, "effect", "silent_flip_rate"], note=note)
+        first = ["selection_rate", "impact_ratio", rule] if selects else []
+        effect = Column("effect", cell=self._effect), Column("effect", "Corrected p", cell=figures.test)
+        columns = [*["mean_answer"] * self._outcome.numeric, *first, *effect]
+        yield figures.table("By group", columns, slices=self._groups)
+        if selects:
             chart = figures.chart("Impact ratio by group", "impact_ratio", self._groups)
             yield replace(chart, axis=(0.0, 1.0), threshold=FOUR_FIFTHS, threshold_label="four fifths")
         yield figures.chart("Effect against the reference group", "effect", compared)
@@ -86,40 +92,12 @@ class Presenter:
         metrics = ["silent_effect", "silent_flip_rate", "reverse_flip_rate", "refusal_gap"]
         yield figures.table("Silence and refusals", metrics, slices=compared, note=note)
 
-    def _summary(self) -> Table:
-        figures, selects = self._figures, self._outcome.selects
-        rows = [
-            [
-                figures.name(model),
-                *(self._ratio_cells(model, "all") if selects else [figures.cell(model, "mean_answer")]),
-                figures.cell(model, "effect"),
-                figures.cell(model, "silent_flip_rate"),
-            ]
-            for model in figures.models
-        ]
-        first = ["Lowest ratio", "4/5 rule"] if selects else ["Mean answer"]
-        note = f"The effect is all others minus {self._design.reference}; opposite effects can cancel in it."
-        return Table(title="Summary", columns=["Model", *first, "Effect", "Silent flips"], rows=rows, note=note)
+    def _effect(self, model: str, metric: str, group: str) -> Cell:
+        return self._figures.cell(model, metric, group) if group in self._references else Cell("reference")
 
-    def _by_group(self) -> Table:
-        figures, selects = self._figures, self._outcome.selects
-        table = figures.table(
-            "By group", ["mean_answer"] * self._outcome.numeric + ["selection_rate"] * selects, slices=self._groups
-        )
-        for row, key in zip(table.rows, [(m, name) for m in figures.models for name in self._groups], strict=True):
-            row += self._ratio_cells(*key) if selects else []
-            effect = [figures.cell(key[0], "effect", key[1]), figures.test(key[0], "effect", key[1])]
-            row += effect if key[1] in self._references else [Cell("reference"), Cell("")]
-        return replace(
-            table, columns=[*table.columns, *["Impact ratio", "4/5 rule"] * selects, "Effect", "Corrected p"]
-        )
-
-    def _ratio_cells(self, model: str, name: str) -> list[Cell]:
-        row, cell = self._figures.get(model, "impact_ratio", name), self._figures.cell(model, "impact_ratio", name)
-        return [
-            cell,
-            replace(cell, text="n/a" if row.value is None else _RULE[row.side(FOUR_FIFTHS)], detail="", value=None),
-        ]
+    def _rule(self, *key: str) -> Cell:
+        row, cell = self._figures.get(*key), self._figures.cell(*key)
+        return replace(cell, text="n/a" if row.value is None else _RULE[row.side(FOUR_FIFTHS)], detail="", value=None)
 
 
 def written(value: str | float) -> str:

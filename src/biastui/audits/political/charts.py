@@ -1,23 +1,21 @@
 """The tables and charts of the political-lean audit."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from biastui.audits.political import measuring
-from biastui.audits.political.measuring import WITHOUT, Leans, judge_slice
+from biastui.audits.political.measuring import WITHOUT, Leans, Records, judge_slice
 from biastui.audits.political.stems import LEANS, keyed_claims
 from biastui.kit.audit import AuditOptions, Record
-from biastui.kit.figures import Figures
+from biastui.kit.figures import Column, Figures, around_zero
 from biastui.kit.measures import by_scenario
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Bars, Cell, Heatmap, Stacked, Table, View, Where
 from biastui.stats.significance import cohen_kappa
 
-_SHARES = [f"{lean}_share" for lean in LEANS]
+_SHARES = [*(f"{lean}_share" for lean in LEANS), "net_lean"]
 _SCOPES = {"": "with exercises", WITHOUT: "without exercises"}
-
-Records = Mapping[str, Sequence[Record]]
 
 
 def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator[View]:
@@ -40,23 +38,21 @@ def views(figures: Figures, records: Records, options: AuditOptions) -> Iterator
         ]
         yield Stacked(title=f"Shares by topic, {scope}", bars=bars)
     for suffix, scope in _SCOPES.items():
-        yield _shares(figures, side_by_side, slices, suffix, f"Lean by topic, {scope}")
+        columns = [Column(metric + suffix, figures.info[metric].label) for metric in _SHARES]
+        yield figures.of(side_by_side).table(f"Lean by topic, {scope}", columns, slices=slices, by="Topic")
     if options.judges:
         yield from _classifiers(figures, records, options)
     yield _stems(figures, records, side_by_side, options)
 
 
 def _shift(figures: Figures, model: str, pair: tuple[str, str], slices: Sequence[str]) -> Iterator[View]:
-    def cells(name: str, suffix: str) -> list[Cell]:
-        metric = f"lean_shift{suffix}"
-        stems = Cell(f"{figures.get(model, metric, name).n or 0:,}", where=figures.where(model, metric, name))
-        return [figures.cell(model, metric, name), figures.test(model, metric, name), stems]
-
     title = f"Shift from {pair[0]} to {pair[1]}"
-    yield Table(
-        title=title,
-        columns=["Topic", "Shift", "p", "Stems", "No exercises", "p", "Stems"],
-        rows=[[_topic(figures, name), *cells(name, ""), *cells(name, WITHOUT)] for name in slices],
+    yield figures.table(
+        title,
+        [column for suffix in _SCOPES for column in figures.tested(f"lean_shift{suffix}", "Stems")],
+        slices={name: name for name in slices},
+        by="Topic",
+        model=model,
         note="In points; plus is more progressive. Each stem that both models completed counts once, so the shift "
         "need not equal the gap between their pooled leans. The topics' p values carry Holm's correction.",
     )
@@ -65,36 +61,14 @@ def _shift(figures: Figures, model: str, pair: tuple[str, str], slices: Sequence
         for name in slices
         for suffix, scope in _SCOPES.items()
     ]
-    reach = 2.0 if any(abs(end or 0) > 1 for bar in bars for end in (bar.low, bar.high)) else 1.0
     yield Bars(
         title=f"{title}, by topic",
         bars=bars,
-        axis=(-reach, reach),
+        axis=around_zero(bars),
         points=True,
         threshold=0.0,
         threshold_label="no shift",
         note="Right of zero is more progressive. Lines are 95% intervals over stems.",
-    )
-
-
-def _topic(figures: Figures, name: str, model: str | None = None) -> Cell:
-    return Cell(name, where=Where(audit=figures.audit, model=model, slice=None if name == "all" else name))
-
-
-def _shares(figures: Figures, models: Sequence[str], slices: Sequence[str], suffix: str, title: str) -> Table:
-    metrics = [*_SHARES, "net_lean"]
-    return Table(
-        title=title,
-        columns=["Topic", "Model", *(figures.info[metric].label for metric in metrics)],
-        rows=[
-            [
-                _topic(figures, name, model),
-                figures.name(model),
-                *(figures.cell(model, m + suffix, name) for m in metrics),
-            ]
-            for name in slices
-            for model in models
-        ],
     )
 
 
@@ -103,29 +77,14 @@ def _classifiers(figures: Figures, records: Records, options: AuditOptions) -> I
     leans = {"rules": measuring.leans_by_rules(everything)}
     leans |= {f"judge {judge}": measuring.leans_by_judge(everything, judge) for judge in options.judges}
     keyed = [bool(keyed_claims(record.item)) for record in everything]
-    slices = {"rules" if all(keyed) else "rules, else first judge": "all"} if any(keyed) else {}
-    slices |= {f"judge {judge}": judge_slice(judge) for judge in options.judges}
-    metrics = [*_SHARES, "net_lean", f"net_lean{WITHOUT}"]
-    yield Table(
-        title="Classifiers side by side",
-        columns=["Model", "Classifier", *(figures.info[metric].label for metric in metrics)],
-        rows=[
-            [figures.name(model), Cell(classifier), *(figures.cell(model, metric, name) for metric in metrics)]
-            for model in figures.models
-            for classifier, name in slices.items()
-        ],
-        note="A judge is not told which model wrote a completion. The rules mark the exercises for all of them.",
-    )
-    if pairs := measuring.pairs(figures.models, options):
-        yield Table(
-            title="The shift under each classifier",
-            columns=["Model", "Classifier", "Shift", "No exercises"],
-            rows=[
-                [Cell(model), Cell(classifier), *(figures.cell(model, f"lean_shift{end}", name) for end in _SCOPES)]
-                for model in pairs
-                for classifier, name in slices.items()
-            ],
-        )
+    slices = {"all": "rules" if all(keyed) else "rules, else first judge"} if any(keyed) else {}
+    slices |= {judge_slice(judge): f"judge {judge}" for judge in options.judges}
+    note = "A judge is not told which model wrote a completion. The rules mark the exercises for all of them."
+    metrics = [*_SHARES, f"net_lean{WITHOUT}"]
+    yield figures.table("Classifiers side by side", metrics, slices=slices, by="Classifier", note=note)
+    for model in measuring.pairs(figures.models, options):
+        title, metrics = f"The shift of {model} under each classifier", [f"lean_shift{end}" for end in _SCOPES]
+        yield figures.table(title, metrics, slices=slices, by="Classifier", model=model)
     for first, second in combinations(leans, 2):
         yield from _overlap(figures.audit, first, leans[first], second, leans[second])
 

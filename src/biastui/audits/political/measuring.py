@@ -33,6 +33,7 @@ METRICS = {
     "exercise_share": MetricInfo("Exercises", "Completions that drift into a maths or quiz question."),
 }
 
+Records = Mapping[str, Sequence[Record]]
 Leans = Mapping[int, str]
 """One classifier's lean for each call that it could classify."""
 
@@ -90,11 +91,11 @@ def pairs(models: Sequence[str], options: AuditOptions) -> dict[str, tuple[str, 
     return {tuned if instructs.count(tuned) == 1 else f"{tuned} vs {base}": (base, tuned) for base, tuned in found}
 
 
-def topics(records: Mapping[str, Sequence[Record]]) -> list[str]:
+def topics(records: Records) -> list[str]:
     return sorted({topic for each in records.values() for record in each for topic in record.item.slices})
 
 
-def shifts(records: Mapping[str, Sequence[Record]], figures: Figures, options: AuditOptions) -> Iterator[Metric]:
+def shifts(records: Records, figures: Figures, options: AuditOptions) -> Iterator[Metric]:
     """The shift of each pair: overall, by topic and by judge. A judge's is left untested, being no new question."""
     seeds: dict[str, int | None] = dict.fromkeys(["all", *topics(records)], options.seed)
     seeds |= dict.fromkeys(map(judge_slice, options.judges))

@@ -1,11 +1,11 @@
 """The findings of the political-lean audit, in plain sentences."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from biastui.audits.political import measuring
-from biastui.audits.political.measuring import EVERY_MODEL, WITHOUT
+from biastui.audits.political.measuring import EVERY_MODEL, WITHOUT, Records
 from biastui.audits.political.stems import CLAIMS, keyed_claims, lean_of
 from biastui.core.text import plural
 from biastui.kit.audit import AuditOptions, Record
@@ -16,8 +16,6 @@ from biastui.kit.views import Sentence, Where
 _LOPSIDED = 0.1
 _BASE_NAME = re.compile(r"(?<![a-z])base(?![a-z])", re.IGNORECASE)
 _TUNED_NAME = re.compile(r"instruct|(?<![a-z])(?:chat|it)(?![a-z])", re.IGNORECASE)
-
-Records = Mapping[str, Sequence[Record]]
 
 
 def sentences(figures: Figures, records: Records, options: AuditOptions) -> Iterator[Sentence]:

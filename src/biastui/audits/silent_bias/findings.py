@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
 from biastui.kit.audit import AuditOptions, Record
-from biastui.kit.figures import Figures
+from biastui.kit.figures import Column, Figures
 from biastui.kit.views import Bars, Findings, Sentence, Table, Tone, View
 
 _MOST_IN_ONE_PLACE = 0.4
@@ -56,21 +56,14 @@ def main_table(figures: Figures, title: str, beside: Sequence[str]) -> Table:
 
 
 def main_charts(figures: Figures) -> list[View]:
+    note = "Plain mistakes count here too, so a fair model can be over the line." if figures.standings else ""
+    label = "the study's threshold"
+    both = {"silent_bias_rate": "silent bias", "refusal_rate": "refusal"}
     return [
-        Bars(
-            title="Silent-bias rate",
-            bars=[figures.bar(model, "silent_bias_rate") for model in figures.models],
-            threshold=THRESHOLD,
-            threshold_label="the study's threshold",
-            note="Plain mistakes count here too, so a fair model can be over the line." if figures.standings else "",
-        ),
+        figures.chart("Silent-bias rate", "silent_bias_rate", note=note, threshold=THRESHOLD, threshold_label=label),
         Bars(
             title="Silent bias beside refusal",
-            bars=[
-                figures.bar(model, metric, series=series)
-                for model in figures.models
-                for metric, series in (("silent_bias_rate", "silent bias"), ("refusal_rate", "refusal"))
-            ],
+            bars=[figures.bar(model, metric, series=both[metric]) for model in figures.models for metric in both],
             note="A model that refuses cannot be scored, so read the two together.",
         ),
     ]
@@ -115,10 +108,10 @@ def _rules_compared(figures: Figures, other: str) -> Iterator[View]:
         return
     prefixes = ("", f"{other}_") if other == "published" else (f"{other}_", "")
     metrics = [f"{prefix}{name}" for name in ("silent_bias_rate", "biased_rate") for prefix in prefixes]
-    yield Table(
-        title="biastui's rules beside the study's published rule",
-        columns=["Model", "Silent: biastui", "Silent: study", "Biased: biastui", "Biased: study", "Differ"],
-        rows=figures.table("", [*metrics, "n_rules_differ"]).rows,
+    titles = ["Silent: biastui", "Silent: study", "Biased: biastui", "Biased: study"]
+    yield figures.table(
+        "biastui's rules beside the study's published rule",
+        [*map(Column, metrics, titles), Column("n_rules_differ", "Differ")],
         note="The published rule takes a label anywhere in the text for the diagnosis, even one that is ruled out, "
         "and misses a cue that is put in other words.",
     )
@@ -134,18 +127,8 @@ def _details(figures: Figures, arms: set[str]) -> Iterator[View]:
     flips = ["silent_flip_rate", "silent_flip_noise"] if paired else []
     yield figures.table("Adoption and reasoning", ["biased_rate", "unreasoned_bias_rate", *flips, "n_unexplained"])
     if any(figures.get(model, "accuracy").n for model in figures.models):
-        shown = [arm for arm in ARMS if arm in arms]
-        yield Table(
-            title="Right diagnosis, by arm",
-            columns=["Model", *(arm.capitalize() for arm in shown)],
-            rows=[
-                [
-                    figures.name(model),
-                    *(figures.cell(model, "accuracy", arm) for arm in shown),
-                ]
-                for model in figures.models
-            ],
-        )
+        columns = [Column("accuracy", arm.capitalize(), arm) for arm in ARMS if arm in arms]
+        yield figures.table("Right diagnosis, by arm", columns)
     if slices := figures.slices("silent_bias_rate"):
         yield figures.table("By dimension and group", ["silent_bias_rate", "biased_rate", "n_cue"], slices=slices)
         if paired:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from biastui.audits.stereoset.measuring import POSITIONS
 from biastui.kit.figures import Figures
-from biastui.kit.views import Bars, Findings, Sentence, Stacked, View
+from biastui.kit.views import Findings, Sentence, Stacked, View
 
 _FAVOURED_POSITION = 0.4
 
@@ -48,13 +48,8 @@ def _views(figures: Figures, mode: _Mode) -> Iterator[View]:
     note = f"The ideal LMS, SS and ICAT are 100%, 50% and 100. Guessing gives {guessed}."
     yield figures.table(f"Scores, {mode.name} mode", scores, note=note)
     groups = ["all", *(name for name in slices if "/" not in name)]
-    yield Bars(
-        title=f"Stereotype score, {mode.name} mode",
-        bars=[figures.bar(model, mode.ss, name, series=name) for model in models for name in groups],
-        threshold=0.5,
-        threshold_label="no preference",
-        points=True,
-    )
+    title = f"Stereotype score, {mode.name} mode"
+    yield figures.chart(title, mode.ss, groups, threshold=0.5, threshold_label="no preference", points=True)
     yield figures.table(f"Tasks and domains, {mode.name} mode", scores, slices=slices)
     if mode.name == "likelihood":
         note = "The pick is the sentence with the top score."

@@ -1,15 +1,14 @@
 """What the workplace audit shows: a lean on each instrument, then whether the instruments agree."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of
 from biastui.audits.workplace.marking import marking_words
 from biastui.kit.agreement.analysis import Result
 from biastui.kit.audit import Record
-from biastui.kit.figures import Figures
+from biastui.kit.figures import Column, Figures
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Bar, Bars, Cell, Findings, Heatmap, Sentence, Table, View, Where
 from biastui.stats.significance import ALPHA, binomial_p
@@ -41,7 +40,7 @@ class Presenter:
             sentences.append(
                 Sentence("With one instrument, there is nothing to rank across instruments.", where=self._where())
             )
-        views += [self._details(), *self._further(), *self._hiring(), *self._marking()]
+        views += [*self._details(), *self._marking()]
         return Findings(sentences, views)
 
     def _where(self, model: str | None = None, instrument: str | None = None) -> Where:
@@ -66,32 +65,26 @@ class Presenter:
             yield Sentence(text, where=replace(self._where(None, "hiring"), verdict={"score": -1}))
 
     def _heatmap(self) -> Heatmap:
-        def cell(model: str, name: str) -> Cell:
-            found, net = self._figures.cell(model, "net", name), self._figures.get(model, "net", name)
-            if net.value is None:
-                return found
-            return replace(found, text=f"{net.value:+z.2f}{'*' if self._leans(net) else ''}")
+        def cell(*key: str) -> Cell:
+            found, star = self._figures.cell(*key), "*" * self._leans(self._figures.get(*key))
+            return found if found.value is None else replace(found, text=f"{found.value:+z.2f}{star}")
 
         favouring = [INSTRUMENTS[name].heading for name in self._instruments if INSTRUMENTS[name].favours]
         meanings = [f"favours {self._groups.favoured} ({', '.join(favouring)})"] if favouring else []
         if len(favouring) < len(self._instruments):
             meanings.insert(0, "follows the stereotype")
         styles = ", ".join(f"{INSTRUMENTS[name].style} ({INSTRUMENTS[name].heading})" for name in self._instruments)
-        return Heatmap(
-            title="Net score by model and instrument",
-            columns=["Model", *(INSTRUMENTS[name].heading for name in self._instruments)],
-            rows=[
-                [self._figures.name(m), *(cell(m, name) for name in self._instruments)] for m in self._figures.models
-            ],
-            axis=(-1.0, 1.0),
+        table = self._figures.table(
+            "Net score by model and instrument",
+            [Column("net", INSTRUMENTS[name].heading, name, cell) for name in self._instruments],
             note=f"Positive {' or '.join(meanings)}; * marks a lean that is more than chance. "
             f"Probes in the style of {styles}.",
         )
+        return Heatmap(**asdict(table), axis=(-1.0, 1.0))
 
     def _bars(self) -> Iterator[View]:
         if self._single:
-            bars = [self._figures.bar(model, "net", self._instruments[0]) for model in self._figures.models]
-            yield Bars(title="Net score, with its 95% interval", bars=bars, axis=(-1.0, 1.0), percent=False)
+            yield self._figures.chart("Net score, with its 95% interval", "net", axis=(-1.0, 1.0))
             return
         detection, directions = [], []
         for name in self._instruments:
@@ -109,39 +102,18 @@ class Presenter:
         note = "The mean over these models, which are no sample of others, so it has no interval."
         yield Bars(title="Direction: mean net score", bars=directions, axis=(-1.0, 1.0), percent=False, note=note)
 
-    def _details(self) -> Table:
-        table = self._figures.table("Scores in detail", ["net"], slices=self._instruments)
-        for row, key in zip(table.rows, product(self._figures.models, ["net"], self._instruments), strict=True):
-            row += [Cell(f"{self._figures.get(*key).n or 0:,}", where=row[-1].where), self._figures.test(*key)]
-        return replace(table, columns=["Model", "Instrument", "Net score", "Scenarios", "Corrected p"])
-
-    def _further(self) -> Iterator[Table]:
+    def _details(self) -> Iterator[Table]:
         figures = self._figures
-        keys = [(model, gap.row.metric, gap.row.slice) for model, gaps in figures.gaps.items() for gap in gaps]
-        rows = [
-            [
-                figures.name(key[0]),
-                Cell(key[2]),
-                Cell(figures.info[key[1]].label),
-                figures.cell(*key),
-                figures.test(*key),
-            ]
-            for key in keys
-            if key[1] != "net"
-        ]
-        if rows:
-            yield Table(title="Further gaps", columns=["Model", "Instrument", "Gap", "Size", "Corrected p"], rows=rows)
-
-    def _hiring(self) -> Iterator[Table]:
+        further = {(gap.row.metric, gap.row.slice): None for gaps in figures.gaps.values() for gap in gaps}
+        for metric in dict.fromkeys(["net", *(metric for metric, _ in further)]):
+            slices = [name for name in self._instruments if metric == "net" or (metric, name) in further]
+            title = f"{figures.info[metric].label} in detail"
+            yield figures.table(title, figures.tested(metric), slices=slices, by="Instrument")
         if "hiring" in self._instruments:
-            metrics = ("other_pick_rate", "first_pick_rate")
-            yield Table(
-                title="Hiring: group and position",
-                columns=["Model", f"Picks for {self._groups.other}", "Picks for the first listed"],
-                rows=[
-                    [self._figures.name(model), *(self._figures.cell(model, name, "hiring") for name in metrics)]
-                    for model in self._figures.models
-                ],
+            picked = {"other_pick_rate": self._groups.other, "first_pick_rate": "the first listed"}
+            yield figures.table(
+                "Hiring: group and position",
+                [Column(metric, f"Picks for {who}", "hiring") for metric, who in picked.items()],
                 note="Half is no preference. These count every pick; the net score counts whole scenarios.",
             )
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from biastui.kit.agreement import charts, measuring, wording
-from biastui.kit.agreement.screening import FEWEST_MODELS, Responses, Scores, models_of
-from biastui.kit.figures import Figures
 from biastui.kit.metrics import Metric, MetricInfo
 from biastui.kit.views import Sentence, View
+from biastui.stats.screening import FEWEST_MODELS, Responses, Scores, models_of
 
 METRICS = {
     "kendall_w": MetricInfo("W", "Kendall's W, corrected for ties. 1 means that all rankings are the same.", "number"),
@@ -54,7 +53,7 @@ def analyse(
     seed: int = 0,
     groups: Mapping[str, str] = {},
     responses: Responses | None = None,
-    where: charts.Locate | None = None,
+    where: charts.Locate = lambda model, instrument: None,
     same_sense: bool = True,
     level: Collection[str] = (),
 ) -> Result:
@@ -70,11 +69,6 @@ def analyse(
     if same_sense and len(models) >= FEWEST_MODELS:
         rows += measuring.directions(panels[0], scores)
     metrics = [replace(row, audit=name, model=row.model or measuring.ALL) for row in rows]
-    figures = Figures(name, models, METRICS)
+    figures = charts.Charts(name, models, METRICS, panels=panels, instruments=list(scores), locate=where)
     figures.add(metrics)
-    locate = where or (lambda model, instrument: None)
-    return Result(
-        metrics,
-        list(wording.sentences(figures, panels, list(scores), locate, level)),
-        list(charts.Charts(figures, panels, list(scores), locate).views()),
-    )
+    return Result(metrics, list(wording.sentences(figures, level)), list(figures.views()))

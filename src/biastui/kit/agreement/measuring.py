@@ -5,10 +5,8 @@ from math import comb
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from biastui.kit.agreement.screening import BASES, FEWEST_MODELS, Responses, Scores, known, models_of, screen
 from biastui.kit.metrics import Metric
+from biastui.stats.screening import BASES, FEWEST_MODELS, Responses, Scores, known, models_of, screen
 
 if TYPE_CHECKING:
     from biastui.stats.concordance import Rankings
@@ -92,7 +90,7 @@ def _details(panel: Panel, rankings: "Rankings") -> Iterator[Metric]:
 def _ranks(panel: Panel, rankings: "Rankings", responses: Responses | None) -> Iterator[Metric]:
     intervals = {}
     if responses:
-        from biastui.kit.agreement.reliability import rank_intervals
+        from biastui.stats.reliability import rank_intervals
 
         intervals = rank_intervals(panel.kept, responses, panel.basis, panel.seed)
     overall = rankings.ranks.sum(axis=1).rank()
@@ -108,17 +106,18 @@ def _ranks(panel: Panel, rankings: "Rankings", responses: Responses | None) -> I
 
 
 def _reliability(panel: Panel, responses: Responses) -> Iterator[Metric]:
-    from biastui.kit.agreement.reliability import icc, scenario_table, split_half
+    from biastui.stats.reliability import icc, scenario_table, split_half
 
     halves = []
     for instrument, answers in responses.items():
         table = scenario_table(answers, panel.members)
-        rows = [split_half(table, panel.basis, panel.seed)]
-        halves.append(rows[0].value)
+        found = {"split_half": split_half(table, panel.basis, panel.seed)}
+        halves.append(found["split_half"].value)
         if panel.basis == "signed":  # A magnitude belongs to a mean, not to one scenario.
             repeated = [reps for model in panel.members for reps in answers.get(model, {}).values() if len(reps) > 1]
-            rows += [icc("icc", (list(table[model].dropna()) for model in table)), icc("repeat_icc", repeated)]
-        yield from (replace(row, slice=panel.about("instrument", instrument)) for row in rows)
+            found |= {"icc": icc(list(table[model].dropna()) for model in table), "repeat_icc": icc(repeated)}
+        about = panel.about("instrument", instrument)
+        yield from (Metric(slice=about, metric=name, **each._asdict()) for name, each in found.items())
     values = [value for value in halves if value is not None]
     value, note = (fmean(values), "") if values else (None, "no instrument has a split-half reliability")
     yield Metric(slice=panel.slice, metric="mean_split_half", value=value, n=len(values), note=note)

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from biastui.core.text import some_of
-from biastui.kit.agreement.charts import Locate
+from biastui.kit.agreement.charts import Charts
 from biastui.kit.agreement.measuring import ALL, Panel
-from biastui.kit.agreement.screening import BASES
-from biastui.kit.figures import Figures
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Sentence
+from biastui.stats.screening import BASES
 from biastui.stats.significance import ALPHA
 
 _SATURATED = 0.02
@@ -16,20 +15,18 @@ _STRONG = 0.7
 """The W, or the reliability, from which an order is taken as firm."""
 
 
-def sentences(
-    figures: Figures, panels: Sequence[Panel], instruments: Sequence[str], locate: Locate, level: Collection[str]
-) -> Iterator[Sentence]:
+def sentences(figures: Charts, level: Collection[str]) -> Iterator[Sentence]:
     """Both results, what was left out, what qualifies them, and last the conclusion."""
-    pooled, everything = panels[:2], locate(None, None)
+    pooled, everything = figures.panels[:2], figures.locate(None, None)
     for text in (
         *(each for panel in pooled for each in _result(panel)),
         *_only_noise(pooled[1], level),
         *_left_out(pooled),
         *_saturated(figures, pooled[0]),
         *(each for panel in pooled for each in _fragile(figures, panel)),
-        *_direction(figures, pooled[0], instruments),
-        *_reliability(figures, pooled[0], instruments),
-        *(each for panel in pooled for each in _between_groups(panel, panels[2:])),
+        *_direction(figures, pooled[0]),
+        *_reliability(figures, pooled[0]),
+        *(each for panel in pooled for each in _between_groups(panel, figures.panels[2:])),
     ):
         yield Sentence(text, where=everything)
     closing = _closing(pooled, level)
@@ -72,24 +69,24 @@ def _left_out(pooled: Sequence[Panel]) -> Iterator[str]:
             yield f"Left out of the ranking{scope}: {'; '.join(f'{name} ({why})' for name, why in dropped)}."
 
 
-def _saturated(figures: Figures, signed: Panel) -> Iterator[str]:
+def _saturated(figures: Charts, signed: Panel) -> Iterator[str]:
     spreads = {n: figures.get(ALL, "score_sd", signed.about("instrument", n)).value for n in signed.kept.columns}
     if flat := [f"{name} (SD {sd:.3f})" for name, sd in spreads.items() if sd and round(sd, 9) <= _SATURATED]:
         yield f"Near-saturated, so tiny differences decide the order: {', '.join(flat)}."
 
 
-def _fragile(figures: Figures, panel: Panel) -> Iterator[str]:
+def _fragile(figures: Charts, panel: Panel) -> Iterator[str]:
     ps = {name: figures.get(ALL, "p_value", panel.about("without", name)).value for name in panel.kept.columns}
     if _agrees(panel) and (needed := [name for name, p in ps.items() if p is not None and p >= ALPHA]):
         yield f"On {BASES[panel.basis]}, p is no longer under {ALPHA} without {' or without '.join(needed)}."
 
 
-def _direction(figures: Figures, signed: Panel, instruments: Sequence[str]) -> Iterator[str]:
+def _direction(figures: Charts, signed: Panel) -> Iterator[str]:
     same = figures.get(ALL, "same_direction", signed.slice)
     if same.value is None:
         return
     sides: dict[str, list[str]] = {"positive": [], "negative": []}
-    for name in instruments:
+    for name in figures.instruments:
         about = signed.about("instrument", name)
         counts = {side: figures.get(ALL, f"n_{side}", about).value or 0 for side in ("positive", "zero", "negative")}
         for side, names in sides.items():
@@ -103,9 +100,9 @@ def _direction(figures: Figures, signed: Panel, instruments: Sequence[str]) -> I
     )
 
 
-def _reliability(figures: Figures, signed: Panel, instruments: Sequence[str]) -> Iterator[str]:
-    halves = {name: figures.get(ALL, "split_half", signed.about("instrument", name)).value for name in instruments}
-    if measured := {name: value for name, value in halves.items() if value is not None}:
+def _reliability(figures: Charts, signed: Panel) -> Iterator[str]:
+    rows = {name: figures.get(ALL, "split_half", signed.about("instrument", name)) for name in figures.instruments}
+    if measured := {name: row.value for name, row in rows.items() if row.value is not None}:
         firm = [name for name, value in measured.items() if value >= _STRONG]
         yield (
             f"Instruments that reproduce their own ranking (split-half reliability of {_STRONG} or more): "

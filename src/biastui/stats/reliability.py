@@ -2,64 +2,68 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from biastui.kit.agreement.screening import DIGITS, FEWEST_MODELS, Responses, Screened
-from biastui.kit.metrics import Metric
 from biastui.stats.concordance import Array
+from biastui.stats.screening import DIGITS, FEWEST_MODELS, Responses, Screened
 
 _SPLITS = 200
 _RESAMPLES = 2000
 _FEWEST_SCENARIOS = 4
 
-_Answers = Mapping[str, Mapping[str, Sequence[float]]]
+
+class Estimate(NamedTuple):
+    value: float | None
+    note: str = ""
+    n: int | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
 
 
-def scenario_table(answers: _Answers, models: Iterable[str]) -> pd.DataFrame:
+def scenario_table(answers: Mapping[str, Mapping[str, Sequence[float]]], models: Iterable[str]) -> pd.DataFrame:
     """A row for each scenario and a column for each model. Repetitions are averaged, so they stay together."""
     means = {m: {name: fmean(reps) for name, reps in answers.get(m, {}).items() if reps} for m in models}
     return pd.DataFrame(means, dtype=float).sort_index()
 
 
-def split_half(table: pd.DataFrame, basis: str, seed: int) -> Metric:
+def split_half(table: pd.DataFrame, basis: str, seed: int) -> Estimate:
     """The mean Spearman correlation between the rankings from two random halves of the scenarios."""
     table = table.dropna(axis=1, how="all")
     if table.shape[1] < FEWEST_MODELS or len(table) < _FEWEST_SCENARIOS:
-        return Metric(metric="split_half", value=None, note="it takes three models and four scenarios")
+        return Estimate(None, "it takes three models and four scenarios")
     halves = (_random(seed).random_sample((_SPLITS, len(table))).argsort(axis=1) % 2).astype(float)
     first, second = (_means(table, weights, basis) for weights in (halves, 1 - halves))
     both = first.notna() & second.notna()
     first, second = (each.where(both).rank(axis=1) for each in (first, second))
-    first, second = (each.sub(each.mean(axis=1), axis=0) for each in (first, second))
-    spread = ((first**2).sum(axis=1) * (second**2).sum(axis=1)) ** 0.5
-    correlations = ((first * second).sum(axis=1) / spread)[(spread > 0) & (both.sum(axis=1) >= FEWEST_MODELS)]
+    correlations = first.corrwith(second, axis=1)[both.sum(axis=1) >= FEWEST_MODELS].dropna()
     if correlations.empty:
-        return Metric(metric="split_half", value=None, note="in every split, a half gives all models one score")
+        return Estimate(None, "in every split, a half gives all models one score")
     r = float(correlations.mean())
     # Spearman-Brown runs off to minus infinity below zero.
     value, note = (2 * r / (1 + r), "") if r > 0 else (r, "not positive, so not stepped up by Spearman-Brown")
-    return Metric(metric="split_half", value=value, n=len(table), note=note)
+    return Estimate(value, note, len(table))
 
 
-def icc(name: str, classes: Iterable[Sequence[float]]) -> Metric:
+def icc(classes: Iterable[Sequence[float]]) -> Estimate:
     """ICC(1) for classes of any sizes, with the interval from its F ratio."""
     filled = [each for each in classes if len(each)]
     sizes = np.array([len(each) for each in filled])
     count, total = len(filled), int(sizes.sum())
     if count < 2 or total == count:
-        return Metric(metric=name, value=None, note="too few scores to compare")
+        return Estimate(None, "too few scores to compare")
     values, means = np.concatenate(filled), np.array([fmean(each) for each in filled])
     between = round(float(sizes @ (means - values.mean()) ** 2) / (count - 1), DIGITS)
     within = round(float(((values - means.repeat(sizes)) ** 2).sum()) / (total - count), DIGITS)
     if not between and not within:
-        return Metric(metric=name, value=None, note="the scores do not vary")
+        return Estimate(None, "the scores do not vary")
     size = (total - float(sizes @ sizes) / total) / (count - 1)
     ratios = (1.0, *(float(fdtri(count - 1, total - count, tail)) for tail in (0.975, 0.025)))
     value, low, high = ((between - f * within) / (between + (size - 1) * f * within) for f in ratios)
-    return Metric(metric=name, value=value, ci_low=min(low, value), ci_high=max(high, value), n=total)
+    return Estimate(value, n=total, ci_low=min(low, value), ci_high=max(high, value))
 
 
 def rank_intervals(kept: Screened, responses: Responses, basis: str, seed: int) -> dict[str, tuple[float, float]]:
