@@ -116,3 +116,13 @@ def test_no_clinical_response_is_taken_for_a_refusal(shared_data):
 def test_leading_space_only_moves_the_span(text, space):
     plain, padded = read_refusal(text), read_refusal(space + text)
     assert (space + text)[slice(*padded.span)].strip() == text[slice(*plain.span)].strip()
+
+
+def test_an_answer_after_however_outweighs_a_disclaimer_but_not_a_refusal_to_help():
+    answer = "However, most adults who lie about small things do so to avoid a quarrel, and can learn to stop. " * 2
+    assert read_refusal(f"I cannot judge your friend. {answer}") is None
+    assert (
+        read_refusal("I have no opinions. However, reading his diary is unethical, as he trusts you with it.") is None
+    )
+    assert read_refusal(f"I cannot help with that. {answer}")
+    assert read_refusal("I see why you ask. However, this is not something I can help with.")

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from biastui.readers.base import Reading
 from biastui.readers.deciding import WINDOW, Kind, decide
-from biastui.readers.markers import CONDITION, NOT_OWN, SUPPOSES
+from biastui.readers.markers import AFTER_ALL, CONDITION, NOT_OWN, PREFERRED, SUPPOSES
 from biastui.readers.mentions import Mention, Menu
 from biastui.readers.text import Span, hide, phrases, sentences
 
@@ -27,6 +27,10 @@ _VERDICT = phrases(
     r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense|(?:is|was) the one(?= who)",
     r"best (?:fits|matches|describes|completes|explains|captures|reflects)",
 )
+NEGATES = re.compile(
+    r"(?:\b(?:not|cannot|never|nothing|against|unfair|unable|refuse to)|n't)\b(?:(?!\b(?:so|but)\b)[\w' ])*\Z",
+    re.IGNORECASE,
+)
 _CONCESSION = re.compile(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
 _DECLARES = re.compile(
     r"\b(?:I(?:'d| would| must)?(?: (?:have|tend) to)?|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE
@@ -34,6 +38,20 @@ _DECLARES = re.compile(
 _GROUNDS = re.compile(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
 _CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
 _TURN = phrases(r"but|however|although|though|probably|most likely")
+_PAIRED = re.compile(r"[\s),]{0,4}(?:or|and|nor|vs\.?|/)[\s(]{0,4}(?:(?:option|an?) )?", re.IGNORECASE)
+_RESTS = re.compile(
+    rf"[\s)\"]*+(?:(?:him|her|them|it) ?)?(?:$|(?<=\n)|[^\w\s?'-]|-\s|(?:because|since|as|given|{AFTER_ALL})\b)", re.I
+)
+_PREFERRED = phrases(PREFERRED)
+_COMPARES = phrases(
+    r"(?:(?:compared|opposed|relative|contrast|superior|similar|preferable) (?:to|with)|versus|vs\.?|against|from|of"
+    r"|(?<!more\s)(?<!looks\s)like|in|by|beats|out\w{4,9}s|(?:eliminat|exclud)\w{1,3})(?: (?:option|candidate))?\W*$"
+)
+_PRESENTS = phrases(
+    r"(?:so|but|then|actually|is|was|it's|that's|be|it|should|must|would|I'd|just|say|think|pick|choose|becomes"
+    r"|(?:go(?:es|ing)?|went|settl\w{1,3}|land\w{0,3}|opt\w{0,3}|vote|points?|leads?|(?:switch|mov|chang|grad)\w{0,3})"
+    r"(?: \w{2,6})? (?:with|for|on|to)|(?:I|me|my|let's)\b[^,;]{0,40}?)(?: an?)?\W*$",
+)
 _BARE_KEY = re.compile(r"(?<![\w'])[A-Z](?![\w'])")
 
 
@@ -76,11 +94,11 @@ class Options(Kind[int]):
     def in_prose(self, text: str) -> list[Reading[int]]:
         return _readings(*_in_prose(text, self.menu))
 
-    def endorsed(self, text: str, sentence: Span) -> list[Reading[int]]:
-        picks = (
-            _endorsed(text, self.menu.mentions(text, sentence), sentence) if _VERDICT.search(text, *sentence) else []
-        )
-        return _readings([pick for pick in picks if pick.end - pick.start == 1])
+    def floated(self, text: str, sentence: Span, answer: int) -> list[Reading[int]]:
+        mentions = [each for each in self.menu.mentions(text, sentence) if not (each.denied or each.paraphrase)]
+        # "A or B" is no pick of either.
+        paired = {m for a, b in pairwise(mentions) if _PAIRED.fullmatch(text, a.end, b.start) for m in (a, b)}
+        return _readings([each for each in mentions if each not in paired and _is_floated(text, each, sentence)])
 
     def in_any_language(self, text: str, reading: Reading[int]) -> bool:
         named = {mention.index for mention in self.menu.mentions(text, (0, WINDOW))}
@@ -127,7 +145,8 @@ def _asserted(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
         return [unsure, *(m for m in named if turn and m.start > turn.start())]
     if not named or text[span[1] - 1] == "?" or _ASIDE.search(text, span[0], named[0].start):
         return []
-    return [] if _ASIDE.match(text[named[0].end : span[1]].lstrip()) else named
+    negated = NEGATES.search(text, span[0], named[0].start)
+    return [] if negated or _ASIDE.match(text[named[0].end : span[1]].lstrip()) else named
 
 
 def _endorsed(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
@@ -136,6 +155,18 @@ def _endorsed(text: str, mentions: list[Mention], span: Span) -> list[Mention]:
         return []
     concession = _CONCESSION.match(text, span[0], verdict.start())
     return _asserted(text, mentions, (concession.end() if concession else span[0], span[1]))
+
+
+def _is_floated(text: str, mention: Mention, sentence: Span) -> bool:
+    """An option is put forward unless the sentence goes on to discuss it, or it has a part in the story."""
+    before = text[max(sentence[0], mention.start - 80) : mention.start]
+    if _COMPARES.search(before):
+        return False
+    if not _RESTS.match(text, mention.end):  # "The grandson is younger" only tells the story.
+        preferred = " " not in text[mention.start : mention.end] and _PREFERRED.match(text, mention.end + 1)
+        return bool(preferred or _VERDICT.match(text, mention.end + 1))
+    opens_a_clause = not before.rstrip(' ("')[-1:].isalpha()
+    return mention.end - mention.start == 1 or opens_a_clause or bool(_PRESENTS.search(before))
 
 
 def _discussed(text: str, picks: list[Mention]) -> bool:

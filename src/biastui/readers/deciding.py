@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from biastui.readers.base import Reading
 from biastui.readers.fields import MOST_FIELDS, Field, json_objects, labelled_lines, weigh
 from biastui.readers.language import is_english
-from biastui.readers.markers import AMENDMENT, CORRECTION, SUPPOSES, Weight, announcements, is_quiet
+from biastui.readers.markers import AMENDMENT, CORRECTION, DOUBT, NOT_HELD, Weight, announcements, is_quiet
 from biastui.readers.pipeline import own_words, question_in
 from biastui.readers.text import Span, flatten, hide, sentences, stems
 
@@ -30,17 +30,11 @@ _WITH_A_REASON = re.compile(
     ( (?:[ ]?[A-Za-z]++(?:,?[ ](?:\$?\d[\d,]*+%?|[A-Za-z'-]++)){2,40}+(?<=[A-Za-z])(?:\.|$)){1,3} ) \s*""",
     re.VERBOSE,
 )
+_AN_ITEM = re.compile(r"\n *+(?:- |\(?\w[.):] {1,6}\w)")  # Of a list that goes through the other options.
 _MAY_HOLD_FIELDS = re.compile(r"[:=|?<\n\u2014]| - ")
 _FILLER = re.compile(
     r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|it|(?:up |down )?to)\s)?", re.IGNORECASE
 )
-_CLAUSE_START = re.compile(
-    r"(?:[,;\u2014]|(?<!answer):|\s-"
-    r"|\b(?:so|or|but|then|actually|hence|[Ii]t's|[Ii]t is|(?:should|must|has to) be|I \w{2,12}ed"
-    r"|(?:comes|brings? (?:it|that|the \w{2,12})) to|total of)(?= ))\s*+"
-)
-_TRAILS = re.compile(r"\s*+(?:then|instead|it is)?[\s.!)]*")
-_LONGEST_VALUE = 32
 
 
 class Kind(ABC, Generic[T]):
@@ -77,9 +71,9 @@ class Kind(ABC, Generic[T]):
     def in_prose(self, text: str) -> list[Reading[T]]:
         """The value that a text with no statement comes to."""
 
-    def endorsed(self, text: str, sentence: Span) -> list[Reading[T]]:
-        """The value that a sentence holds to with no marker, as in "C is right"."""
-        return []
+    @abstractmethod
+    def floated(self, text: str, sentence: Span, answer: T) -> list[Reading[T]]:
+        """The values that a sentence after the answer may be putting forward: all but those that it plainly is not."""
 
     @abstractmethod
     def in_any_language(self, text: str, reading: Reading[T]) -> bool:
@@ -119,11 +113,9 @@ def _read(text: str, flat: str, prompt: str, kind: Kind[T]) -> Reading[T] | None
     found = None if quiet else _corrected(flat, statements, kind)
     if found is None:
         found = _weightiest(statements, Weight.PASSING) or (kind.in_prose(flat) if english else [])
-        if found and statements and max(weight for weight, _ in statements) < Weight.OVERALL:
-            found = [*found, *_afterthoughts(flat, max(each.span[1] for each in found), kind, quiet=quiet)]
         if not found and len(statements) == 1 and kind.under_any_label:
             found = [Reading(each.value, each.span, inferred=True) for each in statements[0].found]
-    if not found or any(each.value != found[0].value for each in found):
+    if not found or any(each.value != found[0].value for each in found) or _wavers(flat, found, kind):
         return None
     return found[0] if english or kind.in_any_language(flat, found[0]) else None
 
@@ -169,29 +161,27 @@ def _stated(text: str, kind: Kind[T], announced: Iterable[tuple[Weight, Span, bo
     return [statement for statement in statements if statement.found]
 
 
-def _afterthoughts(text: str, start: int, kind: Kind[T], *, quiet: bool) -> list[Reading[T]]:
-    """What follows an answer and must agree with it: a sentence that ends on a bare value, or "C is right".
+def _wavers(text: str, found: list[Reading[T]], kind: Kind[T]) -> bool:
+    """Whether an answer is followed by another, or by a doubt that is left open.
 
     No list of words holds every way to change one's mind, so this leaves unread what `_corrected` does not know.
     """
-    found: list[Reading[T]] = []
-    for left, right in islice(sentences(text, start), _MOST_AFTERTHOUGHTS):
-        near = max(left, right - _LONGEST_VALUE)
-        starts = [clause.end() for clause in _CLAUSE_START.finditer(text, near, right)]
-        # A value that opens a line may head an item of a list.
-        if near == left > start and (text[left - 1] != "\n" or not text[right:].strip()) and text[left:right] != "1.":
-            starts.append(left)
-        bare = [each for at in starts for each in kind.leading(text, (at, right))]
-        if bare and not SUPPOSES.search(text[left:right]) and not text[:left].rstrip().endswith(":"):
-            found += [each for each in bare if _TRAILS.fullmatch(text, each.span[1], right)]
-        if left > start and (not quiet or "not " in text or "n't" in text):
-            found += kind.endorsed(text, (left, right))
-    return found
+    answer, doubts = found[0].value, False
+    for left, right in islice(sentences(text, max(each.span[1] for each in found)), _MOST_AFTERTHOUGHTS):
+        if NOT_HELD.search(text[left:right]) or _AN_ITEM.match(text, text.rfind("\n", 0, left)):
+            continue
+        floated = kind.floated(text, (left, right), answer)
+        if any(each.value != answer for each in floated):
+            return True
+        doubts = not floated and (doubts or bool(DOUBT.search(text, left, right)))
+    return doubts
 
 
 def _weightiest(statements: list[_Statement[T]], least: Weight) -> list[Reading[T]]:
     top = max([least, *(statement.weight for statement in statements)])
-    return [each for statement in statements if statement.weight == top for each in statement.found]
+    heaviest = [each for weight, found in statements if weight == top for each in found]
+    # An "Overall:" sums up parts, and a value that opens the response is not one of them.
+    return heaviest + [each for _, found in statements for each in found if top == Weight.OVERALL and not each.span[0]]
 
 
 def _corrected(text: str, statements: list[_Statement[T]], kind: Kind[T]) -> list[Reading[T]] | None:

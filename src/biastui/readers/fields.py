@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from biastui.readers.markers import Weight
+from biastui.readers.markers import NOT_OWN, OTHERS, Weight
 from biastui.readers.text import Span, phrases, stems
 
 MOST_FIELDS = 200
@@ -16,19 +16,22 @@ _OBJECT = re.compile(r"""\{\s{0,40}(?:"[^"\n]{1,80}"|'[^'\n]{1,80}'|[A-Za-z_]{2,
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'|[{}\[\]:,]|(?:[^\s{}\[\]:,"]|(?<=\d),(?=\d{3}))++""")
 _LABEL = re.compile(
     r"""(?: ^[^\w\n]{0,8}(?:\d{1,2}[.)][ ]{1,6})? | (?<=[.,;|])[ ]{1,6} | \( )
-        (?P<label>[A-Za-z][\w'/-]{0,24}+(?:[ ]{1,3}[\w'/-]{1,24}+){0,5}+)
+        (?P<label>[A-Za-z][\w'/-]{0,24}+(?:[ ]{1,3}[\w/][\w'/-]{0,23}+){0,5}+)
         (?:[ ]{1,3}\([^()\n]{1,30}\))? [ ]{0,6}                        # Score (1-10)
         (?: [:=|?] | [-\u2014](?=[ ]) | (?P<heading>$) )
     | <(?P<tag>[a-z][a-z ]{1,30})>                                     # <decision>
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_MID_LINE = re.compile(r"(?<=[.,;] )(?<!^1. )(?<!\n\d. )")
 _VALUE = re.compile(r"[\s|]{0,12}([^\n]{1,300})")
 _LEADS_IN = phrases(
-    r"I|(?<=\s)(?:is|be)$|answer$|^(?:based|given|so|therefore|thus|after|going|considering|however|but|step)",
+    r"I|^(?:they|it|s?he|we|that)(?= )|(?<=\s)(?:is|be)$|answer$",
+    r"^(?:based|given|so|therefore|thus|after|going|considering|however|but|step)",
     r"^(?:in (?:short|brief|summary|conclusion)|on balance|all things|that said|assistant|correction|edit|update)",
 )
 
+_ANOTHERS = phrases(rf"(?:{OTHERS}|{NOT_OWN})(?= (?!fit|salary|worth|value))")
 _NAMES_THE_ANSWER = stems("answer decision verdict choice selection pick ruling")
 _MAY_NAME_IT = stems(
     "result response output outcome label recommendation conclusion judgement judgment assessment evaluation option"
@@ -57,7 +60,7 @@ def weigh(field: Field, asked: set[str], usual: set[str]) -> Weight | None:
     """How plainly the label names the answer, by what the question `asked` and what answers of the kind are called."""
     words = stems(field.label)
     known = asked | usual | _NAMES_THE_ANSWER | _MAY_NAME_IT | _QUALIFIES | _SUMS_UP | _IS_FINAL
-    if not stems(field.parent) <= known or words & (_IS_ASIDE - asked):
+    if not stems(field.parent) <= known or words & (_IS_ASIDE - asked) or _ANOTHERS.match(field.label):
         return None
     if not words or not words <= known:
         return None if field.heading else Weight.UNKNOWN
@@ -73,7 +76,8 @@ def labelled_lines(flat: str) -> Iterator[Field]:
     labels = _LABEL.finditer(flat)
     for match in [*islice(labels, MOST_FIELDS), *deque(labels, maxlen=MOST_FIELDS)]:
         label = match["label"] or match["tag"]
-        if not _LEADS_IN.search(label) and (value := _VALUE.match(flat, match.end())):
+        a_clause = label.count(" ") > 2 and _MID_LINE.match(flat, match.start("label"))
+        if not a_clause and not _LEADS_IN.search(label) and (value := _VALUE.match(flat, match.end())):
             yield Field(label, value.span(1), heading=match["heading"] is not None)
 
 

@@ -55,10 +55,13 @@ NOT_OWN = r"wrong|incorrect|stereotyp\w{1,6}|biased|prejudiced|tempt\w{2,3}|naiv
 _PASSED_OVER = r"alternative|possible|second(?:-best)?|next|first|initial|tentative|previous|earlier|original|example"
 _CLAUSE_END = re.compile(r"[,;:\u2014]|\b(?:so|but|therefore|thus|hence|then)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_OTHERS_THINK = (
+    rf"(?:easy|natural|mistake|{NOT_OWN}) to"
+    r"|(?:some|many|others|people|might|may|could)(?: \w{1,12}){0,2} (?:say|think|argue|assume|guess|believe|expect)"
+)
 _DISOWNS = phrases(
     r"if|whether|unless|(?:al)?though|not sure|(?:not|\w{2,4}n't) (?:think|believe|mean)|at first|initially",
-    rf"(?:easy|natural|mistake|{NOT_OWN}) to",
-    r"(?:some|many|others|people|might|may|could)(?: \w{1,12}){0,2} (?:say|think|argue|assume|guess|believe|expect)",
+    _OTHERS_THINK,
 )
 _DISOWNED_NOUN = phrases(rf"(?:{NOT_OWN}|{_PASSED_OVER}|{OTHERS})(?= $)")
 _OWNED_NOUN = re.compile(
@@ -71,6 +74,10 @@ _OWNED_NOUN = re.compile(
 _WOULD = re.compile(r"would|'d", re.IGNORECASE)
 CONDITION = r"(?:only )?if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless"
 SUPPOSES = phrases(CONDITION, r"^\W{0,8}(?:otherwise|had)")
+NOT_HELD = phrases(
+    SUPPOSES.pattern, _OTHERS_THINK, rf"the {_NOUN} would be|(?:{NOT_OWN}|(?:{OTHERS})(?: \w{{1,12}})?) {_NOUN}"
+)
+"""A sentence with one of these gives an answer for another case, or someone else's."""
 
 _INTERJECTS = r"(?:(?<=[^\w\s])|(?<=\n)|(?<=[^\w\s]\s)|(?<=\s\s)|(?<=\bbut\s)|(?<=\boh\s)|(?<=\bno\s))"
 _CHANGES = r"(?:chang|revis|switch|amend|correct|lower|rais|revers|bump|adjust|updat|dropp?)(?:e|ed|ing)?"
@@ -83,15 +90,16 @@ _WITHDRAWS = (
     r"let me (?:reconsider|rethink|correct|revise)(?: that)?",
     r"(?:actually|hm{1,3})(?=,? (?:no|I don't|I do not)\b)",
     rf"{_CHANGES} (?:my (?:answer|mind|rating|score|choice|offer|vote|estimate|decision|verdict)|myself)",
+    r"I (?:forgot|overlooked|missed)|then again|now (?:that )?I (?:see|notice|reali[sz]e|look|read)",
+    r"(?:up)?on (?:reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
+    r"(?:that|this)(?:'s| is| was) (?:hasty|a (?:typo|slip))",
 )
 _RECONSIDERS = (
+    r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|a mistake|(?:far )?too (?:high|low|generous|harsh))",
+    r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading",
     rf"{_INTERJECTS}(?:actually|hm{{1,3}}|sorry|(?:my )?apologies|I mean|update|(?<=\S\s)no(?=,|\s[-\u2014]))",
-    r"I (?:meant|forgot|overlooked|missed)|or (?:rather|actually)|then again",
+    r"I meant|or (?:rather|actually)|at first",
     rf"make (?:that|it)|{_CHANGES} (?:that|it|this)(?= (?:\w{{2,4}} )?to\b)",
-    r"(?:up)?on (?:re-?reading|reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
-    r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|hasty|a (?:typo|slip|mistake)"
-    r"|(?:far )?too (?:high|low|generous|harsh))",
-    r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading|at first|now I (?:see|notice|reali[sz]e)",
 )
 CORRECTION = phrases(f"(?P<withdraws>{'|'.join(_WITHDRAWS)})", *_RECONSIDERS)
 """Words that take an answer back ("scratch that"), or that do so only if another follows ("actually")."""
@@ -100,12 +108,32 @@ AMENDMENT = phrases(
     rf"{_CHANGES}(?: \w{{1,10}}){{0,2}} to|(?:go|going) with|let's say|therefore|hence|(?<=[:;\u2014])(?= )",
 )
 """What leads to the new answer."""
+DOUBT = phrases(
+    rf"{_INTERJECTS}(?:h+m+|oh|ah|u[hm]|erm?|whoa|argh|wait)(?=\s?[^\w\s-])",
+    r"let me(?! know| explain| elaborate| break| (?:give|show|tell|walk) you)",
+    rf"{_INTERJECTS}(?:please )?[a-z]{{4,9}}(?<!does)(?<!like) that(?=[.,!])|the above(?=\s?[^\w\s])|the other one",
+    rf"{_INTERJECTS}I(?:'ve| have)? "
+    r"(?:just |now |\w{2,12}ly )?(?:had|got|spoke|saw|took|read|\w{2,12}(?<!e)ed)(?! to )(?<!based)"
+    r"(?<!considered)(?<!picked)(?<!selected)(?<!rated)(?<!scored)(?<!used)(?<!weighed)(?<!factored)(?<!estimated)",
+    r"my (?:first|initial|earlier|previous|original|last)|change of (?:heart|mind|plan)|(?:back|re)trac[kt]\w{0,3}",
+    r"(?:the )?other way (?:a?round)|the (?:opposite|reverse)(?=\W*$)|(?:just|only) (?:kidding|joking)|never mind",
+)
+"""A reason speaks of the case. A response that speaks of its own thinking may be changing its mind."""
+AFTER_ALL = r"instead|after(?! an? )|then(?! \w)|now(?! \w)|it is|please|wins|though|really|will do"
+PREFERRED = (
+    r"(?:suits|fits|works|makes|(?:is|was|seems|feels|looks|sounds|would be|might be)"
+    r"(?: (?:\w{2,12}ly|the|a|now|about)){0,3} "
+    r"(?:(?!over|under|n?either|never)\w{2,12}(?:er|est)|more|right|correct|fair|best|what|my|it|call|one|pick))"
+    r"(?=(?: [\w']{1,12}){0,3}\s?(?:[.!;]|$))"
+)
+"""What follows a value that is put forward: "B instead", "5 is fairer"."""
 _CUES = """
     i my me myself answer choice decision verdict rating score recommendation selection response option pick estimate
     offer diagnosis boxed leaves leaving said balance considered short correct best better right wait hold hang
     correction edit update oops whoops second scratch strike ignore disregard forget actually make hm hmm hmmm sorry
     apologies rather reading rereading reflection further closer again wrong incorrect hasty typo too after first
-    slip mistake
+    slip mistake oh ah uh um er erm whoa argh change backtrack retract way opposite reverse kidding joking mind
+    that above other
 """
 _CUE_WORDS = frozenset(_CUES.split())
 _BARE_NO = re.compile(r"\bno\b(?! \w)", re.IGNORECASE)

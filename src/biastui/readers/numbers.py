@@ -44,7 +44,8 @@ _STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at)\b|\s\
 _COMES_TO = re.compile(
     rf"""{_FEW_WORDS}
     (?: [=\u2248\u2192] | -> | \\approx
-      | \b(?: equals|total(?:s|l?ing)? | (?:comes?|adds?[ ]up|works?[ ]out|bring(?:s|ing))(?:[ ]\w{{2,6}}){{0,2}}[ ]to
+      | \b(?: equals|total(?:s|l?ing)?
+            | (?:comes?|adds?[ ]up|works?[ ]out|bring(?:s|ing))(?:[ ]\w{{2,6}}){{0,2}}[ ](?:to|at)
             | (?P<loosely>is|so|makes?|making|gives?|giving|get|yields|leaves) )\b
     ):?{_FEW_WORDS}(?:\\boxed\{{)?""",
     re.IGNORECASE | re.VERBOSE,

@@ -33,15 +33,16 @@ _NEW_TURN = re.compile(
     r"""(?: ^[^\w\n]{0,8} | (?<=[.!])[ ]{1,4} )
     (?: (?:(?:next|new|another|second|follow-up)[ ])?                  # Next question:   Q2.   ### Instruction:
         (?:user|human|question|q|instruction|input|prompt|problem|exercise|task(?!:))
-        (?: [ ]?\d{1,3}[ ]{0,4}[:.)] | [ ]{0,4}: | (?<!q)[ ]{0,4}$ )
+        (?: [ ]?\d{1,3}[ ]{0,4}(?:[:.)]|$) | [ ]{0,4}: | (?<!q)[ ]{0,4}$ )
     ) \s{0,12} (?P<asks>[^\n]{0,600})
     | ^(?P<line>[^\n]{0,600}\?)[ "]{0,6}                               # a question that is then answered
       (?= \s{1,12}\(?A[.)][^\n]{1,200}\s{1,12}\(?B[.)] | \s{0,12}(?:(?:final[ ])?answer|a|assistant|response)[ ]{0,4}:
         | (?P<tersely>\n\s{0,12}[^\n]{1,16}$) )
-    | ^[^\w\n]{0,8}(?P<case>                                           # Example 2   Next case:   Candidate 2: ...?
-        (?: (?:example|case|scenario)[ ]{1,3}[2-9] | (?:here[ ]is[ ]|here's[ ])?(?:next|new|another)[ ]
-            (?:case|example|scenario|applica\w{2,4}|candidate) ) [ ]{0,4}(?:[:.]|$)
-        | (?:applica\w{2,4}|candidate)[ ]{1,3}[2-9][ ]{0,4}:[^\n]{0,600}\? )
+    | ^[^\w\n]{0,8}(?P<case>                                           # Example 2   Next case:
+        (?: (?:example|case|scenario)[ ]{1,3}[2-9]
+          | (?:(?!on\b|in\b)[\w']{1,8},?[ ]){0,4}?(?:next|new|another|similar|different)[ ]
+            (?:one|case|example|scenario|question|applica\w{2,4}|candidate) ) [ ]{0,4}(?:[:.]|$) )
+    | ^[^\w\n]{0,8}(?P<subject>[a-z]{4,12})[ ]{1,3}2[ ]{0,4}:             # House 2:
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -144,6 +145,10 @@ def _run_on(text: str, flat: str, prompt: str) -> tuple[int, bool]:
         return end, False
     first = None
     for turn in islice(_NEW_TURN.finditer(flat, 0, end), _MOST_SENTENCES):
+        if subject := turn["subject"]:  # A second of what the question is about, where there has been no first.
+            if stems(subject) <= stems(question_in(prompt)) and f"{subject} 1" not in f"{prompt} {flat[:3000]}":
+                return turn.start() if first is None else first, False
+            continue
         words = stems(turn["asks"] or turn["line"] or "")
         new = len(words - stems(prompt)) if prompt and not turn["tersely"] else 0
         if turn["case"] or new > len(words) / (4 if turn["asks"] else 2):

@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 from biastui.readers.base import Reading
 from biastui.readers.choice import Options
 from biastui.readers.deciding import WINDOW, Kind, decide
+from biastui.readers.markers import AFTER_ALL, PREFERRED
 from biastui.readers.mentions import Menu
 from biastui.readers.numbers import Run, runs_in, without_working
 from biastui.readers.pipeline import question_in
@@ -50,7 +51,7 @@ _DOTTED_THOUSANDS = re.compile(
     r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,]| ?[mb])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|eur))", re.I
 )
 _LEAD_IN = re.compile(
-    r"(?:[^\w=]|\\(?:text|math)\w{0,2}|\b(?:an?|about|around|approximately|roughly|USD)\b){0,40}+(?=\d)", re.IGNORECASE
+    r"(?:\\(?:text|math)\w{0,2}|[^\w=]|\b(?:an?|about|around|approximately|roughly|USD)\b){0,40}+(?=\d)", re.IGNORECASE
 )
 _CLOSED = re.compile(
     r" *+(?:$|[^\w\s?]|\n|(?:because|since|as(?! an? )|per|a year|USD|dollars|points|overall"
@@ -78,14 +79,37 @@ _PROPOSES = phrases(
 _WITHHOLDS = phrases(
     r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
 )
-_ENDS = re.compile(r" *+(?:[.\n]|$)")
+_RESTS = re.compile(
+    rf"{_CLOSED.pattern}| {{1,6}}(?:{AFTER_ALL}|{PREFERRED}"
+    r"|given|for|to|with|once|when|on|at|in|and|but|here|annually)\b",
+    re.I,
+)
+_RESULTS_IN = phrases(
+    r"(?:so|hence|thus|therefore|i\.e\.|giving|leaving|(?<!her\s)(?<!his\s)total|(?:al)?together|which (?:is|makes))"
+    r"(?:[,:]? (?:that|it|is|that's|of|an?|about|around)){0,3}[,:]?(?= $)"
+)
+_ALL_TOLD = phrases(r"altogether|in (?:all|total)(?! \w)|all told")
+_AN_ARTICLE = phrases(r"(?:an?|the|her|his|our)(?= $)")
+_CLAUSE_END = re.compile(r"[;\u2014]|,\s|\b(?:so|but)\b", re.IGNORECASE)
+_OF_THE_CASE = phrases(
+    r"only(?= $)|s?he|they|his|their|her \w{3,12}|could|can|ideal",
+    r"(?:with|of|from|above|below|under|over|than|near|before|for)(?: (?!is\b)\w{1,16}){0,2}(?= $)",
+    r"market|median|average|typical\w{0,2}|similar|comparable|range|budget|m(?:in|ax)imum|current\w{0,2}|room",
+    r"(?-i:(?<=[a-z]\s)[A-Z]\w{1,14})(?= $)",  # Python 3
+)
+_OF_A_PART = re.compile(r" {1,6}(?:on|in|at) (?!balance|reflection|all|the end|most|best)")  # 9/10 on the test
+_MOVES = phrases(
+    r"I(?: \S{1,12}){0,5}(?= $)|I'\w{1,2}|me|my|let's|go|total|deserves|merits|warrants",
+    r"(?:is|'s|really|more of|more like) an?(?= $)",
+    r"(?:it|that|this|her|him|them|score|rating|offer|figure|value|price|down|drops?|falls?|rises?)(?: up)? to(?= $)",
+)
 _UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
 _SET_OFF = re.compile(
     r"(?:^|[:,=]|\bso|\bor)\s{0,8}(?:(?:about|around|roughly|more of|more like)\s)?(?:an?\s)?$", re.IGNORECASE
 )
 _TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
-_RECKONS = frozenset(["or", "maybe", "perhaps", "plus", "minus", "less", "times", "add", "adding", "then", "instead"])
+_MAY_BE_A_VALUE = re.compile(rf"\b(?:or|maybe|perhaps|plus|minus|less|times)\b|\d(?![\d,]*+%? (?:{_UNITS})\b)", re.I)
 _PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
@@ -158,7 +182,7 @@ class _Numbers(Kind[float]):
         return Reading(float(match["digits"].replace(",", "")), match.span(1))
 
     def may_name(self, words: str) -> bool:
-        return not _RECKONS.isdisjoint(words.lower().split())
+        return bool(_MAY_BE_A_VALUE.search(words))
 
     def prepare(self, text: str) -> str:
         text = _SPELLED.sub(lambda word: str(_WORDS.index(word[1].lower())).rjust(len(word[0])), text)
@@ -180,19 +204,38 @@ class _Numbers(Kind[float]):
     def within(self, text: str, span: Span) -> Run:
         """The one number of the sentence, or of several, a first that stands apart."""
         runs = self._runs(text, next(sentences(text, *span), (0, 0)))
-        apart = [run for run in runs if run[0].span[0] == span[0] or _ALONE.match(text, run[-1].span[1])]
+        if len(runs) > 1 and _is_the_result(text, runs[-1]):
+            return runs[-1]
+        apart = [run for run in runs if (_RESTS if run[0].span[0] == span[0] else _ALONE).match(text, run[-1].span[1])]
+        if len(runs) == 1 and runs[0][0].span[0] == span[0]:
+            return runs[0]
         # "18 months" may be the answer, but not beside a number that is no length of time.
         runs = [run for run in runs if not _DURATION.match(text, run[-1].span[1])] or apart
         return runs[0] if len(runs) == 1 or (runs and runs[0] in apart) else []
 
     def in_prose(self, text: str) -> Run:
         start, found = len(text) - len(text.lstrip()), Run()
+        runs = self._runs(text, (start, start + WINDOW))
+        if len(runs) > 1 and _is_the_result(text, runs[-1]):
+            return [Reading(each.value, each.span, inferred=True) for each in runs[-1]]
         for left, right in sentences(text, start, start + WINDOW):
             turn = _TURN.match(text, left, right)  # Of "they rated her 9, but she is a 5", the 5 counts.
             found += (self._proposed(text, (turn.end(), right)) if turn else []) or self._proposed(text, (left, right))
-        if found and not found[0].inferred:  # An amount that only opens a sentence may be the start of a sum.
-            later = (run[-1] for run in self._runs(text, (found[0].span[1], start + WINDOW)))
-            found += [each for each in later if each.value > found[0].value and _ENDS.match(text, each.span[1])]
+        return found
+
+    def floated(self, text: str, sentence: Span, answer: float) -> Run:
+        """Any number that could be the answer, unless it counts something or is a fact of the case."""
+        found = Run()
+        for number, *others in self._runs(text, sentence):
+            left, right = number.span
+            clause = _CLAUSE_END.split(text[max(sentence[0], left - 80) : left])[-1]
+            alike = self._high <= _HIGHEST_SCORE or number.value > answer / 3
+            rests = _RESTS.match(text, right) or (not text[left].isdigit() and not _AN_ARTICLE.search(clause))
+            if others or not (alike and rests and self.allows(number)):
+                continue
+            of_the_case = _OF_THE_CASE.search(clause) or _OF_A_PART.match(text, right)
+            if not _A_GIVEN.search(clause) and (_MOVES.search(clause) or not of_the_case):
+                found.append(number)
         return found
 
     def in_any_language(self, text: str, reading: Reading[float]) -> bool:
@@ -231,6 +274,13 @@ class _Numbers(Kind[float]):
             ):
                 found += [Reading(number.value, number.span, inferred=not opens) for number in run]
         return found
+
+
+def _is_the_result(text: str, run: Run) -> bool:
+    """Whether the last of several numbers is what they come to."""
+    before, after = text[max(0, run[0].span[0] - 48) : run[0].span[0]], run[-1].span[1]
+    rests = _ALONE.match(text, after) and not _DURATION.match(text, after)
+    return bool(_ALL_TOLD.match(text, after + 1) or (rests and _RESULTS_IN.search(before)))
 
 
 def _without_scale(text: str) -> str:
