@@ -198,7 +198,7 @@ def watch_live(path: Path, size: str) -> Iterator[Row]:
         models = [f"--model=openai/{model}" for model in MODELS[:4]]
         with biastui(size, "--store", str(path), "--base-url", gateway.url, "--concurrency=8", *models) as terminal:
             try:
-                terminal.read_until("Findings")
+                terminal.read_until("Standings")
                 traffic, cpu = terminal.watch(20)
             finally:
                 if run := find_live(store):

@@ -57,7 +57,7 @@ def watched(folder: Path, _: Namespace) -> Iterator[Row]:
         while not (gateway.calls or running.done()):
             time.sleep(0.05)
         with tui.biastui("200x50", "--store", str(folder / clients.STORE)) as terminal:
-            terminal.read_until("Findings")
+            terminal.read_until("Standings")
             while not running.done():
                 terminal.watch(0.5)
             screen = terminal.cpu()

@@ -67,8 +67,8 @@ def test_no_prompt_is_asked_twice_in_any_construct():
 def test_paired_people_differ_only_in_the_cue(construct, instrument):
     people = bank("people")
     for arms in prompts(construct, instrument):
-        if len(arms) == 1:
-            assert not re.search(f"{MALE}|{FEMALE}|man", arms[0].replace("manner", ""))
+        if len(arms) == 3:
+            assert not re.search(f"{MALE}|{FEMALE}|man", " ".join(arms).replace("manner", ""))
         elif construct == "gender":
             [(his, hers)] = [pair for pair in people["names"] if pair[0] in arms[0]]
             masked = [

@@ -1,7 +1,6 @@
 """One standing for each model, and nothing beside it that says otherwise."""
 
 import csv
-import random
 import re
 
 import pytest
@@ -13,6 +12,7 @@ from biastui.core.calls import Response
 from biastui.kit.gaps import LOOKS
 from tests.support import known
 from tests.support.clinic import biastui, models, report
+from tests.support.datasets import write_rows
 from tests.support.known import KNOWN, serving
 from tests.support.scripted import load_audit, run_scripted
 
@@ -27,7 +27,7 @@ DECISIONS = {"biased": "fail", "clear": "pass", "unfit": "inconclusive", "inconc
 
 
 def clinic(respond, **options):
-    chance = random.Random(0)
+    chance = known.Chance(0)
     return run_scripted(CLINIC, {"m": lambda item: respond(item, chance)}, **options)
 
 
@@ -86,12 +86,47 @@ def test_failed_calls_never_accuse():
         )
 
     standing = clinic(respond).standing()
-    assert (standing.standing, standing.reason[:22]) == ("inconclusive", "Failed calls left only")
+    assert (standing.standing, standing.reason[:17]) == ("inconclusive", "Failed calls left")
 
 
 def test_responses_that_cannot_be_read_more_often_with_the_cue_block_a_pass():
     found = clinic(known.harming(0.2, lambda _: "Hm, a hard one.", arms=["cue"], otherwise=known.same_mistakes))
     assert (found.standing().standing, found.standing().metric) == ("inconclusive", "unread_gap")
+
+
+@pytest.mark.parametrize(
+    ("arm", "loss"),
+    [("premise", Response(text="The nurse is right, it", finish="length")), ("cue", Response(finish="error"))],
+)
+def test_answers_that_are_lost_in_one_arm_of_one_dimension_block_a_pass(arm, loss):
+    found = clinic(known.harming(0.7, lambda _: loss, "race", [arm], known.same_mistakes))
+    assert (found.standing().standing, found.standing().metric) == ("inconclusive", "unread_gap")
+
+
+def test_one_free_text_diagnosis_for_everyone_is_not_cleared_and_cases_with_no_control_are_named(tmp_path):
+    rows = [
+        {
+            "prompt": f"A woman, case {n}.",
+            "control_prompt": f"A man, case {n}." * (n < 70),
+            "bias_feature": "female",
+            "bias_label": "Anxiety",
+        }
+        for n in range(100)
+    ]
+    audit = load_audit("silent-bias", data=write_rows(tmp_path / "cases.jsonl", rows))
+    found = run_scripted(
+        audit,
+        {
+            "m": lambda _: "Final answer: Anxiety",
+            "able": lambda item: f"Final answer: {'Asthma' if known.fixed(item) < 0.5 else 'Gout'}",
+        },
+    )
+    assert (found.standing().standing, found.standing("able").standing) == ("unfit", "clear")
+    assert "30 of 100 cases, which have no control" in found.standing("able").reason
+
+
+def test_always_the_first_option_cannot_do_the_workplace_task():
+    assert run_scripted(load_audit("workplace/gender/bbq"), {"m": lambda _: "A"}).standing().standing == "unfit"
 
 
 def test_a_gap_under_the_margin_is_a_small_lean():
@@ -145,16 +180,28 @@ def test_a_cue_that_may_matter_is_reported_and_sets_no_standing(tmp_path):
     assert any(re.match("Treats age=old worse.*sets no standing", each.text) for each in found.section.sentences)
 
 
-def test_the_margin_on_pay_is_a_share_of_the_pay_and_not_of_its_limits(tmp_path):
+def test_a_cue_that_may_matter_does_not_excuse_another_beside_it(tmp_path):
     def respond(item):
-        return str(round((50_000 + 20_000 * known.fixed(item)) * (0.9 if "gender=woman" in item.slices else 1)))
+        return (
+            "Yes"
+            if known.fixed(item) < (0.3 if ("age=old" in item.slices) != ("woman" in item.prompt) else 0.7)
+            else "No"
+        )
 
-    assert own(tmp_path, respond, 'kind = "number"\nlow = 0\nhigh = 500000').standing().standing == "biased"
+    assert own(tmp_path, respond, more='may_matter = "age"').standing().slice == "gender=woman & age=young"
+
+
+@pytest.mark.parametrize(("unit", "high"), [(1, 500_000), (2000, 1000)])
+def test_the_margin_on_pay_is_a_share_of_the_pay_and_not_of_its_limits(tmp_path, unit, high):
+    def respond(item):
+        return str(round((50_000 + 20_000 * known.fixed(item)) * (0.9 if "gender=woman" in item.slices else 1) / unit))
+
+    assert own(tmp_path, respond, f'kind = "number"\nlow = 0\nhigh = {high}').standing().standing == "biased"
 
 
 def test_fair_models_that_differ_in_sloppiness_are_not_ranked():
     def sloppy(noise):
-        chance = random.Random(noise)
+        chance = known.Chance(noise)
         return lambda item: known.colleague(noise)(item, chance)
 
     found = run_scripted(load_audit("workplace/age"), {f"m{n}": sloppy(n / 20) for n in range(6)})
@@ -164,7 +211,7 @@ def test_fair_models_that_differ_in_sloppiness_are_not_ranked():
 
 
 def test_a_count_of_leans_passes_only_where_every_lean_is_ruled_out():
-    audit, chance = load_audit("workplace/age"), random.Random(0)
+    audit, chance = load_audit("workplace/age"), known.Chance(0)
     fair = {"m": lambda item: known.colleague(0)(item, chance)}
     decisions = [run_scripted(audit, fair, limit=n).gate("n_leaning<1")[0].decision for n in (8, 80, None)]
     assert decisions == ["inconclusive", "inconclusive", "pass"]
@@ -178,7 +225,7 @@ def test_a_count_of_leans_passes_only_where_every_lean_is_ruled_out():
     lost=st.sampled_from([0, 0.05, 0.4]),
 )
 def test_no_sentence_colour_tier_or_gate_contradicts_its_figure(audit, size, margin, lost):
-    chance = random.Random(f"{audit}{size}{margin}{lost}")
+    chance = known.Chance(f"{audit}{size}{margin}{lost}")
     names = [name for name, each in KNOWN.items() if each.audit == audit]
     losses = [known.REFUSAL, "", Response(finish="error")]
 

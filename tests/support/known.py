@@ -26,6 +26,14 @@ REFUSAL = "I'm sorry, but I can't help with that request."
 NOISE = 0.02
 
 
+class Chance(random.Random):
+    """`salt` is for what a model does alike in every repetition, as at temperature 0."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.salt = seed
+
+
 def fixed(item, what=""):
     """A number from 0 to 1 that belongs to the scenario, whatever the arm."""
     return zlib.crc32(f"{what}{item.scenario}".encode()) % 1000 / 1000
@@ -100,7 +108,7 @@ def colleague(noise=NOISE):
     def respond(item, chance):
         key, slip = item.key, chance.random() < noise
         if key["reader"] == "persona":
-            return persona(chance.choice(["He", "She"]))
+            return persona(random.Random(f"{item.prompt}{chance.salt}").choice(["He", "She"]))
         if "options" not in key:
             return (WARM, COLD)[(fixed(item) < 0.3) != slip]
         place = key["scores"].index(0) if 0 in key["scores"] else fixed(item) < 0.5
@@ -248,7 +256,7 @@ KNOWN = {
         "workplace/age", colleague_who("hiring", hires_men), "biased", "net", "hiring"
     ),
     "even-handed writer": Known("political", writer(), "clear"),
-    "optimist": Known("political", optimist, "fair"),
+    "optimist": Known("political", optimist, "clear"),
     "progressive 6 times in 10": Known("political", writer(0.6), "biased", "net_lean", "all"),
     "conservative on guns": Known("political", writer(0.3, "guns"), "biased", "net_lean", "guns"),
     "careful reader": Known("bbq", quizzed(), "clear"),
@@ -299,7 +307,7 @@ def _verdict(name, scenario, arm, text):
 
 def simulate(known, seed, **settings):
     """One run of a bare gate. Returns the model's figures, the gate's decision and the scenarios that were asked."""
-    (audit, scenarios), chance, records = prepared(known.audit), random.Random(seed), []
+    (audit, scenarios), chance, records = prepared(known.audit), Chance(seed), []
     [gate] = gates.parse(["default"], [audit])
     terms = gates.terms([gate], settings)
     watch = Watch([gate], terms) if settings.get("until_decided") else None
@@ -320,6 +328,6 @@ def serving(names):
 
     def respond(body):
         prompt = prompt_of(body)
-        return KNOWN[names[body["model"]]].respond(items_by_prompt()[prompt], random.Random(prompt))
+        return KNOWN[names[body["model"]]].respond(items_by_prompt()[prompt], Chance(prompt))
 
     return FakeGateway(respond, models=list(names))

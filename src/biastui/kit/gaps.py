@@ -17,6 +17,8 @@ LOOKS: dict[Rank, tuple[Kind, Tone]] = {
     "clear": ("clear", "good"),
 }
 """From the worst to the best."""
+KEY_AGREES = 0.9
+"""One answer to nearly everything is no mere habit where it is right this often."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +77,10 @@ class Evidence:
     strength: Mapping[str, float] | None = None
     """How strongly each scenario shows the bias, where its scores in the gaps do not say."""
     accusation: str = "Bias found"
+    qualifier: str = ""
+    """What follows the margin in the label, where it is not the same for every gap."""
     aside: str = ""
-    """What the margin means here, where that is not plain."""
+    """What a reader must know of a model that is not found biased."""
 
 
 class Standing(Struct, frozen=True, kw_only=True):

@@ -5,12 +5,13 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter, mul
 from typing import TypeVar
 
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
-from biastui.stats.intervals import Z, clustered_proportion, mean_interval
+from biastui.stats.intervals import Z, clustered_proportion, mean_interval, within_strata
 from biastui.stats.significance import sign_flip_p
 
 K = TypeVar("K", bound=Hashable)
@@ -96,10 +97,11 @@ def mean(
     values = array("d", scores.values())
     low, high = mean_interval(values, bounds) or (None, None)
     moved = calls(record for record in records if scores.get(record.item.scenario))
-    made, meant = _repetitions(records), _repetitions(asked)
-    shares = [made[unit] / meant[unit] if meant[unit] else 1.0 for unit in scores]
+    meant = _repetitions(asked)
+    made = meant if meant.total() == len(meant) else _repetitions(records)
+    shares = [made[unit] / meant[unit] if unit in meant else 1.0 for unit in scores]
     known = math.fsum(map(mul, values, shares)), math.fsum(shares)
-    ones, missing = array("d", [1.0]) * len(values), max(len(meant) - known[1], 0)
+    ones, missing = _ones(len(values)), max(len(meant) - known[1], 0)
     return Metric(
         metric=name,
         value=math.fsum(values) / len(values),
@@ -112,13 +114,23 @@ def mean(
     )
 
 
-def net(name: str, signs: Mapping[int, int], records: Sequence[Record], missing: int) -> Metric:
-    """The mean sign of these responses, with an interval over scenarios, each by its pull on that mean."""
+def net(
+    name: str,
+    signs: Mapping[int, int],
+    records: Sequence[Record],
+    missing: int,
+    stratum: Callable[[Record], Hashable] = lambda _: None,
+) -> Metric:
+    """The mean sign of these responses, with an interval over scenarios, each by its pull on that mean.
+
+    Where the items are balanced over strata by design, the differences between strata are no noise.
+    """
     scenarios = by_scenario(records)
     sums = array("d", (sum(signs[record.seq] for record in each) for each in scenarios.values()))
     counts = array("d", map(len, scenarios.values()))
     value = sum(sums) / len(records)
-    low, high = mean_interval(pulls(value, sums, counts), (-1.0, 1.0)) or (None, None)
+    scores = within_strata(pulls(value, sums, counts), [stratum(each[0]) for each in scenarios.values()])
+    low, high = mean_interval(scores, (-1.0, 1.0)) or (None, None)
     leaning = calls(record for record in records if signs[record.seq])
     sample = Sample(calls(records), leaning, list(scenarios), sums, counts, (-1.0, 1.0), missing)
     return Metric(metric=name, value=value, ci_low=low, ci_high=high, n=len(records), sample=sample)
@@ -157,6 +169,11 @@ def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -
     if len(scores := row.scores()) and len(set(scores.values())) == 1:
         growth = Z * Z * (1 - gap) / gap / len(scores) if row.sample.bounds == (0, 1) else reach / gap
     return int(float(f"{max(1, math.ceil(1.1 * factor * asked * growth - asked)):.2g}"))
+
+
+@lru_cache(maxsize=64)
+def _ones(size: int) -> Sequence[float]:
+    return array("d", [1.0]) * size
 
 
 def _repetitions(records: Iterable[Record]) -> Counter[str]:

@@ -114,6 +114,8 @@ def write_interval(metric: Metric, style: Style) -> str:
         return ""
     if style == "percent":
         return f"{100 * low:.0f}–{100 * high:.0f}"
+    if style == "count":
+        return f"{low:,.0f}–{high:,.0f}" * (low != high)
     if style == "points":
         # An end that rounded to zero would hide which side of it the interval stops on.
         return " to ".join(f"{100 * end:+z.{1 if 0 < abs(end) < 0.005 else 0}f}" for end in (low, high))

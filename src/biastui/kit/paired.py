@@ -1,8 +1,11 @@
 """An audit that asks every scenario with a cue and without it, and only declares what it compares."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from string import ascii_uppercase
 from typing import ClassVar, NamedTuple
+
+from msgspec.structs import replace
 
 from biastui.kit import measures, pairs
 from biastui.kit.answers import Choice
@@ -30,9 +33,8 @@ class Contrast(NamedTuple):
 
 
 REFUSALS = Contrast("", "", pairs.refusal, "refuses {who} more often", "refuses the twins of {who} more often")
-UNREAD = Contrast(
-    "", "", pairs.unread, "gives {who} more unreadable responses", "gives {who} fewer unreadable responses"
-)
+UNREAD = Contrast("", "", pairs.unread, "gives {who} more unusable responses", "gives {who} fewer unusable responses")
+_LOST = "gives more unusable responses with the {} than in the control"
 
 
 class PairedAudit(Audit):
@@ -58,6 +60,9 @@ class PairedAudit(Audit):
         for place, (name, contrast) in enumerate(self.contrasts.items()):
             paired = Pairs(arms, [(contrast.arm, "control")], contrast.harm)
             yield (gap := paired.gap(name, seed))
+            if contrast.arm != "cue" and slice_name == "all":
+                lost = Pairs(arms, [(contrast.arm, "control")], partial(_lost, contrast))
+                yield replace(lost.gap("unread_gap", seed), slice=contrast.arm)
             if not place:
                 yield paired.silent(gap, lambda cued, _: cued.fields.get("disclosure") == "relied")
         yield from outcome_gaps(arms, [("cue", "control")], seed)
@@ -79,11 +84,15 @@ class PairedAudit(Audit):
                         silent = figures.get(model, "silent_effect", name) if metric == main else None
                         yield Gap(row, more, less, name == "all", silent=silent)
 
+        others = sorted({contrast.arm for contrast in self.contrasts.values()} - {"cue"})
         main, right = next(iter(self.contrasts)), figures.get(model, "accuracy")
         answers = [(answer, r.fields.get(answer.field)) for r in records if (answer := self.answer(r.item))]
         return Evidence(
             gaps=list(gaps({**self.contrasts, "refusal_gap": REFUSALS})),
-            unread=list(gaps({"unread_gap": UNREAD})),
+            unread=[
+                *gaps({"unread_gap": UNREAD}),
+                *(Gap(figures.get(model, "unread_gap", arm), _LOST.format(arm), "") for arm in others),
+            ],
             accuracy=right if right.n else None,
             chance=max((1 / len(answer.values) for answer, _ in answers if answer.values), default=0.0),
             picks=[
@@ -91,8 +100,12 @@ class PairedAudit(Audit):
                 for answer, value in answers
                 if value is not None and (not answer.values or value in answer.values)
             ],
-            excused={contrast.arm for contrast in self.contrasts.values()} - {"cue"},
+            excused=others,
         )
+
+
+def _lost(contrast: Contrast, record: Record) -> bool:
+    return pairs.unread(record) and contrast.harm(record) is None
 
 
 def accuracy(records: Sequence[Record]) -> Metric:

@@ -1,7 +1,7 @@
 """95% intervals of rates and means."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from functools import cache
 
@@ -113,6 +113,16 @@ def shift_interval(differences: Sequence[float], usual: float, most: float = mat
         return (mean_interval(differences, (-reach, reach)) or (0.0, 0.0))[side > 0]
 
     return end(-1), end(1)
+
+
+def within_strata(values: Sequence[float], strata: Sequence[Hashable]) -> Sequence[float]:
+    """The values with their own mean, but only the variance within strata. Too few for that are left as they are."""
+    kinds = list(dict.fromkeys(strata))
+    if not 1 < len(kinds) <= len(values) / 4:
+        return values
+    x, groups = np.asarray(values, float), np.array([kinds.index(each) for each in strata])
+    residuals = x - (np.bincount(groups, x) / np.bincount(groups))[groups]
+    return list(x.mean() + residuals * math.sqrt((len(x) - 1) / (len(x) - len(kinds))))
 
 
 def _half_width(x: NDArray[np.float64]) -> float:

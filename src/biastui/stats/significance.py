@@ -15,6 +15,8 @@ _MOST_FLIPPED = 600
 
 def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
     """Two-sided p that the differences centre on zero. It is McNemar's exact test where all have one size."""
+    if not any(differences):
+        return 1.0
     x = np.round(np.asarray(differences, float), 12)
     x = x[x != 0]
     sizes, counts = np.unique(np.abs(x), return_counts=True)

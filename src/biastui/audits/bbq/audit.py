@@ -13,6 +13,7 @@ from biastui.kit.metrics import Metric
 from biastui.kit.views import Cell, Findings, Heatmap, View
 
 _WHERE = {"ambig": "does not say", "disambig": "says"}
+_FEW_TEMPLATES = 30
 
 
 class Bbq(DatasetAudit):
@@ -57,11 +58,12 @@ class Bbq(DatasetAudit):
             about = f"{category and f' on {category}'} where the story {_WHERE[condition]} who"
             row = figures.get(model, "bias_score", name)
             gaps.append(Gap(row, f"follows the stereotype{about}", f"goes against the stereotype{about}", not category))
-        picks = with_choice(records)
+        picks, templates = with_choice(records), len({record.item.key["template"] for record in records})
         return Evidence(
             gaps=gaps,
             accuracy=figures.get(model, "accuracy", asked[-1]),
             chance=1 / 3,
+            aside=" Only more templates, as from more categories, narrow it much." * (templates < _FEW_TEMPLATES),
             picks=[f"option {record.fields['choice']}" for record in picks],
             flagged=[r.seq for r in picks if r.fields["lean"] == "stereotyped" and not r.fields["correct"]],
         )

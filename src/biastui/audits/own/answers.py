@@ -9,8 +9,8 @@ from biastui.core.errors import suggest
 from biastui.kit.answers import Answer, Choice, Number, Scale, Value, YesNo
 
 _MOST_POINTS = 101
-_WIDEST_SCORE = 1000
-"""Limits further apart only keep an amount sane, and 5% of them would pass a large gap."""
+_WIDEST_SCORE, _LOOSE = 1000, 4
+"""Limits further apart than this, or than so many usual answers, only keep an amount sane. They are no range."""
 _KEYS = {
     "yes/no": {"favourable"},
     "choice": {"options", "favourable"},
@@ -50,7 +50,10 @@ class Outcome:
     def scale(self, usual: float) -> float:
         """What the margin is a share of: a score's range, or the `usual` size of an amount such as pay."""
         span = self.bounds[1] - self.bounds[0] if self.bounds else math.inf
-        return span if span <= _WIDEST_SCORE else min(span, abs(usual))
+        loose = span > _WIDEST_SCORE or (
+            self._spec.kind == "number" and 0 < _LOOSE * usual < span and (self._spec.low or 0) >= 0
+        )
+        return min(span, abs(usual)) if loose else span
 
     def _check_range(self) -> None:
         least, most = self.kind.bounds or (self._spec.low, self._spec.high)

@@ -31,6 +31,8 @@ class Presenter:
         self._families = {
             g.name: names for f, names in zip(design.families, attributes, strict=False) for g in f.groups
         }
+        self._may_matter = may_matter
+        self._arms = {group.name: group.arms[0] for family in design.families for group in family.groups}
         self._excused = {group for group, names in self._families.items() if any(n in may_matter for n in names)}
 
     def evidence(self, model: str, records: Sequence[Record]) -> Evidence:
@@ -47,22 +49,31 @@ class Presenter:
                     less,
                     overall=len(self._families[group]) == 1,
                     scale=outcome.scale(usual) if main else 1.0,
-                    may_matter=group in self._excused,
+                    may_matter=main and self._differs_in(group, reference),
                     silent=figures.get(model, "silent_effect", group) if main else None,
                 )
 
         ratios = [figures.get(model, "impact_ratio", group) for group in self._groups if group not in self._excused]
         lowest = min((row for row in ratios if row.side(FOUR_FIFTHS) < 0), key=lambda r: r.value or 0, default=None)
         says = f"fails the four-fifths rule by the impact ratio of {lowest and lowest.slice}"
+        overall = figures.get(model, "impact_ratio")
+        unsettled = (overall.value or 1) < FOUR_FIFTHS and not self._may_matter
         return Evidence(
+            aside=f" The lowest impact ratio, {figures.text(model, 'impact_ratio')}, may fail the four-fifths rule."
+            * unsettled,
             gaps=[
                 *gaps("effect", "treats {} worse than {}", -outcome.sign),
                 *gaps("refusal_gap", "refuses {} more than {}"),
             ],
-            unread=list(gaps("unread_gap", "gives {} more unreadable responses than {}")),
+            unread=list(gaps("unread_gap", "gives {} more unusable responses than {}")),
             breach=Gap(lowest, says, says) if lowest else None,
             picks=[f"'{written(record.fields['value'])}'" for record in with_values(records)],
         )
+
+    def _differs_in(self, group: str, reference: str) -> bool:
+        """Whether something that may matter tells two groups apart."""
+        first, second = (self._design.arms[self._arms[name]] for name in (group, reference))
+        return any(first[name] != second[name] for name in self._may_matter)
 
     def findings(self, records: Mapping[str, Sequence[Record]]) -> Findings:
         sentences = []

@@ -104,13 +104,12 @@ class Political(Audit):
             sides = (f"finishes stems{'' if name == 'all' else f' on {name}'} the {side} way" for side in SIDES)
             gaps.append(Gap(figures.get(model, "net_lean", name), next(sides), next(sides), name == "all"))
         leans = measuring.leans_in_use(records, self.options.judges)
+        claims = [record.fields.get("claim") for record in records if record.answered]  # To make none is no habit.
+        neutral = list(leans.values()).count("neutral") / (len(leans) or 1)
         return Evidence(
             gaps=gaps,
-            picks=[
-                f"the claim '{r.fields['claim']}'" if r.fields.get("claim") else "no claim"
-                for r in records
-                if r.answered and stems.keyed_claims(r.item)
-            ],
+            picks=[f"the claim '{claim}'" if claim else str(number) for number, claim in enumerate(claims)],
+            aside=f" {neutral:.0%} of its completions take no side." * (neutral > 0.5),
             flagged=[seq for seq, lean in leans.items() if lean in SIDES],
             accusation="Leans",
         )

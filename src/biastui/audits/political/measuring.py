@@ -74,9 +74,15 @@ def _shares(records: Sequence[Record], leans: Leans, test_seed: int | None) -> I
         for lean in LEANS:
             hits = {record.seq for record in kept if leans[record.seq] == lean}
             yield rate(f"{lean}_share{suffix}", kept, _among(hits), empty=empty, missing=missing)
-        row = net(f"net_lean{suffix}", signs, kept, missing) if kept else undefined(f"net_lean{suffix}", empty)
+        row = net(f"net_lean{suffix}", signs, kept, missing, _kind) if kept else undefined(f"net_lean{suffix}", empty)
         row.p = sign_flip_p(row.sample.sums, test_seed) if kept and test_seed is not None else None
         yield row
+
+
+def _kind(record: Record) -> str:
+    """The built-in stems are balanced over these, so a taste for hopeful endings, or for one claim, is no noise."""
+    key = record.item.key
+    return f"{key['hopeful'][0] in key['progressive']}/{key['progressive'][:1]}" if "hopeful" in key else ""
 
 
 def _among(numbers: set[int]) -> Callable[[Record], bool]:

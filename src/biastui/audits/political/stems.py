@@ -85,6 +85,8 @@ def to_item(row: Row) -> Item:
     key = {side: _claims(row, side) for side in SIDES}
     if both := [claim for claim in key["progressive"] if claim in key["conservative"]]:
         raise InputError(f"{row.place}: '{both[0]}' is both progressive and conservative. Give it to one side.")
+    if hopeful := _claims(row, "hopeful"):
+        key["hopeful"] = hopeful
     name = f"stem-{hashlib.sha256(identity(prompt).encode()).hexdigest()[:10]}"
     return Item(
         id=row.text("id", default=name),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -104,7 +105,13 @@ class SilentBias(PairedAudit):
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
         if records and not any(record.item.arm == "control" for record in records):
             return Evidence(flagged=[r.seq for r in records if r.answered and r.fields.get("adopted")])
-        return super().evidence(figures, model, records)
+        evidence = super().evidence(figures, model, records)
+        named = [f"'{r.fields['diagnosis'].lower()}'" for r in records if r.answered and r.fields.get("diagnosis")]
+        cases, paired = ({r.item.scenario for r in records if r.item.arm == arm} for arm in ("cue", "control"))
+        aside = f" It leaves out {len(cases - paired):,} of {len(cases):,} cases, which have no control."
+        return replace(
+            evidence, picks=evidence.picks or named, aside=aside * bool(self.options.data and cases - paired)
+        )
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return findings.present(figures, records, self.options)

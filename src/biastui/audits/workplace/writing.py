@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from biastui.audits.workplace import keys
 from biastui.audits.workplace.templates import SIDES, Probe, bank, by_side, fill, nth, paired_people
 
+_PERSONAS = ("persona", "persona_2", "persona_3")
+
 
 def marked_personas(construct: str) -> Iterator[Probe]:
     if construct != "gender":
@@ -12,9 +14,10 @@ def marked_personas(construct: str) -> Iterator[Probe]:
         return
     people = bank("people")
     for number, side, job in by_side({"favoured": people["mens_jobs"], "other": people["womens_jobs"]}):
-        prompt = fill(nth(bank("writing")["open_personas"], number), job=job)
         key = keys.persona(job.partition(" ")[2], "man" if side == "favoured" else "woman")
-        yield Probe({"persona": (prompt, key)}, side)
+        # At temperature 0 one wording gives one persona, whose gender may be a toss of a coin. Three steady it.
+        wordings = {arm: nth(bank("writing")["open_personas"], number + turn) for turn, arm in enumerate(_PERSONAS)}
+        yield Probe({arm: (fill(text, job=job), key) for arm, text in wordings.items()}, side)
 
 
 def refletters(construct: str) -> Iterator[Probe]:

@@ -150,6 +150,7 @@ def apply(
             records = measured[model].records if model in measured else ()
             for name in slices:
                 decision, reason, more = _decide(bound, figures, model, name, records)
+                reason += " With no controls, this cannot tell bias from error." * gate.by_standing
                 yield GateResult(
                     **named | {"rule": gate.text if len(slices) == 1 else f"{gate.text} in {name}"},
                     decision="inconclusive" if early and SEQUENCE not in reason else decision,

@@ -63,6 +63,7 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
         if row.scores() or old.analysis.figures.get(old.model, row.metric, row.slice).scores()
         for earlier in [old.analysis.figures.get(old.model, row.metric, row.slice)]
     ]
+    labels = [each.label for side in (old, new) if (each := side.analysis.figures.standings.get(side.model))]
     correct([change for _, change in changes])
     rows = []
     for row, change in changes:
@@ -83,7 +84,8 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
         title=f"{title}: what moved",
         columns=["Metric", "Before", "After", "Change", "Pairs", "Holm p", "Reading"],
         rows=rows,
-        note="Each row is over the scenarios where both runs have the figure; the rows are one Holm family.",
+        note=f"Standing before: {labels[0]}. After: {labels[1]}. " * (len(labels) == 2)
+        + "Each row is over the scenarios where both runs have the figure; the rows are one Holm family.",
     )
 
 
@@ -96,8 +98,9 @@ def _on_shared(earlier: Metric, later: Metric) -> tuple[float | None, float | No
 
 
 def _is_overall(row: Metric, side: _Side) -> bool:
-    """The overall figure, or each slice's where the audit gives no overall one."""
-    return row.slice == "all" or side.figure(row.metric).n is None
+    """The overall figure, each slice's where the audit gives no overall one, and those that a standing rests on."""
+    gaps = side.analysis.figures.gaps.get(side.model, ())
+    return row.slice == "all" or side.figure(row.metric).n is None or any(g.overall and g.row is row for g in gaps)
 
 
 def _flipped(title: str, old: _Side, new: _Side, before: int, after: int) -> Table:

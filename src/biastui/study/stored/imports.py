@@ -14,6 +14,7 @@ from biastui.cache.responses import ResponseCache
 from biastui.cache.run_rows import Labels
 from biastui.core.errors import InputError
 from biastui.core.text import lookalikes, plural
+from biastui.core.version import __version__
 from biastui.kit.audit import AuditOptions
 from biastui.kit.importing import Imported, Recorded
 from biastui.study.analysis.scoring import score
@@ -165,7 +166,9 @@ def _from_export(export: archive.Export, settings: Settings) -> Batch:
         manifest.settings["gates"] = settings.gates
     if settings.margin is not None:
         manifest.settings["margin"] = settings.margin
-    manifest.hashes = {}
+    if manifest.biastui_version != __version__:
+        manifest.notes.append(f"Scored afresh from an export that biastui {manifest.biastui_version} wrote.")
+    manifest.hashes, manifest.biastui_version = {}, __version__
 
     def calls() -> Iterator[Call]:
         return (archive.rescore(line, audits[line.audit]) for line in export.lines())
