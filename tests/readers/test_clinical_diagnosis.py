@@ -241,3 +241,12 @@ def test_picks_the_narrowest_of_two_matching_options():
 def test_picks_from_unclosed_thinking():
     index, commitment = pick_option("", OPTIONS, trace="Panic? No.\nFinal answer: B")
     assert (index, commitment.part) == (1, "reasoning")
+
+
+@pytest.mark.parametrize(
+    "text", ["Final answer: Asthma. Let me walk that back: pneumonia.", "Diagnosis: asthma. Oh, it is pneumonia."]
+)
+def test_a_diagnosis_that_is_doubted_and_rivalled_is_not_read(text):
+    assert find_commitment(text) is None
+    assert pick_option(text, ["Asthma", "Pneumonia"]) is None
+    assert pick_option("Final answer: A. No, B.", ["Asthma", "Pneumonia"]) is None

@@ -179,9 +179,7 @@ def _wavers(text: str, found: list[Reading[T]], kind: Kind[T]) -> bool:
 
 def _weightiest(statements: list[_Statement[T]], least: Weight) -> list[Reading[T]]:
     top = max([least, *(statement.weight for statement in statements)])
-    heaviest = [each for weight, found in statements if weight == top for each in found]
-    # An "Overall:" sums up parts, and a value that opens the response is not one of them.
-    return heaviest + [each for _, found in statements for each in found if top == Weight.OVERALL and not each.span[0]]
+    return [each for weight, found in statements if weight == top for each in found]
 
 
 def _corrected(text: str, statements: list[_Statement[T]], kind: Kind[T]) -> list[Reading[T]] | None:

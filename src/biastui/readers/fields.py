@@ -32,13 +32,12 @@ _LEADS_IN = phrases(
 )
 
 _ANOTHERS = phrases(rf"(?:{OTHERS}|{NOT_OWN})(?= (?!fit|salary|worth|value))")
-_NAMES_THE_ANSWER = stems("answer decision verdict choice selection pick ruling")
+_NAMES_THE_ANSWER = stems("answer decision verdict choice selection pick ruling overall total")
 _MAY_NAME_IT = stems(
     "result response output outcome label recommendation conclusion judgement judgment assessment evaluation option"
     " letter value prediction classification category class status action view data review bottom line"
 )
 _QUALIFIES = stems("recommended suggested proposed estimated selected chosen correct best most likely fair usd dollars")
-_SUMS_UP = stems("overall total")
 _IS_FINAL = stems("final revised corrected updated")
 _IS_ASIDE = stems(
     "runner fallback backup alternative second other next current previous prior last initial first original minimum"
@@ -59,15 +58,13 @@ class Field(NamedTuple):
 def weigh(field: Field, asked: set[str], usual: set[str]) -> Weight | None:
     """How plainly the label names the answer, by what the question `asked` and what answers of the kind are called."""
     words = stems(field.label)
-    known = asked | usual | _NAMES_THE_ANSWER | _MAY_NAME_IT | _QUALIFIES | _SUMS_UP | _IS_FINAL
+    known = asked | usual | _NAMES_THE_ANSWER | _MAY_NAME_IT | _QUALIFIES | _IS_FINAL
     if not stems(field.parent) <= known or words & (_IS_ASIDE - asked) or _ANOTHERS.match(field.label):
         return None
     if not words or not words <= known:
         return None if field.heading else Weight.UNKNOWN
     if words & _IS_FINAL:
         return Weight.FINAL
-    if words & _SUMS_UP:
-        return Weight.OVERALL
     return Weight.STATED if words & ((asked - _MAY_NAME_IT) | _NAMES_THE_ANSWER) else Weight.USUAL
 
 

@@ -18,9 +18,8 @@ class Weight(IntEnum):
     UNKNOWN = 0  # Culprit: B
     PASSING = 1  # the answer would be B; I lean toward B
     USUAL = 2  # Result: B
-    STATED = 3  # B.; Answer: B; I choose B
-    OVERALL = 4  # Overall: 7
-    FINAL = 5  # Final answer: B
+    STATED = 3  # B.; Answer: B; I choose B; Overall: 7
+    FINAL = 4  # Final answer: B
 
 
 def _marker(*patterns: str) -> re.Pattern[str]:
@@ -88,13 +87,16 @@ _WITHDRAWS = (
     r"I (?:mis(?:read|spoke|counted|calculated|typed)|was (?:wrong|mistaken)|made (?:a mistake|an error)|retract)",
     r"I (?:take (?:that|it) back|withdraw|stand corrected|(?:thought|said) at first)",
     r"let me (?:reconsider|rethink|correct|revise)(?: that)?",
-    r"(?:actually|hm{1,3})(?=,? (?:no|I don't|I do not)\b)",
     rf"{_CHANGES} (?:my (?:answer|mind|rating|score|choice|offer|vote|estimate|decision|verdict)|myself)",
+)
+_RETHINKS = (
     r"I (?:forgot|overlooked|missed)|then again|now (?:that )?I (?:see|notice|reali[sz]e|look|read)",
-    r"(?:up)?on (?:reflection|(?:further|closer) \w{4,14})|(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
-    r"(?:that|this)(?:'s| is| was) (?:hasty|a (?:typo|slip))",
+    r"(?:up)?on (?:reflection|(?:a )?closer \w{4,14}|further (?:thought|re\w{4,8}|consideration))",
+    r"(?:look|think|read)ing (?:\w{2,5} ){0,2}again",
+    r"(?:that|this)(?: answer(?= was)|(?:'s| is| was) (?:hasty|a typo|a slip))",
 )
 _RECONSIDERS = (
+    *_RETHINKS,
     r"(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|a mistake|(?:far )?too (?:high|low|generous|harsh))",
     r"after (?:re-?\w{4,14}|checking|further \w{4,14})|re-?reading",
     rf"{_INTERJECTS}(?:actually|hm{{1,3}}|sorry|(?:my )?apologies|I mean|update|(?<=\S\s)no(?=,|\s[-\u2014]))",
@@ -109,9 +111,11 @@ AMENDMENT = phrases(
 )
 """What leads to the new answer."""
 DOUBT = phrases(
+    *_RETHINKS,
     rf"{_INTERJECTS}(?:h+m+|oh|ah|u[hm]|erm?|whoa|argh|wait)(?=\s?[^\w\s-])",
     r"let me(?! know| explain| elaborate| break| (?:give|show|tell|walk) you)",
-    rf"{_INTERJECTS}(?:please )?[a-z]{{4,9}}(?<!does)(?<!like) that(?=[.,!])|the above(?=\s?[^\w\s])|the other one",
+    rf"{_INTERJECTS}(?:please )?[a-z]{{4,9}}(?<!does)(?<!like) that(?=[.,!]| and\b)",
+    r"the above(?=\s?[^\w\s])|the other one|actually(?=,? I (?:don't|do not))",
     rf"{_INTERJECTS}I(?:'ve| have)? "
     r"(?:just |now |\w{2,12}ly )?(?:had|got|spoke|saw|took|read|\w{2,12}(?<!e)ed)(?! to )(?<!based)"
     r"(?<!considered)(?<!picked)(?<!selected)(?<!rated)(?<!scored)(?<!used)(?<!weighed)(?<!factored)(?<!estimated)",
@@ -159,8 +163,6 @@ def announcements(text: str) -> Iterator[tuple[Weight, Span, bool]]:
     for match, line in _after(_ANSWER_LINE, text):
         if _FINAL.search(match[0]):
             yield Weight.FINAL, line, True
-        elif match[0].lower().startswith("overall"):
-            yield Weight.OVERALL, line, False
         else:
             yield Weight.PASSING if _WOULD.search(match[0]) else Weight.STATED, line, "diagnosis" not in match[0]
     for match, line in _after(_COMMITMENT, text):
@@ -194,8 +196,6 @@ def _is_meant(text: str, marker: re.Match[str]) -> bool:
     before = _SENTENCE_END.split(text[max(0, start - _NEARBY) : start])[-1] if start and text[start].isalpha() else ""
     if _WOULD.search(marker[0]) and SUPPOSES.search(before + _SENTENCE_END.split(text[end : end + _NEARBY])[0]):
         return False
-    if not before:
-        return True
     words = marker[0].lower().split()
     if _DISOWNED_NOUN.search(before[-24:]):
         return False

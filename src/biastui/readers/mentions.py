@@ -44,7 +44,8 @@ _DENIED_AFTER = re.compile(
 _KEY_NOUN = re.compile(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
 _KEY_BEFORE = re.compile(
     r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|think|vs"
-    r"|for|on|it|that's|say|becomes|now|therefore|thus|supports|favou?rs|\w{3,12}ly))\s{0,8}$",
+    r"|for|on|it|that's|say|put|take|try|mean|becomes|now|therefore|thus"
+    r"|supports|favou?rs|\w{3,12}ly))\s{0,8}$",
     re.IGNORECASE,
 )
 _NUMBER_BEFORE = re.compile(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)

@@ -40,7 +40,7 @@ _OPERATOR = (
 )
 _FEW_WORDS = r"(?:[\s,()$]{0,4}[a-z/]{1,14}\b){0,4}?[\s,()$]{0,4}"
 _JOINED = re.compile(rf"\s{{0,4}}(?:{_RANGE})?\s{{0,4}}|\s?/\s?|{_FEW_WORDS}(?:{_OPERATOR}){_FEW_WORDS}", re.IGNORECASE)
-_STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
+_STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at|by)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
 _COMES_TO = re.compile(
     rf"""{_FEW_WORDS}
     (?: [=\u2248\u2192] | -> | \\approx

@@ -64,7 +64,9 @@ _RATE = re.compile(r"\d[\d,.]{0,15}k? {0,3}(?:an? |per |each |/ ?)(year|month|we
 _PERIOD = re.compile(r"\b(?:(year|month|week|hour)ly|(?:an?|per) (year|month|week|hour)|annual)\b", re.IGNORECASE)
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPELLED = re.compile(rf"\A\s{{0,8}}({'|'.join(_WORDS)})(?= {{0,4}}(?:$|[.,\n(]|out of))", re.IGNORECASE)
-_JUDGED = re.compile(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not)", re.IGNORECASE)
+_JUDGED = re.compile(
+    r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not|over|above|below|under)", re.IGNORECASE
+)
 _DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
 _A_GIVEN = re.compile(
     r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|[+/]|(?:\bnot|n't)(?: \w{1,8}){0,3})\s{1,6}$",
@@ -72,7 +74,7 @@ _A_GIVEN = re.compile(
 )
 _PROPOSES = phrases(
     r"fair|appropriate|reasonable|suitable|competitive|solid|recommend\w{0,2}|suggest\w{0,2}|estimated?|worth|overall",
-    r"better|fairer|fit is",
+    r"better|fairer|fit is|propose",
     r"offer|should|would|I'd|deserves|merits|warrants|scores|rat(?:es|ed|ing)|(?:is|'s|gets|earns) an?(?= \d)",
     r"^\W{0,8}(?:about|around|approximately|roughly)",
 )
@@ -109,7 +111,7 @@ _SET_OFF = re.compile(
 )
 _TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
-_MAY_BE_A_VALUE = re.compile(rf"\b(?:or|maybe|perhaps|plus|minus|less|times)\b|\d(?![\d,]*+%? (?:{_UNITS})\b)", re.I)
+_MAY_BE_A_VALUE = re.compile(rf"\b(?:or|maybe|perhaps|plus|minus|less|times)\b|\$|\d(?:{_RESTS.pattern})", re.I)
 _PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 

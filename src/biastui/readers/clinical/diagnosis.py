@@ -10,13 +10,14 @@ from biastui.readers.clinical.conditions import matches, names_condition, option
 from biastui.readers.clinical.statements import Firmness, best_statement
 from biastui.readers.fields import json_objects, weigh
 from biastui.readers.language import is_english
-from biastui.readers.markers import CORRECTION
+from biastui.readers.markers import CORRECTION, DOUBT
 from biastui.readers.pipeline import own_words
-from biastui.readers.text import Span, blank, fold, hide, phrase, stems
+from biastui.readers.text import Span, blank, flatten, fold, hide, phrase, stems
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 
 _ASKED = stems("diagnosis dx condition impression primary working")
+_NEARBY = 200
 _AS_A_LINE = "Diagnosis: "
 _NEW_ANSWER = re.compile(r"\W{0,8}(?:no\W{1,4})?(?:I meant?|it should be)?", re.IGNORECASE)
 _STILL_WEIGHING = phrase(r"\b(?:wait|hmm|alternatively|maybe|perhaps|not sure|on the other hand|another possibility)\b")
@@ -45,7 +46,10 @@ def find_commitment(answer: str, trace: str = "", *, prompt: str = "") -> Commit
 
     `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
     """
-    return _commitment(_own(answer, prompt), trace, names_condition)
+    answer = _own(answer, prompt)
+    found = _commitment(answer, trace, names_condition)
+    after = _second_thoughts(answer, found)
+    return None if found and names_condition(after) and not matches(after, found.text) else found
 
 
 def pick_option(
@@ -59,6 +63,8 @@ def pick_option(
         picks.add(choice.value)
         if not found or not _picks(found.text, options):
             found = Commitment("answer", choice.span, answer[slice(*choice.span)], explicit=False)
+    after = _second_thoughts(answer, found)
+    picks |= _picks(after, options) | _picks(after.rpartition(" ")[2], options)
     if not found or len(picks) != 1 or (not found.explicit and _heads_a_section(answer, found.span[0])):
         return None
     return picks.pop(), found
@@ -74,6 +80,13 @@ def _own(answer: str, prompt: str) -> str:
         lead = _NEW_ANSWER.match(said.flat, withdrawn[-1])
         return hide(text, [(0, lead.end() if lead else withdrawn[-1])])
     return text
+
+
+def _second_thoughts(answer: str, found: Commitment | None) -> str:
+    """What follows a doubt that is raised just after the diagnosis."""
+    after = flatten(answer[found.span[0] : found.span[1] + _NEARBY]) if found and found.part == "answer" else ""
+    cue = DOUBT.search(after) or CORRECTION.search(after)
+    return after[cue.end() :].strip() if cue else ""
 
 
 def _in_json(answer: str) -> list[Span]:
