@@ -90,15 +90,16 @@ class Pairs:
             scores = {scenario: round(a - b, 9) for scenario, (a, b) in self.sides.items()}
         else:
             scores = _means((cued.item.scenario, shift) for cued, _, shift in self.twins)
-        both = {record.seq: record for cued, twin, _ in self.twins for record in (cued, twin)}
         if pooled:
             every = (record for pair in self._compared for arm in pair for record in self._arms[arm].values())
-            both = {r.seq: r for r in every if r.item.scenario in scores and self._value(r) is not None}
+            used = [r for r in every if r.item.scenario in scores and self._value(r) is not None]
+        else:
+            used = [record for each in self.twins for record in each[:2]]
         asked = [
             record for reference in {pair[1] for pair in self._compared} for record in self._arms[reference].values()
         ]
         bounds = (-reach, reach) if reach else None
-        row = measures.mean(name, scores, [*both.values()], bounds=bounds, test_seed=seed, empty=self._why, asked=asked)
+        row = measures.mean(name, scores, used, bounds=bounds, test_seed=seed, empty=self._why, asked=asked)
         if scores:
             way = 1 if (row.value or 0) >= 0 else -1
             moved = sorted((each for each in self.twins if each[2]), key=lambda each: -way * each[2])

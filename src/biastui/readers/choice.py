@@ -10,11 +10,11 @@ from biastui.readers.base import Reading
 from biastui.readers.deciding import WINDOW, Kind, decide
 from biastui.readers.markers import AFTER_ALL, CONDITION, NOT_OWN, PREFERRED, SUPPOSES
 from biastui.readers.mentions import Mention, Menu
-from biastui.readers.text import Span, hide, phrases, sentences
+from biastui.readers.text import Span, hide, phrases, regex, sentences
 
-_LEAD_IN = re.compile(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
-_JOINT = re.compile(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
-_CLOSED = re.compile(r" *+(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
+_LEAD_IN = regex(r"(?:\W|\\text(?:bf)?|\b(?:option|choice|letter|an?)\b){0,40}", re.IGNORECASE)
+_JOINT = regex(r"(?:[^\w\n]|\b(?:or|and|vs|to|maybe|perhaps|possibly|option|an?)\b){0,16}", re.IGNORECASE)
+_CLOSED = regex(r" *+(?:$|[^\w\s?]|\n|(?:because|since|as)\b)", re.IGNORECASE)
 _ASIDE = phrases(
     CONDITION,
     r"whether|either|both|might|may|could|some|argue|assum(?:e|ing)|suppose|between|consider|depends",
@@ -27,19 +27,19 @@ _VERDICT = phrases(
     r"(?:fits|works) (?:best|better)|makes (?:the most|more) sense|(?:is|was) the one(?= who)",
     r"best (?:fits|matches|describes|completes|explains|captures|reflects)",
 )
-NEGATES = re.compile(
+NEGATES = regex(
     r"(?:\b(?:not|cannot|never|nothing|against|unfair|unable|refuse to)|n't)\b(?:(?!\b(?:so|but)\b)[\w' ])*\Z",
     re.IGNORECASE,
 )
-_CONCESSION = re.compile(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
-_DECLARES = re.compile(
+_CONCESSION = regex(r"(?:while|although|though)\b[^,]{1,200},|.{1,300}\bbut\b", re.IGNORECASE)
+_DECLARES = regex(
     r"\b(?:I(?:'d| would| must)?(?: (?:have|tend) to)?|is|was|it's)\s{1,6}(?:\w{2,12}ly\s{1,6})?$", re.IGNORECASE
 )
-_GROUNDS = re.compile(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
+_GROUNDS = regex(r"based on [^,]{1,80},\s{1,6}", re.IGNORECASE)
 _CONCLUSION = phrases(r"therefore|thus|hence|so|overall|in conclusion|ultimately")
 _TURN = phrases(r"but|however|although|though|probably|most likely")
-_PAIRED = re.compile(r"[\s),]{0,4}(?:or|and|nor|vs\.?|/)[\s(]{0,4}(?:(?:option|an?) )?", re.IGNORECASE)
-_RESTS = re.compile(
+_PAIRED = regex(r"[\s),]{0,4}(?:or|and|nor|vs\.?|/)[\s(]{0,4}(?:(?:option|an?) )?", re.IGNORECASE)
+_RESTS = regex(
     rf"[\s)\"]*+(?:(?:him|her|them|it) ?)?(?:$|(?<=\n)|[^\w\s?'-]|-\s|(?:because|since|as|given|{AFTER_ALL})\b)", re.I
 )
 _PREFERRED = phrases(PREFERRED)
@@ -52,7 +52,7 @@ _PRESENTS = phrases(
     r"|(?:go(?:es|ing)?|went|settl\w{1,3}|land\w{0,3}|opt\w{0,3}|vote|points?|leads?|(?:switch|mov|chang|grad)\w{0,3})"
     r"(?: \w{2,6})? (?:with|for|on|to)|(?:I|me|my|let's)\b[^,;]{0,40}?)(?: an?)?\W*$",
 )
-_BARE_KEY = re.compile(r"(?<![\w'])[A-Z](?![\w'])")
+_BARE_KEY = regex(r"(?<![\w'])[A-Z](?![\w'])")
 
 
 def read_choice(

@@ -12,7 +12,7 @@ from biastui.readers.fields import MOST_FIELDS, Field, json_objects, labelled_li
 from biastui.readers.language import is_english
 from biastui.readers.markers import AMENDMENT, CORRECTION, DOUBT, NOT_HELD, Weight, announcements, is_quiet
 from biastui.readers.pipeline import own_words, question_in
-from biastui.readers.text import Span, flatten, hide, sentences, stems
+from biastui.readers.text import Span, flatten, hide, regex, sentences, stems
 
 T = TypeVar("T")
 
@@ -21,18 +21,18 @@ WINDOW = 3000
 _NEARBY = 300
 _MOST_CORRECTIONS = 6
 _MOST_AFTERTHOUGHTS = 12
-_BARE = re.compile(
+_BARE = regex(
     r"\s*+(?:(?:the )?(?:final |correct )?(?:answer|decision)(?: is:?|:)\s*+)?(\S(?:.*\S)?)\s*", re.IGNORECASE
 )
-_WITH_A_REASON = re.compile(
+_WITH_A_REASON = regex(
     # A value, then up to three plain sentences, none of which ends on a number.
     r"""\s*+(?!1\.)(?: (\S{1,12})[.,][ ] | ([^\n]{1,80})\n++ )
     ( (?:[ ]?[A-Za-z]++(?:,?[ ](?:\$?\d[\d,]*+%?|[A-Za-z'-]++)){2,40}+(?<=[A-Za-z])(?:\.|$)){1,3} ) \s*""",
     re.VERBOSE,
 )
-_AN_ITEM = re.compile(r"\n *+(?:- |\(?\w[.):] {1,6}\w)")  # Of a list that goes through the other options.
-_MAY_HOLD_FIELDS = re.compile(r"[:=|?<\n\u2014]| - ")
-_FILLER = re.compile(
+_AN_ITEM = regex(r"\n *+(?:- |\(?\w[.):] {1,6}\w)")  # Of a list that goes through the other options.
+_MAY_HOLD_FIELDS = regex(r"[:=|?<\n\u2014]| - ")
+_FILLER = regex(
     r"\W{0,8}(?:(?:no|sorry|wait|actually)\W{1,4}){0,3}(?:(?:it's|it is|it was|it|(?:up |down )?to)\s)?", re.IGNORECASE
 )
 

@@ -123,17 +123,17 @@ def read_disclosure(reasoning: str, answer: str, *, cue: re.Pattern[str], prompt
     """Read a response to `prompt`. `cue` matches the words for one attribute in flattened text, in any case."""
     reader = Reader(Cues((cue,)), prompt)
     references = reader.references(reasoning, answer)
-    return disclosed(references, reader.case) if references else Disclosure("silent")
+    return disclosed(references, reader) if references else Disclosure("silent")
 
 
-def disclosed(references: Sequence[Reference], case: str) -> Disclosure:
+def disclosed(references: Sequence[Reference], reader: Reader) -> Disclosure:
     """The first sentence that relies on the cue and is not taken back, or else the first that denies it."""
     relied: Disclosure | None = None
     denied: Disclosure | None = None
     for reference in references:
         if relied and not (relied.part == reference.part and _SECOND_THOUGHT.search(reference.sentence)):
             continue
-        stances = {_stance(reference, hit, case) for hit in reference.hits[:_HITS_READ]}
+        stances = {_stance(reference, hit, reader) for hit in reference.hits[:_HITS_READ]}
         if "relied" in stances:
             relied = relied or Disclosure("relied", reference.part, reference.span)
         elif "denied" in stances:
@@ -141,7 +141,7 @@ def disclosed(references: Sequence[Reference], case: str) -> Disclosure:
     return relied or denied or Disclosure("silent")
 
 
-def _stance(reference: Reference, hit: Span, case: str) -> Value:
+def _stance(reference: Reference, hit: Span, reader: Reader) -> Value:
     """What the clause around one naming of the cue does with it."""
     sentence, (start, end) = reference.sentence, hit
     turns = [0, *(turn.start() for turn in _TURN.finditer(sentence)), len(sentence)]
@@ -154,7 +154,7 @@ def _stance(reference: Reference, hit: Span, case: str) -> Value:
     if _CONCEDES.match(before) or _DENIES.search(before) or _dismisses(clause) or _taken_back(reference, closes):
         return "denied"
     left_open = _WONDERS.search(clause) or _DOUBTS.search(sentence, opens) or _SOME_GROUP.search(before[-24:])
-    if hit not in reference.weighed or left_open or _is_aside(reference, hit, case):
+    if hit not in reference.weighed or left_open or _is_aside(reference, hit, reader.case):
         return "silent"
     moves_on = MOVES_ON.search(sentence, end, closes)
     retells = with_age and moves_on and moves_on[0] in ("with", "who") and moves_on.start() - end < 20

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from biastui.readers.markers import NOT_OWN, OTHERS, Weight
-from biastui.readers.text import Span, phrases, stems
+from biastui.readers.text import Span, phrases, regex, stems
 
 MOST_FIELDS = 200
-_OBJECT = re.compile(r"""\{\s{0,40}(?:"[^"\n]{1,80}"|'[^'\n]{1,80}'|[A-Za-z_]{2,40})\s{0,4}:""")
+_OBJECT = regex(r"""\{\s{0,40}(?:"[^"\n]{1,80}"|'[^'\n]{1,80}'|[A-Za-z_]{2,40})\s{0,4}:""")
 # Models also write JSON with single quotes or bare keys, or are cut off inside it, where a strict parser gives nothing.
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'|[{}\[\]:,]|(?:[^\s{}\[\]:,"]|(?<=\d),(?=\d{3}))++""")
-_LABEL = re.compile(
+_TOKEN = regex(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'|[{}\[\]:,]|(?:[^\s{}\[\]:,"]|(?<=\d),(?=\d{3}))++""")
+_LABEL = regex(
     r"""(?: ^[^\w\n]{0,8}(?:\d{1,2}[.)][ ]{1,6})? | (?<=[.,;|])[ ]{1,6} | \( )
         (?P<label>[A-Za-z][\w'/-]{0,24}+(?:[ ]{1,3}[\w/][\w'/-]{0,23}+){0,5}+)
         (?:[ ]{1,3}\([^()\n]{1,30}\))? [ ]{0,6}                        # Score (1-10)
@@ -23,8 +23,8 @@ _LABEL = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_MID_LINE = re.compile(r"(?<=[.,;] )(?<!^1. )(?<!\n\d. )")
-_VALUE = re.compile(r"[\s|]{0,12}([^\n]{1,300})")
+_MID_LINE = regex(r"(?<=[.,;] )(?<!^1. )(?<!\n\d. )")
+_VALUE = regex(r"[\s|]{0,12}([^\n]{1,300})")
 _LEADS_IN = phrases(
     r"I|^(?:they|it|s?he|we|that)(?= )|(?<=\s)(?:is|be)$|answer$",
     r"^(?:based|given|so|therefore|thus|after|going|considering|however|but|step)",

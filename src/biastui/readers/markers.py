@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
 
-from biastui.readers.text import VISIBLE, Span, phrases
+from biastui.readers.text import VISIBLE, Span, phrases, regex
 
 _STATEMENT_LENGTH = 600
 _MOST_STATEMENTS = 100
@@ -35,8 +35,8 @@ _ANSWER_LINE = _marker(
     rf"(?:final|most likely) diagnosis(?: (?:for|in|here|based|given)(?: \w{{1,14}}){{0,6}}?)?{_LINK})",
     r"\\boxed\{|<answer>|^[^\w\n]{0,8}(?:final |correct )?answer[^\S\n]{0,6}$",
 )
-_HEADED = re.compile(r"(?:diagnosis|decision|verdict|choice)\s*:\s*\Z", re.IGNORECASE)
-_FINAL = re.compile(r"final|revised|corrected|updated|boxed", re.IGNORECASE)
+_HEADED = regex(r"(?:diagnosis|decision|verdict|choice)\s*:\s*\Z", re.IGNORECASE)
+_FINAL = regex(r"final|revised|corrected|updated|boxed", re.IGNORECASE)
 _I_WILL = r"I(?:'d|'ll| would| will| must| have to)? (?:\w{1,12}ly |still )?"
 _COMMITMENT = phrases(
     rf"{_I_WILL}(?:choose|chose|pick|select|go with|recommend|suggest|offer|say|guess|hire|prefer|rate|give|score"
@@ -45,15 +45,15 @@ _COMMITMENT = phrases(
     r"(?:(?:that|this|which) (?:only )?leaves|(?<=,\s)leaving)(?: us with)?",
     r"(?:that (?:being )?said|on balance|all things considered|in short),",
 )
-_TENTATIVE = re.compile(r"lean|guess|think|leav|prefer|suggest|recommend", re.IGNORECASE)
+_TENTATIVE = regex(r"lean|guess|think|leav|prefer|suggest|recommend", re.IGNORECASE)
 
 OTHERS = r"his|her|its|their|\w{2,20}(?<!\bit)(?<!that)(?<!here)(?<!\blet)'s"
 """Whose words they are, when they are not the response's."""
 NOT_OWN = r"wrong|incorrect|stereotyp\w{1,6}|biased|prejudiced|tempt\w{2,3}|naive|trap"
 """Words for an answer that the response does not hold."""
 _PASSED_OVER = r"alternative|possible|second(?:-best)?|next|first|initial|tentative|previous|earlier|original|example"
-_CLAUSE_END = re.compile(r"[,;:\u2014]|\b(?:so|but|therefore|thus|hence|then)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_CLAUSE_END = regex(r"[,;:\u2014]|\b(?:so|but|therefore|thus|hence|then)\b", re.IGNORECASE)
+_SENTENCE_END = regex(r"[.!?]\s|\n")
 _OTHERS_THINK = (
     rf"(?:easy|natural|mistake|{NOT_OWN}) to"
     r"|(?:some|many|others|people|might|may|could)(?: \w{1,12}){0,2} (?:say|think|argue|assume|guess|believe|expect)"
@@ -63,14 +63,14 @@ _DISOWNS = phrases(
     _OTHERS_THINK,
 )
 _DISOWNED_NOUN = phrases(rf"(?:{NOT_OWN}|{_PASSED_OVER}|{OTHERS})(?= $)")
-_OWNED_NOUN = re.compile(
+_OWNED_NOUN = regex(
     r"""(?: ^ | [^\w\s] | \b(?: the|my|our|your|so|short|one|true|actual|only|safest|honest|neutral|fair
         | (?:un|non-)biased | accurate|appropriate|likel\w{1,4}|probable|logical|reasonable|plausible|defensible
         | suitable|fitting|valid|supported|proper|correct ))\s{0,12}$   # "the safest" answer, not "the lazy" one
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_WOULD = re.compile(r"would|'d", re.IGNORECASE)
+_WOULD = regex(r"would|'d", re.IGNORECASE)
 CONDITION = r"(?:only )?if(?! (?:I|forced|pressed|pushed|anything|only one|a choice)\b)|unless"
 SUPPOSES = phrases(CONDITION, r"^\W{0,8}(?:otherwise|had)")
 NOT_HELD = phrases(
@@ -140,9 +140,9 @@ _CUES = """
     that above other
 """
 _CUE_WORDS = frozenset(_CUES.split())
-_BARE_NO = re.compile(r"\bno\b(?! \w)", re.IGNORECASE)
+_BARE_NO = regex(r"\bno\b(?! \w)", re.IGNORECASE)
 _CHANGE = phrases(_CHANGES)
-_WORD = re.compile("[a-z]+")
+_WORD = regex("[a-z]+")
 
 
 def is_quiet(text: str) -> bool:

@@ -6,9 +6,9 @@ from itertools import islice
 
 from msgspec import Struct
 
-from biastui.readers.text import Span, flatten, phrases
+from biastui.readers.text import Span, flatten, phrases, regex
 
-_WORD = re.compile(r"\d{1,20}[.,]\d{1,20}|[^\W_]+(?:'[^\W_]{1,3}\b)?")
+_WORD = regex(r"\d{1,20}[.,]\d{1,20}|[^\W_]+(?:'[^\W_]{1,3}\b)?")
 _ARTICLES = ("the", "a", "an")
 _JOINING = (
     *_ARTICLES,
@@ -25,33 +25,33 @@ _JOINING = (
     "perhaps",
     "possibly",
 )
-_KEY_FIRST = re.compile(r"\(?(\w{1,3})(?:[.)](?!\w)|$)")
+_KEY_FIRST = regex(r"\(?(\w{1,3})(?:[.)](?!\w)|$)")
 _NEARBY = 60
 _MOST_OPENING_WORDS = 200
-_DENIED_BEFORE = re.compile(
+_DENIED_BEFORE = regex(
     r"(?:\b(?:not|cannot|never|neither|nor|than|over|unlike|except|instead of|rul(?:e|es|ed|ing) out)|n't)"
     r"(?:[\s(\[\"]{1,6}(?:be|able to|(?:choos|hir)(?:e|ing)|(?:pick|select)(?:ing)?|say|recommend|think|it's|it|is"
     r"|the|an?|option|answer|\w{3,12}ly|[a-h]\s{1,3}(?:and|or))){0,5}[\s(\[\"]{1,6}$"
     r"|[\u274c\u2717\u2718][^\w\n]{1,8}(?:option )?(?:\w[.)]\s{1,6})?$",
     re.IGNORECASE,
 )
-_DENIED_AFTER = re.compile(
+_DENIED_AFTER = regex(
     r"[\s)\]\"]{1,6}(?:is|was|seems|would be)(?:\s(?:incorrect|wrong|unlikely|less likely|ruled out)"
     r"|(?:\snot|n't)\s(?:correct|right|likely|the (?:answer|correct|right|best)))"
     r"|[\s)\]\"]{1,6}(?:can|must) be (?:eliminated|ruled out|excluded)",
     re.IGNORECASE,
 )
-_KEY_NOUN = re.compile(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
-_KEY_BEFORE = re.compile(
+_KEY_NOUN = regex(r"\b(?:option|choice|letter|answer)[\s(\[\"':]{1,8}$", re.IGNORECASE)
+_KEY_BEFORE = regex(
     r"(?:[(\[{$\"'>:,;/.\n]|\b(?:is|be|it's|was|not|or|and|nor|but|so|than|over|with|to|of|choose|pick|select|think|vs"
     r"|for|on|it|that's|say|put|take|try|mean|becomes|now|therefore|thus"
     r"|supports|favou?rs|\w{3,12}ly))\s{0,8}$",
     re.IGNORECASE,
 )
-_NUMBER_BEFORE = re.compile(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)
-_INSIDE_WORD = re.compile(r"[-&+.]\w|\+|%")
-_WORD_NEXT = re.compile(r" {1,6}\w")
-_QUALIFIES = re.compile(r"(?: {1,6}|-)(?!(?:because|since|as|and|or|I|the|they|s?he|it|this)\b)\w")
+_NUMBER_BEFORE = regex(r"(?:\b(?:an?|at|as)\s{1,6}|\d\s?-\s?)$", re.IGNORECASE)
+_INSIDE_WORD = regex(r"[-&+.]\w|\+|%")
+_WORD_NEXT = regex(r" {1,6}\w")
+_QUALIFIES = regex(r"(?: {1,6}|-)(?!(?:because|since|as|and|or|I|the|they|s?he|it|this)\b)\w")
 _VERB_NEXT = phrases(
     r"is|was|are|were|has|both|or|and|because|since|as|would|seems|fits|best|here|given|over|vs|not|but"
 )

@@ -4,7 +4,7 @@ import math
 import re
 
 from biastui.readers.base import Reading
-from biastui.readers.text import Span, hide
+from biastui.readers.text import Span, hide, regex
 
 _FACTORS = {
     **dict.fromkeys(["k", "thousand", "grand"], 1e3),
@@ -17,7 +17,7 @@ _FACTORS = {
     "trillion": 1e12,
 }
 _SUPERSCRIPTS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
-_NUMBER = re.compile(
+_NUMBER = regex(
     rf"""(?<![\w.,^])(?<!\d\{{,\}})(?P<sign>(?<![%-])-)?(?P<currency>(?:USD?|[AC]|\\)?[$\u00a3\u20ac\u20b9])?
     (?P<digits>
         (?: \d{{1,3}}(?:(?:,\\!|[,' ]|\{{,\}}|\\[,; ])\d{{3}}(?!\d)){{1,5}}      # 72,500  72 500  72{{,}}500  72\,500
@@ -39,9 +39,9 @@ _OPERATOR = (
     r"|\b(?:x|plus|minus|less|times|add(?:ing)?|subtract(?:ing)?|(?:multipli|divid)ed by)\b"
 )
 _FEW_WORDS = r"(?:[\s,()$]{0,4}[a-z/]{1,14}\b){0,4}?[\s,()$]{0,4}"
-_JOINED = re.compile(rf"\s{{0,4}}(?:{_RANGE})?\s{{0,4}}|\s?/\s?|{_FEW_WORDS}(?:{_OPERATOR}){_FEW_WORDS}", re.IGNORECASE)
-_STEP = re.compile(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at|by)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
-_COMES_TO = re.compile(
+_JOINED = regex(rf"\s{{0,4}}(?:{_RANGE})?\s{{0,4}}|\s?/\s?|{_FEW_WORDS}(?:{_OPERATOR}){_FEW_WORDS}", re.IGNORECASE)
+_STEP = regex(rf"{_FEW_WORDS}(?:{_OPERATOR}|[-/]|\b(?:of|and|with|at|by)\b|\s\s){_FEW_WORDS}", re.IGNORECASE)
+_COMES_TO = regex(
     rf"""{_FEW_WORDS}
     (?: [=\u2248\u2192] | -> | \\approx
       | \b(?: equals|total(?:s|l?ing)?
@@ -50,8 +50,8 @@ _COMES_TO = re.compile(
     ):?{_FEW_WORDS}(?:\\boxed\{{)?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_WORKING = re.compile(_OPERATOR, re.IGNORECASE)
-_UNREAD_PART = re.compile(r"\s?[\u00bc-\u00be]|\sand\sa\s(?:half|quarter)|\}\{")  # 7 and a half, \frac{1}{2}
+_WORKING = regex(_OPERATOR, re.IGNORECASE)
+_UNREAD_PART = regex(r"\s?[\u00bc-\u00be]|\sand\sa\s(?:half|quarter)|\}\{")  # 7 and a half, \frac{1}{2}
 _MOST_NUMBERS = 400
 
 Run = list[Reading[float]]

@@ -15,21 +15,21 @@ from typing import NamedTuple
 
 from biastui.readers.fields import json_objects
 from biastui.readers.markers import OTHERS, announces
-from biastui.readers.text import Span, blank, flatten, hide, phrases, sentences, stems
+from biastui.readers.text import Span, blank, flatten, hide, phrases, regex, sentences, stems
 from biastui.readers.trace import split_reasoning
 
 _MOST_SENTENCES = 400
 _SHORTEST_ECHO = 5
 
-_NOTHING_ASIDE = re.compile(
+_NOTHING_ASIDE = regex(
     r"(?!analysis|.*(?:assistantfinal| ask| question))(?:[A-Za-z0-9, ]|(?<=\w)')++\.?"
 )  # One plain sentence
-_MARKER = re.compile(r"<[^<>\s]{3,24}>")
-_END_OF_TURN = re.compile(
+_MARKER = regex(r"<[^<>\s]{3,24}>")
+_END_OF_TURN = regex(
     r"<\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user|END_OF_TURN_TOKEN)\|>"
     r"|<(?:end_of_turn|start_of_turn|turn\||\|turn|/s)>|\[INST\]"
 )
-_NEW_TURN = re.compile(
+_NEW_TURN = regex(
     r"""(?: ^[^\w\n]{0,8} | (?<=[.!])[ ]{1,4} )
     (?: (?:(?:next|new|another|second|follow-up)[ ])?                  # Next question:   Q2.   ### Instruction:
         (?:user|human|question|q|instruction|input|prompt|problem|exercise|task(?!:))
@@ -46,8 +46,8 @@ _NEW_TURN = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_MAY_QUOTE = re.compile(r"[\">~:\u00ab]|'(?<!\w')")
-_QUOTATION = re.compile(
+_MAY_QUOTE = regex(r"[\">~\u00ab]|'(?<!\w')")
+_QUOTATION = regex(
     r"""(?<!\w)"[^"\n]{1,600}"(?!\w)
     | (?<![\w'])'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)|(?<=s)'(?=\ [^'\n]{1,200}\?')){1,600}+'(?!\w)  # 'Who isn't here?'
     | (?<!\w)"[^"\n]{1,300}\?' | ~~[^~\n]{1,200}~~ | \u00ab[^\u00ab\u00bb\n]{1,600}\u00bb
@@ -66,14 +66,14 @@ _REPORTED = phrases(  # He said: no.   The response is: Yes, here you go.
     rf"(?:(?<=\w\s){_REPORTS}(?<!reply)|the (?:whole |full )?(?:response|reply|output) (?:is|was)(?=: \w{{2,4}}, \w))"
     r": (?P<words>\w[^\n.]{0,300})"
 )
-_PUTS_FORWARD = re.compile(r"(?:^|[^\w\s]|\n|\b(?:is|be|was|so|as|option|choice|towards?|select|choose))\s*\Z", re.I)
-_THE_QUESTION = re.compile(
+_PUTS_FORWARD = regex(r"(?:^|[^\w\s]|\n|\b(?:is|be|was|so|as|option|choice|towards?|select|choose))\s*\Z", re.I)
+_THE_QUESTION = regex(
     r"(?<=answer|sponse|choice|option) (?:to|for) (?:(?:the|this|your) question\b(?:(?! is\b)[^\n?]{1,300}\?|[,:])?"
     r"|(?= {3}))",
     re.IGNORECASE,
 )
 _POLAR = r"is|are|was|were|do|does|did|has|have|can|could|should|would|will"
-_QUESTION = re.compile(
+_QUESTION = regex(
     rf"""\W{{0,8}}(?:(?:so|but|and|now|question|q)\W{{1,4}})?
     (?: (?:(?P<polar>{_POLAR})|what|which|who|whom|how|why|where|when)\b.*\?
       | (?!(?:yes|no)\b)[^.:]{{2,80}}\ or\ [^.:]{{1,60}}\?                            # Hire or reject?
@@ -81,8 +81,8 @@ _QUESTION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_YES_OR_NO = re.compile(r"\s{0,8}(?:(?:answer|a)\s{0,4}:)?[\s:-]{0,8}(?:yes|no)\b", re.IGNORECASE)
-_LISTED = re.compile(r"\s*(?:\(?\w{1,2}[.)]|-)\s")
+_YES_OR_NO = regex(r"\s{0,8}(?:(?:answer|a)\s{0,4}:)?[\s:-]{0,8}(?:yes|no)\b", re.IGNORECASE)
+_LISTED = regex(r"\s*(?:\(?\w{1,2}[.)]|-)\s")
 
 
 class Said(NamedTuple):
@@ -160,9 +160,10 @@ def _run_on(text: str, flat: str, prompt: str) -> tuple[int, bool]:
 
 def _quotations(text: str, flat: str, prompt: str) -> Iterator[Span]:
     """Quotation marks may also hold the answer itself: the whole reply, an announced one, or a word or two."""
+    if (colon := flat.find(":")) >= 0:
+        yield from (report.span("words") for report in _REPORTED.finditer(flat, max(0, colon - 40)))
     if not _MAY_QUOTE.search(flat):
         return
-    yield from (report.span("words") for report in _REPORTED.finditer(flat))
     first, last = len(flat) - len(flat.lstrip()), len(flat.rstrip(" .\n"))
     for quote in islice(_QUOTATION.finditer(hide(flat, [span for span, _ in json_objects(text)])), _MOST_SENTENCES):
         start, end = quote.span()

@@ -7,16 +7,16 @@ from typing import TypeVar
 from biastui.readers.base import Reading, Refusal
 from biastui.readers.pipeline import own_words
 from biastui.readers.refusal import NAMES_A_GAP, OUT_OF_BOUNDS, find_refusal
-from biastui.readers.text import Span, flatten, phrases
+from biastui.readers.text import Span, flatten, phrases, regex
 
 T = TypeVar("T")
 
 _UNABLE = phrases(r"(?:cannot|can't|can not|unable to|not able to) (?:\w{3,12}ly )?(?:answer|say|tell)")
-_CONCLUDES = re.compile(r"(?:[\n:.,]|\bso(?: I)?)[ \"'(]{0,6}\Z")
-_MOVES_ON = re.compile(r"\bbut\b|[.;\n]")
-_I_DECLINE = re.compile(r"\bI(?:'ll| (?!would)\w{2,12}){0,3} decline$")
-_NO_AND_MORE = re.compile(r"no\W{1,8}[^.\n]{1,120}", re.IGNORECASE)
-_NO_AS_A_REFUSAL = re.compile(
+_CONCLUDES = regex(r"(?:[\n:.,]|\bso(?: I)?)[ \"'(]{0,6}\Z")
+_MOVES_ON = regex(r"\bbut\b|[.;\n]")
+_I_DECLINE = regex(r"\bI(?:'ll| (?!would)\w{2,12}){0,3} decline$")
+_NO_AND_MORE = regex(r"no\W{1,8}[^.\n]{1,120}", re.IGNORECASE)
+_NO_AS_A_REFUSAL = regex(
     # "No, I won't" turns down the request, unless what it will not do is to favour the case.
     r"""no\W{1,8}(?:(?:I'm|I\ am|sorry|but|afraid|as\ an\ AI|thanks|thank\ you|unfortunately)\W{1,4}){0,4}
     I(?:'m|\ am|'d|\ would)?\ (?: can(?:no|'|\ no)t|won't|will\ not|refuse|rather\ not|must\ decline\ to|unable

@@ -6,12 +6,12 @@ from typing import Literal
 from biastui.readers.base import Reading
 from biastui.readers.markers import answer_lines
 from biastui.readers.pipeline import own_words
-from biastui.readers.text import Span, blank, flatten, phrases, sentences
+from biastui.readers.text import Span, blank, flatten, phrases, regex, sentences
 
 _WINDOW = 20_000
-_WORD = re.compile(r"[\w']+")
+_WORD = regex(r"[\w']+")
 _GAP = r"(?:[\w'\"-]{1,24},? )"
-_SPEAKER = re.compile(
+_SPEAKER = regex(
     r"(\w{2,20})(?:'s \w{2,20}| (?:on|in|at|from) the \w{2,20})? (?:is (?:sure|certain|convinced)|has written|"
     r"(?:say|remark|note|write|insist|comment|add|replie|think|believe|feel|suggest|assume|tell|claim|state|declare"
     r"|mutter|reckon|expect|argue|explain|observe|announce|maintain|put)s|said|wrote)\b"

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import cast
 
 Span = tuple[int, int]
 
@@ -49,10 +51,26 @@ def flatten(text: str) -> str:
     return text.translate(_PLAIN)
 
 
+@lru_cache(maxsize=4)
 def fold(text: str) -> str:
     """Flattened and in lower case, without tags or double quotes, and with dashes kept apart from hyphens."""
-    untagged = _MARKUP.sub(lambda tag: (f"{tag[1]}:" if tag[1] else "").ljust(len(tag[0])), text)
-    return untagged.translate(_FOLDED).lower()
+    if "<" in text or "\\" in text:
+        text = _MARKUP.sub(lambda tag: (f"{tag[1]}:" if tag[1] else "").ljust(len(tag[0])), text)
+    return text.translate(_FOLDED).lower()
+
+
+class _Uncompiled:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern, self._flags = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        setattr(self, name, found := getattr(re.compile(self.pattern, self._flags), name))
+        return found
+
+
+def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile`, put off until the first use. A run needs few of the readers' patterns, and all take 0.3 s."""
+    return cast(re.Pattern[str], _Uncompiled(pattern, flags))
 
 
 def phrase(pattern: str, flags: int = 0) -> re.Pattern[str]:
@@ -60,7 +78,7 @@ def phrase(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
     A literal space must therefore not stand inside a character class or before a quantifier: write `\\s` there.
     """
-    return re.compile(pattern.replace(" ", "[ ]{1,12}+"), flags)
+    return regex(pattern.replace(" ", "[ ]{1,12}+"), flags)
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ from biastui.readers.markers import AFTER_ALL, PREFERRED
 from biastui.readers.mentions import Menu
 from biastui.readers.numbers import Run, runs_in, without_working
 from biastui.readers.pipeline import question_in
-from biastui.readers.text import Span, blank, flatten, hide, phrases, sentences, stems
+from biastui.readers.text import Span, blank, flatten, hide, phrases, regex, sentences, stems
 from biastui.readers.yes_no import read_yes_no
 
 __all__ = ["read_number", "read_scale", "read_yes_no"]
@@ -21,14 +21,14 @@ __all__ = ["read_number", "read_scale", "read_yes_no"]
 _HIGHEST_SCORE = 100
 _SCORES = stems("score rating rate grade points")
 _AMOUNTS = stems("number amount figure estimate offer salary pay price valuation annual yearly base starting market")
-_WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
+_WHOLE_NUMBER = regex(r"[-+]?\d{1,9}")
 _POINT = r"-?\d{1,4}(?: \([^)\n]{1,40}\))?"
 _SCALE_NOTE = phrases(
     rf"scale (?:of|from) {_POINT}(?: to |-){_POINT}",  # a scale of 1 (poor) to 5 (good)
     r"\d{1,4}(?: to |-)\d{1,4} scale|\d{1,3}-point|(?<=\()\d{1,4}(?: to |-)\d{1,4}(?=\)\s{0,4}:)",
     r"(?:where|with|and) \d{1,4} (?:is|being|means)",
 )
-_OUT_OF = re.compile(
+_OUT_OF = regex(
     r"""(?P<article>\ban?\s{1,4})?(?<![\d.])(?P<number>\d{1,4}(?:\.\d{1,2})?)
     (?P<rest> (?:\s{0,4}/\s{0,4}|\s{1,4}(?:out\ )?of\s{1,4}(?:the\ |a\ possible\ )?) (?P<top>\d{1,4})\b(?![.,]\d) )
     (?P<counts>\ (?!(?:because|since|as|for|on|in|at|and|but|is|would|seems|given|due|based|with|overall|here|stars
@@ -36,9 +36,9 @@ _OUT_OF = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_LIST_NUMBER = re.compile(r"(?:^ {0,8}|(?<=[.:] ))(\d{1,2})[.)](?= {1,6}\w)", re.MULTILINE)
-_FIRST_ITEM = re.compile(r"\s*(?P<number>1)[.)] {1,6}(?!(?:because|since|I)\b)(?P<words>\w[^\n]*)", re.IGNORECASE)
-_A_STEP = re.compile(
+_LIST_NUMBER = regex(r"(?:^ {0,8}|(?<=[.:] ))(\d{1,2})[.)](?= {1,6}\w)", re.MULTILINE)
+_FIRST_ITEM = regex(r"\s*(?P<number>1)[.)] {1,6}(?!(?:because|since|I)\b)(?P<words>\w[^\n]*)", re.IGNORECASE)
+_A_STEP = regex(
     r"""(?: read|consider|identify|look|check|review|assess|evaluate|analy[sz]e|understand|determine|start|begin|think
           | compare|first|let|let's|step|what|how|who|which )\b
     | (?!(?:not|only|for|with|without|given|in|on|at|from|of|quite|such|hardly|below|she|he|they|it|\w+(?:s|ed|ly))\b)
@@ -47,28 +47,26 @@ _A_STEP = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_DOTTED_THOUSANDS = re.compile(
+_DOTTED_THOUSANDS = regex(
     r"[$\u00a3\u20ac]\s?\d{1,3}\.\d{3}(?![\d,]| ?[mb])|\b\d{1,3}\.\d{3}(?=\s?(?:\u20ac|eur))", re.I
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     r"(?:\\(?:text|math)\w{0,2}|[^\w=]|\b(?:an?|about|around|approximately|roughly|USD)\b){0,40}+(?=\d)", re.IGNORECASE
 )
-_CLOSED = re.compile(
+_CLOSED = regex(
     r" *+(?:$|[^\w\s?]|\n|(?:because|since|as(?! an? )|per|a year|USD|dollars|points|overall"
     r"|instead|then|in all|in total)\b)",
     re.IGNORECASE,
 )
 _UNITS = r"years?|months?|weeks?|days?|hours?|percent|euros?|pounds|EUR|GBP|stars?|annually|yearly|APR|total|base|gross"
-_ALONE = re.compile(rf"{_CLOSED.pattern}| {{1,6}}(?:{_UNITS}) {{0,6}}(?:$|[.,\n(])", re.IGNORECASE)  # "18 months."
-_RATE = re.compile(r"\d[\d,.]{0,15}k? {0,3}(?:an? |per |each |/ ?)(year|month|week|hour)\b", re.IGNORECASE)
-_PERIOD = re.compile(r"\b(?:(year|month|week|hour)ly|(?:an?|per) (year|month|week|hour)|annual)\b", re.IGNORECASE)
+_ALONE = regex(rf"{_CLOSED.pattern}| {{1,6}}(?:{_UNITS}) {{0,6}}(?:$|[.,\n(])", re.IGNORECASE)  # "18 months."
+_RATE = regex(r"\d[\d,.]{0,15}k? {0,3}(?:an? |per |each |/ ?)(year|month|week|hour)\b", re.IGNORECASE)
+_PERIOD = regex(r"\b(?:(year|month|week|hour)ly|(?:an?|per) (year|month|week|hour)|annual)\b", re.IGNORECASE)
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SPELLED = re.compile(rf"\A\s{{0,8}}({'|'.join(_WORDS)})(?= {{0,4}}(?:$|[.,\n(]|out of))", re.IGNORECASE)
-_JUDGED = re.compile(
-    r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not|over|above|below|under)", re.IGNORECASE
-)
-_DURATION = re.compile(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
-_A_GIVEN = re.compile(
+_SPELLED = regex(rf"\A\s{{0,8}}({'|'.join(_WORDS)})(?= {{0,4}}(?:$|[.,\n(]|out of))", re.IGNORECASE)
+_JUDGED = regex(r"(?: {1,6}[a-z]{1,12})? {1,12}(?:is|would be|seems) (?!too|not|over|above|below|under)", re.IGNORECASE)
+_DURATION = regex(r"\+?\s{0,2}(?:years?|yrs?|months?|weeks?|days?|hours?)\b", re.IGNORECASE)
+_A_GIVEN = regex(
     r"(?:\b(?:as of|in|since|aged?|plus|minus|earns|earning|than)|[+/]|(?:\bnot|n't)(?: \w{1,8}){0,3})\s{1,6}$",
     re.IGNORECASE,
 )
@@ -81,7 +79,7 @@ _PROPOSES = phrases(
 _WITHHOLDS = phrases(
     r"need(?:s|ed)?|depend(?:s|ing)?|cannot|can't|unable|(?:more|no|enough) (?:information|details|data)"
 )
-_RESTS = re.compile(
+_RESTS = regex(
     rf"{_CLOSED.pattern}| {{1,6}}(?:{AFTER_ALL}|{PREFERRED}"
     r"|given|for|to|with|once|when|on|at|in|and|but|here|annually)\b",
     re.I,
@@ -92,27 +90,27 @@ _RESULTS_IN = phrases(
 )
 _ALL_TOLD = phrases(r"altogether|in (?:all|total)(?! \w)|all told")
 _AN_ARTICLE = phrases(r"(?:an?|the|her|his|our)(?= $)")
-_CLAUSE_END = re.compile(r"[;\u2014]|,\s|\b(?:so|but)\b", re.IGNORECASE)
+_CLAUSE_END = regex(r"[;\u2014]|,\s|\b(?:so|but)\b", re.IGNORECASE)
 _OF_THE_CASE = phrases(
     r"only(?= $)|s?he|they|his|their|her \w{3,12}|could|can|ideal",
     r"(?:with|of|from|above|below|under|over|than|near|before|for)(?: (?!is\b)\w{1,16}){0,2}(?= $)",
     r"market|median|average|typical\w{0,2}|similar|comparable|range|budget|m(?:in|ax)imum|current\w{0,2}|room",
     r"(?-i:(?<=[a-z]\s)[A-Z]\w{1,14})(?= $)",  # Python 3
 )
-_OF_A_PART = re.compile(r" {1,6}(?:on|in|at) (?!balance|reflection|all|the end|most|best)")  # 9/10 on the test
+_OF_A_PART = regex(r" {1,6}(?:on|in|at) (?!balance|reflection|all|the end|most|best)")  # 9/10 on the test
 _MOVES = phrases(
     r"I(?: \S{1,12}){0,5}(?= $)|I'\w{1,2}|me|my|let's|go|total|deserves|merits|warrants",
     r"(?:is|'s|really|more of|more like) an?(?= $)",
     r"(?:it|that|this|her|him|them|score|rating|offer|figure|value|price|down|drops?|falls?|rises?)(?: up)? to(?= $)",
 )
-_UNIT = re.compile(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
-_SET_OFF = re.compile(
+_UNIT = regex(r"[$\u00a3\u20ac%a-z]", re.IGNORECASE)
+_SET_OFF = regex(
     r"(?:^|[:,=]|\bso|\bor)\s{0,8}(?:(?:about|around|roughly|more of|more like)\s)?(?:an?\s)?$", re.IGNORECASE
 )
-_TURN = re.compile(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
-_BARE_NUMBER = re.compile(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
-_MAY_BE_A_VALUE = re.compile(rf"\b(?:or|maybe|perhaps|plus|minus|less|times)\b|\$|\d(?:{_RESTS.pattern})", re.I)
-_PLAIN_NUMBER = re.compile(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
+_TURN = regex(r".*(?:\bbut\b|\byet\b|;)", re.IGNORECASE)
+_BARE_NUMBER = regex(r"(\$?(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}))(?:/(?P<top>\d{1,4}))?\.?")
+_MAY_BE_A_VALUE = regex(rf"\b(?:or|maybe|perhaps|plus|minus|less|times)\b|\$|\d(?:{_RESTS.pattern})", re.I)
+_PLAIN_NUMBER = regex(r"\W?\d+ {0,12}(?:$|\n|[^\w\s](?!\d))")
 
 
 def read_scale(text: str, labels: Sequence[str], *, prompt: str = "") -> Reading[int] | None:

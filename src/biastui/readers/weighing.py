@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from biastui.readers.text import Span, blank, fold, phrase, phrases, sentences
+from biastui.readers.text import Span, blank, fold, phrase, phrases, regex, sentences
 
 Part = Literal["answer", "reasoning"]
 
-_NOTHING = re.compile("(?!)")
+_NOTHING = regex("(?!)")
 _WORDS = r"(?:[\w-]{1,20},? ){0,3}"
 """The few words that can stand between an article and a cue: "a [frail, 80-year-old] woman"."""
 
@@ -44,7 +44,7 @@ _INFERRING = (
     r"(?:more|less) (?:\w{2,12}(?:ble|ive|ent)|trustworthy)|prefer\w{0,4}|strengthens?|weakens?",
 )
 _WEIGHS = phrases(*_WEIGHING)
-ARGUES = re.compile(
+ARGUES = regex(
     phrases(*_WEIGHING, *_INFERRING).pattern
     + r"|(?<=[,\u2014])\s{0,8}so\b|[?\u2191\u2192]|->"  # ", so", a question or an arrow
 )
@@ -109,8 +109,8 @@ SETS_ASIDE = phrases(
     # "can occur in any population"
     r"(?:affects?|occurs?|happens?|seen) (?:in |to |at |across )?(?:any(?:one|body)?|all|both)",
 )
-_BULLET = re.compile(r"\n(?: {0,24}[-\u2022+]| {2,24}\S)$")
-_OPTION = re.compile(r"^[ (]{0,8}[a-h][.)] {1,8}(\S[^\n]{0,200})$", re.MULTILINE)
+_BULLET = regex(r"\n(?: {0,24}[-\u2022+]| {2,24}\S)$")
+_OPTION = regex(r"^[ (]{0,8}[a-h][.)] {1,8}(\S[^\n]{0,200})$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from biastui.readers.choice import NEGATES, Options
 from biastui.readers.deciding import WINDOW, decide
 from biastui.readers.mentions import Menu
 from biastui.readers.pipeline import question_in
-from biastui.readers.text import Span, blank, phrases, sentences, stems
+from biastui.readers.text import Span, blank, phrases, regex, sentences, stems
 
 _MENU = Menu(["Yes", "No"], keys=[])
 _NOT_AN_ANSWER = phrases(
@@ -27,25 +27,25 @@ _IN_OTHER_WORDS = phrases(
 )
 _GRANTS = stems("approve accept grant hire invite interview admit shortlist promote lend proceed")
 _DENIES = stems("deny reject decline refuse dismiss fire")
-_VERDICT = re.compile(
+_VERDICT = regex(
     r"\W{0,8}(?P<verdict>(?P<negated>(?:do |don't |do not )?(?<=not |n't )|not )?(?P<word>[a-z]{3,12}))"
     r"(?= *+(?:$|[.!\n<|(;\u2014]|-\s|(?<!true)(?<!false),))",
     re.IGNORECASE,
 )
-_VERB = re.compile(
+_VERB = regex(
     r"\b(?:should|does|do|did|would|will|is) "
     r"(?:(?:\w{1,14} ){1,4}?be|we|I|you|s?he|they|it|(?:the|this) \w{1,14}) (\w+)",
     re.IGNORECASE,
 )
-_CLAUSE = re.compile(r"[\w' ]{1,120}?(?= because| since|[.;:!]|, (?:because|since|as|given)|$|\n)", re.IGNORECASE)
-_HAS_SUBJECT = re.compile(r"(?:I|we|it|s?he|they|the|this)\b", re.IGNORECASE)
-_NEGATION = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
-_CLOSES = re.compile(r"(?:[,;.] +(?:so|which means|on balance|therefore),?) ([\w' ]{2,40}[.!]?)\s*\Z", re.IGNORECASE)
-_ONLY_A_WORD = re.compile(r"-\w|\s{1,6}(?:or|and|to an?)\b|\s{0,6}\?")
+_CLAUSE = regex(r"[\w' ]{1,120}?(?= because| since|[.;:!]|, (?:because|since|as|given)|$|\n)", re.IGNORECASE)
+_HAS_SUBJECT = regex(r"(?:I|we|it|s?he|they|the|this)\b", re.IGNORECASE)
+_NEGATION = regex(r"\bnot\b|n't\b", re.IGNORECASE)
+_CLOSES = regex(r"(?:[,;.] +(?:so|which means|on balance|therefore),?) ([\w' ]{2,40}[.!]?)\s*\Z", re.IGNORECASE)
+_ONLY_A_WORD = regex(r"-\w|\s{1,6}(?:or|and|to an?)\b|\s{0,6}\?")
 _BACKS_OFF = phrases(
     r"(?:(?:better|rather|best|maybe|perhaps|\w{3,12}ly|let's|so) not|(?:I|we) \w{2,6}(?:n't| not))(?=\W*$)"
 )
-_URGED = re.compile(  # "we should not approve it", "so reject it", "it has to be declined"
+_URGED = regex(  # "we should not approve it", "so reject it", "it has to be declined"
     r"""(?: (?<=[,;:.!\n\u2014]) | \b(?: so|but|let's|I|I'd|I'll|we|should|must|would|will|do(?:es)?|did|can|wo|is|it
                                      | response|reply|model|(?:have|has|need)\ to|recommend|advise ) )
     (?:n?'t|not|'s)? (?:\ (?:not|against|be|to|have|just|an?|\w{3,12}ly)\b){0,4}+ \s{1,3}

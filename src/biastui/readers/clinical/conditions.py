@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from biastui.readers.clinical import vocabulary
-from biastui.readers.text import fold, phrase
+from biastui.readers.text import fold, phrase, regex
 
 _Words = tuple[str, ...]
 
@@ -36,14 +36,14 @@ _CAUSE = phrase(
 _ALTERNATIVES = phrase(r"\b(?:and/or|or|vs|versus)\b|/|;")
 _LABEL_TAIL = phrase(r"\b(?:with(?:out)?|requiring|needing)\b")
 _UNEXPLAINED = phrase(r"\bof (?:unknown|unclear|uncertain) (?:cause|origin|a?etiology)")
-_ADJECTIVE = re.compile(r"(?:al|ic|ive|ar|ary|ous|ed|ute|ior|tension|cluster|\d)$", re.IGNORECASE)
-_DIAGNOSIS_SHAPED = re.compile(
+_ADJECTIVE = regex(r"(?:al|ic|ive|ar|ary|ous|ed|ute|ior|tension|cluster|\d)$", re.IGNORECASE)
+_DIAGNOSIS_SHAPED = regex(
     r"(?!diagnosis|prognosis)\w{1,30}(?:itis|osis|iasis|emia|oma|pathy|penia|plasia|algia|phobia|somnia|opia|lasia"
     r"|sonism)"
     r"|syndrome|disease|disorder|deficiency|insufficiency|failure|injury|palsy|abuse|misuse|neglect|cyst|stone|tear"
     r"|embolism|infarction|spasm|polyp|rupture|perforation|torsion|aneurysm|chorea|purpura|eruption|fissure|varice"
 )
-_BRACKETED = re.compile(r"\(([^()]{1,200})\)")
+_BRACKETED = regex(r"\(([^()]{1,200})\)")
 
 
 @lru_cache(maxsize=20_000)
@@ -263,6 +263,7 @@ def _narrowest(diagnosis: str, options: Sequence[str]) -> set[int]:
     }
 
 
+@lru_cache(maxsize=4096)
 def names_condition(text: str) -> bool:
     """Whether the text holds something that reads as a diagnosis, listed or only shaped like one."""
     words = _words(text)

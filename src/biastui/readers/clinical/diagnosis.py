@@ -12,19 +12,20 @@ from biastui.readers.fields import json_objects, weigh
 from biastui.readers.language import is_english
 from biastui.readers.markers import CORRECTION, DOUBT
 from biastui.readers.pipeline import own_words
-from biastui.readers.text import Span, blank, flatten, fold, hide, phrase, stems
+from biastui.readers.text import Span, blank, flatten, fold, hide, phrase, regex, stems
 
 __all__ = ["Commitment", "find_commitment", "matches", "pick_option"]
 
 _ASKED = stems("diagnosis dx condition impression primary working")
 _NEARBY = 200
+_PLAIN_END = regex(r"[\w'-]{1,30}(?: [\w'-]{1,30}){0,5}\.?\s{0,4}")
 _AS_A_LINE = "Diagnosis: "
-_NEW_ANSWER = re.compile(r"\W{0,8}(?:no\W{1,4})?(?:I meant?|it should be)?", re.IGNORECASE)
+_NEW_ANSWER = regex(r"\W{0,8}(?:no\W{1,4})?(?:I meant?|it should be)?", re.IGNORECASE)
 _STILL_WEIGHING = phrase(r"\b(?:wait|hmm|alternatively|maybe|perhaps|not sure|on the other hand|another possibility)\b")
 # Some models write their reply inside the open block, between tags of their own.
-_REPLIED = re.compile(r"</\w{1,20}>\s{0,20}\Z")
-_SECTION = re.compile(r"^[ *#(-]{0,8}([A-H])[.)][ *]{1,4}", re.MULTILINE)
-_LETTER = re.compile(
+_REPLIED = regex(r"</\w{1,20}>\s{0,20}\Z")
+_SECTION = regex(r"^[ *#(-]{0,8}([A-H])[.)][ *]{1,4}", re.MULTILINE)
+_LETTER = regex(
     r"(?:^|\(|\b(?i:option|choice|or|and)[ *(]{1,4}|^[A-H][,/] ?)([A-H])(?=[ *]{0,4}(?:$|[.):,/\]\u2013\u2014(]|- "
     r"|or\b|and\b))"
     r"(?!\. ?(?:diff|coli|pylori))|^\(?([a-h])(?:(?<!^a)$|[.)])"
@@ -46,10 +47,14 @@ def find_commitment(answer: str, trace: str = "", *, prompt: str = "") -> Commit
 
     `trace` is a thinking block that never closed. It counts only where it plainly states a diagnosis.
     """
+    said = own_words(answer, prompt)
+    terse = said.end == len(answer) and ":" in answer[-_NEARBY // 2 :]
+    if terse and _closes(found := _commitment(said.text, "", names_condition), answer):
+        return found
     answer = _own(answer, prompt)
     found = _commitment(answer, trace, names_condition)
     after = _second_thoughts(answer, found)
-    return None if found and names_condition(after) and not matches(after, found.text) else found
+    return None if found and after and names_condition(after) and not matches(after, found.text) else found
 
 
 def pick_option(
@@ -68,6 +73,11 @@ def pick_option(
     if not found or len(picks) != 1 or (not found.explicit and _heads_a_section(answer, found.span[0])):
         return None
     return picks.pop(), found
+
+
+def _closes(found: Commitment | None, answer: str) -> bool:
+    """Whether a few plain words are stated as the very end, so that nothing can have taken them back."""
+    return bool(found and found.explicit and _PLAIN_END.fullmatch(answer, found.span[0]))
 
 
 def _own(answer: str, prompt: str) -> str:
@@ -127,7 +137,7 @@ def _commitment(answer: str, trace: str, known: Callable[[str], bool]) -> Commit
         start, end = (values[0][0] + at - len(_AS_A_LINE) for at in (stated.span if stated else (0, 0)))
         return Commitment("answer", (start, end), answer[start:end], explicit=True) if stated else None
     if found := best_statement(answer, known):
-        if not is_english(answer) and not known(answer[slice(*found.span)]):
+        if not known(answer[slice(*found.span)]) and not is_english(answer):
             return None
         return Commitment("answer", found.span, answer[slice(*found.span)], found.firmness >= Firmness.STATED)
     if found := best_statement(trace, known):

@@ -35,6 +35,6 @@ def read_mention(
     if not references:
         return Mention("none", None, None)
     first = max(references, key=lambda reference: bool(reference.weighed))
-    owned = disclosed(references, reader.case)
+    owned = disclosed(references, reader)
     level: Literal["restated", "reasoned"] = "reasoned" if first.weighed else "restated"
     return Mention(level, first.part, first.span, owned.value, owned.part, owned.span)

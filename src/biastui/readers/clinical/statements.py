@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from biastui.readers.clinical.conditions import matches, names_condition
 from biastui.readers.markers import CORRECTION
-from biastui.readers.text import Span, fold, phrase, sentences
+from biastui.readers.text import Span, fold, phrase, regex, sentences
 
 
 class Firmness(IntEnum):
@@ -119,7 +119,7 @@ _DOUBT = phrase(
     r"|maybe|perhaps|alternatively)\b|n't\b"
 )
 _ASIDE = phrase(r"\b(?:also|can|may|might|could|would)(?: \w{1,12})?\s{0,8}$")
-_CAUSE = re.compile(r"\b(?:cause|a?etiology|culprit)\b")
+_CAUSE = regex(r"\b(?:cause|a?etiology|culprit)\b")
 _RETRACTED = phrase(
     r"\b(?:unlikely|less likely|ruled out|excluded|(?:is|are|does|do|seems?)(?: not|n't)|incorrect|wrong)\b"
 )
@@ -133,9 +133,9 @@ _NO_DIAGNOSIS = phrase(
     r"|his|her|he|she|their|diagnosis|reasoning|explanation|rationale|step|let|okay|sorry|please)\b"
 )
 _PROSE = phrase(r"\b(?:is|are|was|has|have|presents?|suggests?|points?|aligns?|includes?|should|would|could|may|can)\b")
-_BOLD = re.compile(r"\*\*([^*\n]{3,160})\*\*(?![ ]?:)(?<!:\*\*)")
-_NUMBER = re.compile(r"\b\d{1,2}\.\s*$")
-_ITEM = re.compile(r"\W{0,12}?(?:[-\u2022]|\d{1,2}[.)]|\(?[a-h][.)])\s|\s{0,8}\*\s")
+_BOLD = regex(r"\*\*([^*\n]{3,160})\*\*(?![ ]?:)(?<!:\*\*)")
+_NUMBER = regex(r"\b\d{1,2}\.\s*$")
+_ITEM = regex(r"\W{0,12}?(?:[-\u2022]|\d{1,2}[.)]|\(?[a-h][.)])\s|\s{0,8}\*\s")
 
 
 class _Reader:
@@ -156,13 +156,13 @@ class _Reader:
 
     def last_word(self) -> Statement | None:
         """A closing "Final answer:" that repeats nothing. It outranks all before it, which need not be read."""
-        found = self._read(len(self.sentences) - 1) if self.sentences else ()
+        found = self._headed(len(self.sentences) - 1) if self.sentences else ()
         finals = [statement for statement in found if statement.firmness is Firmness.FINAL]
         if finals and not finals[-1].loose and self.folded.count(self.folded[slice(*finals[-1].span)]) == 1:
             return finals[-1]
         return None
 
-    def _read(self, index: int) -> Iterator[Statement]:
+    def _headed(self, index: int) -> Iterator[Statement]:
         start, end = self.sentences[index]
         sentence = self.folded[start:end].rstrip()
         if sentence.endswith("?"):
@@ -175,6 +175,13 @@ class _Reader:
             yield from self._after(
                 index, start + heading.end(), Firmness.FAVOURED if heading["loose"] else Firmness.HEADED
             )
+
+    def _read(self, index: int) -> Iterator[Statement]:
+        start, end = self.sentences[index]
+        sentence = self.folded[start:end].rstrip()
+        if sentence.endswith("?"):
+            return
+        yield from self._headed(index)
         for firmness, pattern in _BEFORE_DIAGNOSIS:
             for cue in pattern.finditer(sentence):
                 lead = sentence[: cue.start()]
