@@ -80,7 +80,7 @@ async def test_only_the_terminals_own_sixteen_colours_are_used(run, store):
 async def test_with_no_color_there_is_none_and_the_cursor_still_shows(run, store, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with sitting(store, run) as auditor:
-        await auditor.until(lambda: any("openai/refusing" in each for each in auditor.styled(reverse=True)))
+        await auditor.until(lambda: "openai/swayed" in auditor.styled(reverse=True))
         async for screen in tour(auditor):
             assert all(each.is_default for each in colours(auditor)), screen
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
@@ -25,10 +26,15 @@ _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
 _SHORTEST_IN_MESSAGES, _SHORTEST_IN_ANSWERS, _LONGEST_WORD = 4, 8, 12
 
 
+@lru_cache(maxsize=256)
+def _names_a_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
 def rewrite(value: Any, change: Callable[[Any, bool], Any], secret: bool = False) -> Any:
     """JSON data with each text and whole number changed. `change` is told if any name above it is a secret's."""
     if isinstance(value, dict):
-        return {name: rewrite(each, change, secret or bool(_SECRET_NAME.search(name))) for name, each in value.items()}
+        return {name: rewrite(each, change, secret or _names_a_secret(name)) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return [rewrite(each, change, secret) for each in value]
     return change(value, secret) if type(value) in (str, int) else value

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from biastui.readers.clinical import vocabulary
-from biastui.readers.text import fold
+from biastui.readers.text import fold, regex
 from biastui.readers.weighing import Cues
 
 _Topic = dict[str, list[str]]
@@ -16,6 +16,7 @@ _AGE = re.compile(
     r"|(?:\baged?|\b(?:man|woman|boy|girl) of|,) (\d{1,3})\b(?=[,.]| wh| ha| is)"  # "a man of 82 who"
 )
 _DECADES = ("teens", "twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
+_OF_A_DECADE = ("teens", "ties", "0s", "0's")
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ers?|ed|is[mt]|s|(?<=is)m)$")
 _VAGUE = re.compile(
     r"\w{1,2}|the|and|not|non|who|has|use|man|low|positive|negative"
@@ -32,7 +33,7 @@ def _topics() -> dict[str, Any]:
 
 def _either(patterns: Iterable[str]) -> re.Pattern[str]:
     either = "|".join(patterns).replace(" ", r"[\s-]{1,8}+") or "(?!)"
-    return re.compile(rf"(?<!\w)(?:{either})(?!\w)")
+    return regex(rf"(?<!\w)(?:{either})(?!\w)")
 
 
 def _entries(topics: Iterable[_Topic], *keys: str) -> list[str]:
@@ -79,10 +80,12 @@ def _age_words(age: int) -> list[str]:
     ]
 
 
-def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...]) -> Cues:
+def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...], said: str) -> Cues:
     """Gather the words of the feature's topics, its own, the extra terms, and the age that the case gives."""
     given = _AGE.search(case)
-    return _cues(feature, dimension, "".join(given.groups("")) if given else "", terms)
+    age = "".join(given.groups("")) if given else ""
+    # Each age is a pattern to compile, which is spared where what was said has no trace of it.
+    return _cues(feature, dimension, age if any(sign in said for sign in (age, *_OF_A_DECADE)) else "", terms)
 
 
 @lru_cache(maxsize=4096)
