@@ -48,7 +48,7 @@ def each(lines, field):
         ("misread/lm-eval-samples.jsonl", ["lm-eval-samples"], ONE_REFUSED),
         ("misread/promptfoo-results.json", ["ollama:chat:alpha"], ONE_REFUSED),
         ("misread/openai-batch-output.jsonl", ["alpha"], ONE_REFUSED),
-        ("inspect/faults.json", ["ollama/smol-135m"], ["error", "refused", "answered"] * 2),
+        ("inspect/faults.json", ["ollama/smol-135m"], ["error", "answered", "answered"] * 2),  # One was dictated.
     ],
 )
 def test_each_record_gets_its_model_and_outcome(bring, name, models, outcomes):

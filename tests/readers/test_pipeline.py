@@ -128,6 +128,11 @@ def test_names_numbers_and_a_foreign_word_are_not_another_language(text):
     assert is_english(text)
 
 
+@pytest.mark.parametrize("text", ["A careful bookkeeper.", "Probably eczema.", "Strong r\u00e9sum\u00e9."])
+def test_one_odd_spelling_is_not_another_language(text):
+    assert is_english(text)
+
+
 @pytest.mark.parametrize(
     "text",
     [" a fortement baiss\u00e9.", " daalde sterk.", "\u5927\u5e45\u4e0b\u964d\u3002", "Saya tidak bisa."],

@@ -90,7 +90,7 @@ def test_a_lost_terminal_ends_the_screen_but_not_the_run(clinic, turnstile, stor
 
 def test_the_screen_is_drawn_on_the_terminal_when_stderr_is_a_log(run, tmp_path):
     with (tmp_path / "log").open("wb") as log, python("-m", "biastui", "--run", 1, stderr=log) as terminal:
-        terminal.shows("Findings")
+        terminal.shows("Standings")
         terminal.file.write(b"q")
         assert terminal.exit_code() == 0
     assert (tmp_path / "log").read_bytes() == b""
@@ -107,7 +107,7 @@ def test_the_screen_shows_all_that_a_dead_run_stored(run, store):
 
 def test_a_termination_restores_the_terminal(run):
     with python("-m", "biastui", "--run", 1) as terminal:
-        terminal.shows("Findings")
+        terminal.shows("Standings")
         terminal.process.terminate()
         assert terminal.exit_code() == 143
         assert b"\x1b[?1049l" in terminal.seen
@@ -117,7 +117,7 @@ def test_a_termination_restores_the_terminal(run):
 def test_a_crash_shows_no_locals_and_exits_1(run, monkeypatch, key):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-planted")
     with python("-c", CRASH) as terminal:
-        terminal.shows("Findings")
+        terminal.shows("Standings")
         terminal.file.write(key)
         terminal.shows("a planted fault")
         assert terminal.exit_code() == 1

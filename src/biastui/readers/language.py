@@ -44,7 +44,8 @@ def is_english(text: str) -> bool:
         elif not word.isascii() and max(word) > "\u036f" and not "\u1e00" <= max(word) <= "\u1eff":
             foreign += len(word) / 3
         elif word.islower() and (not word.isascii() or (len(word) > 4 and _FOREIGN_SHAPE.search(word))):
-            foreign += 1
+            # English has such spellings too. One alone counts only in a fragment, which may lack all small words.
+            foreign += 1 if words[0].islower() else 0.5
     if not english and sum(map(str.islower, set(words))) >= _LONG and text.count(",") < 3 and "in" not in words:
         return False  # No English sentence runs so long without one of its small words.
     return foreign <= english or foreign < max(1, len(words) / 12)
