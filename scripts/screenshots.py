@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("audit", nargs="+", help="the options of a silent-bias audit")
     arguments = parser.parse_args()
     with biastui([*arguments.audit, "--store", arguments.store], 100, 30) as terminal:
-        if "done" not in terminal.wait_for(r"✓ done|╰ \w.{40}[\s\S]*Standings"):
+        if "done" not in terminal.wait_for(r"✓ done|╰ \w.{10}[\s\S]*Standings"):
             terminal.picture("live")
         terminal.wait_for("✓ done")
         terminal.resize(160, 42)
