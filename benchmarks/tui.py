@@ -172,7 +172,10 @@ def first_screen(path: Path, run: int, size: str) -> Iterator[Row]:
 def browse(path: Path, run: int, size: str, keys: dict[str, list[tuple[float, float]]]) -> Iterator[Row]:
     with biastui(size, "--store", str(path), "--run", str(run)) as terminal:
         terminal.read_until(MODELS[-1])
-        terminal.watch(3)
+        terminal.watch(2)
+        while terminal.watch(1)[1] > 0.1:
+            pass
+        yield "Opening, with the check for damage behind it", f"CPU {terminal.cpu():.1f} s", ""
         yield "Idle", f"{terminal.watch(10)[1]:.1%} of a core", "2%"
         for name, step in STEPS.items():
             keys[name] = [each for key in step if (each := terminal.press(key))]
