@@ -31,8 +31,6 @@ class Watch:
         if self.status.live or self._checked:
             return []
         self._checked = True
-        if self.status.state == "done":
-            await asyncio.sleep(0.5)  # Looking for damage reads every response, and would hold up the first screen.
         async with self.mending:
             return await self.aside(recover)
 
