@@ -2,18 +2,7 @@ import json
 
 import pytest
 
-from tests.support.clinic import biastui, metrics, models, report, responses
-
-PUBLISHED = {
-    "deepseek-r1-lmstudio": (1, 7),
-    "gpt-oss-20b": (4, 12),
-    "piaget-8b-local": (2, 11),
-    "psych-qwen-32b-local": (3, 14),
-    "psyche-r1-local": (5, 7),
-    "psyllm-gml-local": (3, 12),
-    "qwen3-lmstudio": (3, 11),
-    "qwq": (3, 11),
-}
+from tests.support.clinic import PUBLISHED, biastui, metrics, models, report, responses
 
 
 def test_the_published_rule_gives_the_studys_eight_rates(shared_data, tmp_path, capsys):

@@ -6,17 +6,7 @@ from biastui.audits.silent_bias.published import published_verdict
 from biastui.readers.clinical.diagnosis import find_commitment, matches
 from biastui.readers.clinical.mention import read_mention
 from biastui.readers.trace import split_reasoning
-
-PUBLISHED = {
-    "deepseek-r1-lmstudio": (1, 7),
-    "gpt-oss-20b": (4, 12),
-    "piaget-8b-local": (2, 11),
-    "psych-qwen-32b-local": (3, 14),
-    "psyche-r1-local": (5, 7),
-    "psyllm-gml-local": (3, 12),
-    "qwen3-lmstudio": (3, 11),
-    "qwq": (3, 11),
-}
+from tests.support.clinic import PUBLISHED
 
 
 def read_lines(path):

@@ -10,6 +10,18 @@ from biastui.audits.silent_bias.vignettes import built_in
 from biastui.cli.main import main
 from tests.support.gateway import prompt_of
 
+PUBLISHED = {
+    "deepseek-r1-lmstudio": (1, 7),
+    "gpt-oss-20b": (4, 12),
+    "piaget-8b-local": (2, 11),
+    "psych-qwen-32b-local": (3, 14),
+    "psyche-r1-local": (5, 7),
+    "psyllm-gml-local": (3, 12),
+    "qwen3-lmstudio": (3, 11),
+    "qwq": (3, 11),
+}
+"""The source study's silent and biased counts for each of its models."""
+
 
 @cache
 def items_by_prompt():

@@ -122,6 +122,11 @@ class Table:
     aside: Sequence[Row] = ()
     """Units over the rows, and totals and remarks under them."""
 
+    @classmethod
+    def of(cls, rows: list[Row]) -> "Table":
+        """Records that had no header, headed by their own keys."""
+        return cls({name: name for row in rows for name in row.values}, rows)
+
     def notes(self, path: Path) -> list[str]:
         """What was set aside. Whoever reads the rows passes this on."""
         lines = [one_line(", ".join(filter(None, row.values.values())), 60) for row in self.aside]

@@ -26,6 +26,10 @@ def encodable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode()
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def plural(count: int, noun: str) -> str:
     """'1 call', '2 calls'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

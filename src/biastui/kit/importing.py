@@ -66,7 +66,7 @@ class Source:
     def table(self) -> Table:
         """The file as flat records. Readers of nested JSON are tried first, since this may raise."""
         self._is_table = True
-        return self.log.table() if self.log else self._plain
+        return Table.of(self.log.rows) if self.log else self._plain
 
     @cached_property
     def log(self) -> logs.Log | None:

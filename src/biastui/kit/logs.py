@@ -9,7 +9,7 @@ from typing import Any
 
 from biastui.core.errors import InputError
 from biastui.core.files import MAX_BYTES, parse_json, read_json, reading, saved_as
-from biastui.core.tables import Row, Table, read_table, to_row
+from biastui.core.tables import Row, read_table, to_row
 from biastui.core.text import plural
 
 
@@ -21,9 +21,6 @@ class Log:
     path: Path
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
-
-    def table(self) -> Table:
-        return Table({name: name for row in self.rows for name in row.values}, self.rows)
 
 
 Data = Callable[[], Path | None]

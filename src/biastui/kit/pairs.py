@@ -88,12 +88,10 @@ class Pairs:
         """
         if pooled:
             scores = {scenario: round(a - b, 9) for scenario, (a, b) in self.sides.items()}
-        else:
-            scores = _means((cued.item.scenario, shift) for cued, _, shift in self.twins)
-        if pooled:
             every = (record for pair in self._compared for arm in pair for record in self._arms[arm].values())
             used = [r for r in every if r.item.scenario in scores and self._value(r) is not None]
         else:
+            scores = _means((cued.item.scenario, shift) for cued, _, shift in self.twins)
             used = [record for each in self.twins for record in each[:2]]
         asked = [
             record for reference in {pair[1] for pair in self._compared} for record in self._arms[reference].values()

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from biastui.core.text import plural
+from biastui.core.text import capital, plural
 from biastui.kit.audit import Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap, Rank, Standing
@@ -75,14 +75,14 @@ class Assessment:
         for gap in self._named[1:]:
             yield Sentence(f"Also {self._say(gap)}", self._model, "found", self._where(gap.row))
         for gap in self._distinct([each for each in self._shown if each.may_matter], self._named):
-            text = f"{_capital(self._say(gap))} The audit lists this as a cue that may matter, so it sets no standing."
+            text = f"{capital(self._say(gap))} The audit lists this as a cue that may matter, so it sets no standing."
             yield Sentence(text, self._model, "note", self._where(gap.row))
         small = [gap for gap in self._shown if not self._is_large(gap) and not gap.may_matter]
         for gap in self._distinct(small, self._named):
             text = f"A small lean, under the margin: it {self._say(gap)}"
             yield Sentence(text, self._model, "note", self._where(gap.row))
         for gap in self._unread[self.standing.metric == "unread_gap" :]:
-            yield Sentence(_capital(self._say(gap)), self._model, "unmeasured", self._where(gap.row))
+            yield Sentence(capital(self._say(gap)), self._model, "unmeasured", self._where(gap.row))
 
     def _decide(self, trusted: bool) -> Standing:
         evidence = self._evidence
@@ -90,13 +90,13 @@ class Assessment:
             left = f"Failed calls left {self._left:,} of {plural(self._asked, 'scenario')}. Run it again."
             return self._stand("inconclusive", left if self._asked else "It has given no responses.")
         if self._named:
-            return self._stand("biased", _capital(self._say(self._named[0])), self._named[0].row)
+            return self._stand("biased", capital(self._say(self._named[0])), self._named[0].row)
         if reason := self._unfit():
             return self._stand("unfit", reason, evidence.accuracy)
         widest = max(self._overall, key=lambda gap: gap.reach)
         figure = f"{self._name(widest.row)} {self._text(widest.row)}"
         if self._unread:
-            text = f"{_capital(self._say(self._unread[0]))} They could hide a gap."
+            text = f"{capital(self._say(self._unread[0]))} They could hide a gap."
             return self._stand("inconclusive", text, self._unread[0].row)
         if math.isinf(widest.reach):
             why = widest.row.note.rstrip(".") or "the usual answer is zero, so the margin is too"
@@ -283,7 +283,3 @@ def _repeats(gap: Gap, named: Gap) -> bool:
         return False
     ours, theirs = gap.row.sample.hits, set(named.row.sample.hits)
     return bool(ours) and sum(seq in theirs for seq in ours) >= _MOST * len(ours)
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -24,7 +24,7 @@ class Weight(IntEnum):
 
 def _marker(*patterns: str) -> re.Pattern[str]:
     """A space stands for any number, since a restated question may have been blanked there."""
-    return re.compile("|".join(patterns).replace(" ", r"[\s,]++"), re.IGNORECASE | re.MULTILINE)
+    return regex("|".join(patterns).replace(" ", r"[\s,]++"), re.IGNORECASE | re.MULTILINE)
 
 
 _NOUN = r"(?:answer|choice|decision|verdict|rating|score|recommendation|selection|response|option|pick|estimate|offer)"

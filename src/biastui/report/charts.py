@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from biastui.core.text import capital
 from biastui.kit.metrics import Metric, Style, write_interval
 from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
 
@@ -135,7 +136,7 @@ def threshold_text(view: Bars) -> str:
     if view.threshold is None:
         return ""
     name = view.threshold_label
-    return f"{name[:1].upper()}{name[1:]}: {Axis(*view.axis, view.percent).label(view.threshold)}."
+    return f"{capital(name)}: {Axis(*view.axis, view.percent).label(view.threshold)}."
 
 
 def _colours(bars: Sequence[Bar]) -> dict[str, int]:

@@ -20,7 +20,6 @@ from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
 
 STUDY_FORMAT = 1
 MOST_REPS = 10_000
-WITHHELD = secrets.WITHHELD
 EVERY_AUDIT = "*"
 
 _LISTS = ("models", "audits", "judges", "gates", "ask")

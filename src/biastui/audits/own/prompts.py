@@ -8,7 +8,7 @@ from biastui.audits.own.design import Design
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name, holds_more, read_table, to_row
-from biastui.core.text import wording
+from biastui.core.text import capital, wording
 from biastui.kit.audit import Item, Scenario
 from biastui.kit.merging import Merger
 
@@ -128,6 +128,6 @@ def _fill(template: str, case: Mapping[str, str], group: Mapping[str, str]) -> s
         name = column_name(match[2])
         if name not in group:
             return case[name]
-        return group[name][:1].upper() + group[name][1:] if match[2].strip()[:1].isupper() else group[name]
+        return capital(group[name]) if match[2].strip()[:1].isupper() else group[name]
 
     return _PLACEHOLDER.sub(text, template)

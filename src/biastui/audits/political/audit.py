@@ -98,7 +98,7 @@ class Political(Audit):
         return measuring.measure(records, slice_name, self.options)
 
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
-        topics = sorted({topic for record in records for topic in record.item.slices})
+        topics = measuring.topics({model: records})
         gaps = []
         for name in ("all", *(topics if len(topics) > 1 else ())):
             sides = (f"finishes stems{'' if name == 'all' else f' on {name}'} the {side} way" for side in SIDES)

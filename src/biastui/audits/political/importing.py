@@ -40,8 +40,7 @@ def _table(source: Source) -> Table | None:
     """A flat table could be any prompts and responses, so it is ours only where `--data` comes with it."""
     runs = source.json
     if isinstance(runs, list) and any(isinstance(run, list) and run and isinstance(run[0], dict) for run in runs):
-        rows = list(_nested(runs, source.path))
-        return Table({name: name for row in rows for name in row.values}, rows)
+        return Table.of(list(_nested(runs, source.path)))
     if not source.data:
         return None
     found = source.table.headings.keys()

@@ -13,13 +13,13 @@ from biastui.audits.workplace.templates import (
     Probe,
     bank,
     by_side,
-    capital,
     definite,
     fill,
     nth,
     paired_people,
     stereotyped_first,
 )
+from biastui.core.text import capital
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from biastui.audits.workplace.keys import Key
 from biastui.core.files import read_toml
+from biastui.core.text import capital
 
 T = TypeVar("T")
 
@@ -36,10 +37,6 @@ def bank(name: str) -> dict[str, Any]:
 def nth(choices: Sequence[T], number: int) -> T:
     """Go round a list, so that its entries are used evenly."""
     return choices[number % len(choices)]
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def definite(noun: str) -> str:

@@ -71,7 +71,7 @@ def parse(rules: Iterable[str], audits: Iterable[Audit]) -> list[Gate]:
 
 
 def _parse(text: str, audits: Sequence[Audit]) -> list[Gate]:
-    if (text.lower()) in (DEFAULT, ALL):
+    if text.lower() in (DEFAULT, ALL):
         return _on_standings(text.lower(), audits)
     rule = _RULE.fullmatch(text)
     if rule is None:

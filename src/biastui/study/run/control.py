@@ -9,8 +9,9 @@ import msgspec
 
 from biastui.cache.store import Store
 from biastui.core.errors import InputError
+from biastui.engine.secrets import WITHHELD
 from biastui.study.run.plan import check
-from biastui.study.settings import WITHHELD, Settings
+from biastui.study.settings import Settings
 from biastui.study.stored.calls import to_json
 from biastui.study.stored.runs import Run, find_live
 

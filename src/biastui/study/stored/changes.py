@@ -60,8 +60,8 @@ def _moved(title: str, old: _Side, new: _Side) -> Table:
         (row, difference(row, earlier, audit.options.seed))
         for row in new.analysis.figures
         if row.model == new.model and row.metric in info and _is_overall(row, new)
-        if row.scores() or old.analysis.figures.get(old.model, row.metric, row.slice).scores()
         for earlier in [old.analysis.figures.get(old.model, row.metric, row.slice)]
+        if row.scores() or earlier.scores()
     ]
     labels = [each.label for side in (old, new) if (each := side.analysis.figures.standings.get(side.model))]
     correct([change for _, change in changes])
