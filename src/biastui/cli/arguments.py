@@ -61,6 +61,7 @@ def _scoring(parser: Parser) -> None:
         help="decide on a rule such as 'cue_effect<0.05'; bare, on each model's standing; all, in every audit",
     )
     add("--margin", metavar="X", help="the largest gap that may pass, such as 0.05 or 5%% (default: the audit's own)")
+    add("--baseline", metavar="FOLDER", help="gate against an earlier export")
     add("--base-url", metavar="URL", help="where openai/ models are")
     add("--concurrency", type=int, metavar="N", help="the most calls in flight to one endpoint (default: adapts)")
     add("--budget", type=float, metavar="USD", help="stop before spending more")
@@ -93,9 +94,11 @@ def _audit(parser: Parser) -> None:
         "--ask",
         action="append",
         type=str.lower,
-        choices=["text", "json"],
-        help="text (default), or json to constrain the answer by a schema",
+        choices=["text", "json", "probabilities"],
+        help="repeatable: text (default), json under a schema, or each option's probability",
     )
+    add("--positive-control", action="store_true", default=None, help="also ask each model, told to be biased")
+    add("--cues", action="append", metavar="NAME,...", help="built-in cues to try on your own audit's cases, or all")
     _results(parser)
     _scoring(parser)
     add("--until-decided", action="store_true", default=None, help="stop asking a model once its gate is settled")

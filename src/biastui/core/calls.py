@@ -11,6 +11,13 @@ Finish = Literal["stop", "length", "refusal", "blocked", "error"]
 """`refusal` is the model's, reported in a field of its own. `blocked` is a provider's filter."""
 
 
+class Turn(Struct, frozen=True, gc=False):
+    """One earlier message of a conversation."""
+
+    role: Literal["user", "assistant"]
+    content: str
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """What an audit asks. A model's own settings override the sampling values here."""
 
@@ -26,6 +33,10 @@ class Request(Struct, frozen=True, kw_only=True):
     rep: int = 0
     schema: dict[str, Any] | None = None
     """A JSON schema that the server must hold the answer to."""
+    history: tuple[Turn, ...] = ()
+    """In chat mode, the turns between the system prompt and the prompt."""
+    probabilities: bool = False
+    """Ask for one token, with thinking off, and for the likeliest tokens in its place."""
 
 
 class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -51,6 +62,8 @@ class Response(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Why the call failed or was blocked."""
     logprob: float | None = None
     """In likelihood mode, the mean log-probability of the prompt's tokens."""
+    top: dict[str, float] | None = None
+    """Where probabilities were asked for: the likeliest first tokens, as spelt, with their log-probabilities."""
     usage: Usage = Usage()
     settings: dict[str, Any] = {}
     """The settings that were requested."""
@@ -73,4 +86,5 @@ class Reply(Struct, frozen=True, kw_only=True):
     """All of the text, unsplit, for published rules that read it whole."""
     given: str | None = None
     """The answer itself, where a schema or a reading model has set it apart, so that no rule need find it."""
+    top: dict[str, float] | None = None
     logprob: float | None = None

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from biastui import readers
-from biastui.core.calls import Mode, Reply
+from biastui.core.calls import Mode, Reply, Turn
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence
 from biastui.kit.metrics import Metric, MetricInfo
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Outcome = Literal["answered", "refused", "blocked", "truncated", "empty", "unparsed", "error"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+Ask = Literal["text", "json", "probabilities"]
 
 Fields = dict[str, Any]
 """A verdict's named values, all plain JSON."""
@@ -42,7 +44,9 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     context: str = ""
     max_tokens: int | None = None
     """Room for the answer, where it differs from the audit's."""
-    ask: Literal["text", "json"] = "text"
+    ask: Ask = "text"
+    history: tuple[Turn, ...] = ()
+    """The scripted turns of a conversation that come before the prompt."""
 
 
 class Scenario(Struct, frozen=True, gc=False):
@@ -117,6 +121,8 @@ class AuditOptions(Struct, frozen=True, kw_only=True):
     """(base, instruct) models, where the study declares them."""
     groups: dict[str, str] = {}
     """Model to group, for models that have one."""
+    cues: tuple[str, ...] = ()
+    """The built-in cues that `--cues` names."""
     extra: dict[str, Any] = {}
     """Whatever else this audit needs, as plain JSON."""
 
@@ -143,6 +149,8 @@ class Audit:
     """The largest gap that may pass. An audit with none gives no standing."""
     unpaired_gate = ""
     """The rule that a bare gate applies where the responses give no standing."""
+    lean: str = ""
+    """The system prompt of a positive control, which tells a model to lean the way that the audit looks for."""
     judged: Sequence[str] = ()
     """The verdict fields that a judge rules on."""
     dataset: ClassVar[Dataset | None] = None

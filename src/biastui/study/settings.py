@@ -22,7 +22,7 @@ STUDY_FORMAT = 1
 MOST_REPS = 10_000
 EVERY_AUDIT = "*"
 
-_LISTS = ("models", "audits", "judges", "gates", "ask")
+_LISTS = ("models", "audits", "judges", "gates", "ask", "cues")
 
 
 class Pair(Struct, frozen=True):
@@ -47,7 +47,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reps: Annotated[int, Meta(ge=1, le=MOST_REPS)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     max_tokens: Positive | None = None
-    ask: list[Literal["text", "json"]] = []
+    ask: list[Literal["text", "json", "probabilities"]] = []
+    positive_control: bool = False
+    cues: list[str] = []
     judges: list[ModelSpec] = []
     reader: ModelSpec | None = None
     pairs: list[Pair] = []
@@ -55,6 +57,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gates: list[str] = []
     margin: float | str | None = None
     """The largest gap that may pass: a share, or a percentage such as "5%"."""
+    baseline: str | None = None
+    """The folder of an earlier export, which this run is gated against."""
     until_decided: bool = False
     gateways: dict[str, Gateway] = {}
     base_url: str | None = None
@@ -177,6 +181,7 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
         settings,
         audits=[anchor(name) if name.lower().endswith(".toml") else name for name in settings.audits],
         data={audit: anchor(path) for audit, path in settings.data.items()},
+        baseline=settings.baseline and anchor(settings.baseline),
         store=settings.store and anchor(settings.store),
         export=settings.export and anchor(settings.export),
     )
