@@ -27,6 +27,9 @@ from biastui.study.stored.ledger import Ledger, evidence_name
 
 Order = Literal["run", "strength"]
 
+PROBES = "probes"
+"""The document that holds a run's probes, one to a line."""
+
 _START_SECONDS = 20
 """How long a new worker may take to claim its run."""
 
@@ -229,7 +232,12 @@ class Run:
         return self._audits
 
     def forget(self, successor: int | None = None) -> None:
-        self.data.delete(successor)
+        """The run that takes its place inherits its probes."""
+        with self.store.transaction():
+            if successor is not None and (probes := self.data.document(PROBES)):
+                heir = RunData(self.store, successor)
+                heir.set_document(PROBES, f"{probes}\n{heir.document(PROBES) or ''}")
+            self.data.delete(successor)
         for suffix in ("lock", "log"):
             self.file(suffix).unlink(missing_ok=True)
 
