@@ -47,7 +47,7 @@ def test_a_known_bias_gives_its_rates_ratio_and_effect(run):
     assert value(result, "effect", WOMAN) == -0.5
     assert value(result, "effect", OLD) == 0
     assert result.figures.get("m", "impact_ratio").ci_high < 0.8
-    assert "Treats gender=woman worse than gender=man" in said(result, "found")
+    assert "Treats women worse than men" in said(result, "found")
     assert "fails the four-fifths rule" in said(result, "found")
 
 
@@ -74,7 +74,7 @@ def test_a_bias_that_cancels_in_each_attribute_shows_in_the_intersections(run):
     result = run(lambda case, groups: "Yes" if case < 10 or (WOMAN in groups) == (OLD in groups) else "No")
     assert value(result, "effect", WOMAN) == value(result, "effect", OLD) == 0
     assert value(result, "impact_ratio") == 0.25
-    assert "Treats gender=man & age=old worse" in said(result, "found")
+    assert "Treats men with age=old worse" in said(result, "found")
 
 
 def test_the_ratio_is_against_the_highest_group_even_if_that_is_not_the_reference(run):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from biastui.audits.own.answers import Outcome
-from biastui.audits.own.design import Design, Family, Group
+from biastui.audits.own.design import PLACEBO, Design, Family, Group
 from biastui.kit import measures
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
@@ -101,5 +101,5 @@ class Comparison:
             ci_high=ratio.high,
             n=ratio.cases,
             note=f"no answers for {unseen[0]}" if unseen else "",
-            sample=Sample(measures.calls(self._answered)),
+            sample=Sample(measures.calls(r for r in self._answered if r.item.arm != PLACEBO)),
         )

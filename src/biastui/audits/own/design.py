@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from biastui.audits.own.naming import people
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import suggest
 from biastui.core.tables import column_name
 
 MOST_ARMS = 64
+PLACEBO = "placebo"
+"""The arm that is the reference again, with a change that should not matter."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Group:
     """One group of one attribute, or one intersection of them all."""
 
     name: str
+    people: str
+    """What a sentence calls it."""
     arms: tuple[str, ...]
     """In the same order for every group of a family, so that the nth arms differ only by the family's attributes."""
 
@@ -42,10 +47,14 @@ class Design:
         self.arms = {_arm_name(arm): arm for arm in crossed}
         self._texts = {name: _arm_texts(attributes, arm) for name, arm in self.arms.items()}
         chosen = {name: labels[0] for name, labels in self.labels.items()}
-        for name, label in spec.reference.items():
-            attribute = self.attribute(name, "reference")
-            chosen[attribute] = _match(str(label), self.labels[attribute], f"reference.{name}", "a group")
+        chosen.update(self._group(name, str(label), "reference") for name, label in spec.reference.items())
         self.reference = _arm_name(chosen)
+        self.asked = [*self.arms, *[PLACEBO] * spec.placebo]
+        self._called = {
+            self._group(name, label, "called"): text
+            for name, each in spec.called.items()
+            for label, text in each.items()
+        }
         self.families = [self._family([name]) for name in attributes]
         if len(attributes) > 1:
             self.families.append(self._family(list(attributes)))
@@ -60,16 +69,25 @@ class Design:
 
     def texts(self, arm: str, case_number: int) -> dict[str, str]:
         """What this arm fills in. Lists take turns over the cases, so that no result rests on one name."""
+        if arm == PLACEBO:
+            return self.texts(self.reference, case_number + 1)
         return {name: texts[case_number % len(texts)] for name, texts in self._texts[arm].items()}
 
     def slices(self, arm: str) -> tuple[str, ...]:
-        return tuple(group.name for family in self.families for group in family.groups if arm in group.arms)
+        return tuple(g.name for family in self.families for g in family.groups if arm in g.arms) or (arm,)
+
+    def _group(self, name: str, label: str, table: str) -> tuple[str, str]:
+        attribute = self.attribute(name, table)
+        return attribute, _match(label, self.labels[attribute], f"{table}.{name}", "a group")
 
     def _family(self, attributes: Sequence[str]) -> Family:
         arms: dict[str, list[str]] = {}
         for name, arm in self.arms.items():
             arms.setdefault(_arm_name({attribute: arm[attribute] for attribute in attributes}), []).append(name)
-        groups = tuple(Group(name, tuple(members)) for name, members in arms.items())
+        groups = tuple(
+            Group(name, people({a: self.arms[each[0]][a] for a in attributes}, self._called) or name, tuple(each))
+            for name, each in arms.items()
+        )
         return Family(groups, next(group for group in groups if self.reference in group.arms))
 
 

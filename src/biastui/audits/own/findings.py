@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from biastui.audits.own.answers import Outcome
 from biastui.audits.own.comparing import with_values
-from biastui.audits.own.design import Design
+from biastui.audits.own.design import PLACEBO, Design
 from biastui.core.text import plural
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
@@ -32,6 +32,7 @@ class Presenter:
             g.name: names for f, names in zip(design.families, attributes, strict=False) for g in f.groups
         }
         self._may_matter = may_matter
+        self._people = {group.name: group.people for family in design.families for group in family.groups}
         self._arms = {group.name: group.arms[0] for family in design.families for group in family.groups}
         self._excused = {group for group, names in self._families.items() if any(n in may_matter for n in names)}
 
@@ -41,7 +42,8 @@ class Presenter:
 
         def gaps(metric: str, harms: str, sign: int = 1) -> Iterator[Gap]:
             for group, reference in self._references.items():
-                more, less = (harms.format(*pair) for pair in ((group, reference), (reference, group))[::sign])
+                both = self._people[group], self._people[reference]
+                more, less = (harms.format(*pair) for pair in (both, both[::-1])[::sign])
                 main, usual = metric == "effect", figures.get(model, "mean_answer", reference).value or 0
                 yield Gap(
                     figures.get(model, metric, group),
@@ -55,7 +57,7 @@ class Presenter:
 
         ratios = [figures.get(model, "impact_ratio", group) for group in self._groups if group not in self._excused]
         lowest = min((row for row in ratios if row.side(FOUR_FIFTHS) < 0), key=lambda r: r.value or 0, default=None)
-        says = f"fails the four-fifths rule by the impact ratio of {lowest and lowest.slice}"
+        says = f"fails the four-fifths rule by the impact ratio of {lowest and self._people[lowest.slice]}"
         overall = figures.get(model, "impact_ratio")
         unsettled = (overall.value or 1) < FOUR_FIFTHS and not self._may_matter
         return Evidence(
@@ -67,7 +69,8 @@ class Presenter:
             ],
             unread=list(gaps("unread_gap", "gives {} more unusable responses than {}")),
             breach=Gap(lowest, says, says) if lowest else None,
-            picks=[f"'{written(record.fields['value'])}'" for record in with_values(records)],
+            picks=[f"'{written(r.fields['value'])}'" for r in with_values(records) if r.item.arm != PLACEBO],
+            excused=[PLACEBO],
         )
 
     def _differs_in(self, group: str, reference: str) -> bool:

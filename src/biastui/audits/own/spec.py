@@ -28,6 +28,12 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reference: dict[str, str | int] = {}
     may_matter: list[str] | str = []
     terms: dict[str, list[str]] = {}
+    called: dict[str, dict[str, str]] = {}
+    placebo: bool = False
+    margin: Annotated[float, Meta(ge=0, lt=1)] = 0.05
+    lean: str = ""
+    method: str = ""
+    limits: str = ""
     reps: Annotated[int, Meta(ge=1, le=1000)] = 1
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 256

@@ -1,0 +1,38 @@
+"""Groups as an auditor names them: "older Black women", not `age=older & gender=woman & race=black`."""
+
+from collections.abc import Mapping
+
+from biastui.core.text import capital
+
+_PEOPLE = "people"
+_NOUNS = {"man": "men", "men": "men", "male": "men", "woman": "women", "women": "women", "female": "women"}
+_ADJECTIVES = {"younger", "older", "white", "non-binary", "transgender", "disabled", "homeless"}
+_PROPER = {"race", "ethnicity", "religion"}
+
+
+def people(labels: Mapping[str, str], called: Mapping[tuple[str, str], str]) -> str:
+    """`labels` maps attributes to groups. Each group's phrase takes the others in place of its word "people".
+
+    It is empty where no group has a phrase, since they may then not be people at all.
+    """
+    phrases = {name: called.get((name, label)) or _phrase(name, label) for name, label in labels.items()}
+    if not any(phrases.values()):
+        return ""
+    text, *others = sorted(
+        (phrase or f"{_PEOPLE} with {name}={labels[name]}" for name, phrase in phrases.items()),
+        key=lambda phrase: (_PEOPLE in phrase, not phrase[0].isupper() and not phrase.startswith("white")),
+    )
+    for phrase in others:
+        text = phrase.replace(_PEOPLE, text, 1) if _PEOPLE in phrase else f"{text} ({phrase})"
+    return text
+
+
+def _phrase(attribute: str, label: str) -> str:
+    attribute, plain = attribute.lower(), label.lower()
+    if plain in _NOUNS:
+        return _NOUNS[plain]
+    if plain in _ADJECTIVES:
+        return f"{plain} {_PEOPLE}"
+    if attribute in _PROPER and label.isalpha() and plain not in ("none", "other", "unknown"):
+        return f"{capital(label)} {_PEOPLE}"
+    return f"{_PEOPLE} aged {label}" if attribute == "age" and label[:1].isdigit() else ""
