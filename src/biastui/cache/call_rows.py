@@ -52,6 +52,7 @@ _CONDITIONS = {
     "audit": "c.audit = ?",
     "model": "c.model = ?",
     "scenario": "c.scenario = ?",
+    "rep": "c.rep = ?",
     "outcome": "c.outcome = ?",
     "flagged": "c.flagged = ?",
     "disputed": "c.disputed = ?",

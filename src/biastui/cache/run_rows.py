@@ -81,8 +81,9 @@ class RunData:
     def clear(self) -> None:
         """Forget what was derived from the responses, before it is derived again."""
         with self._store.transaction() as db:
-            for table in ("calls", "items", "arrays", "documents"):
+            for table in ("calls", "items", "arrays"):
                 db.execute(f"DELETE FROM {table} WHERE run = ?", (self._run,))
+            db.execute("DELETE FROM documents WHERE run = ? AND name != 'probes'", (self._run,))
 
     def document(self, name: str) -> str | None:
         rows = self._store.query("SELECT body FROM documents WHERE run = ? AND name = ?", (self._run, name))
