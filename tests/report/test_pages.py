@@ -61,7 +61,7 @@ def test_markdown_has_every_finding_and_table_of_the_results(run, folder):
     text = html.unescape(as_html((folder / "report.md").read_text("utf-8")))
     [section] = run.results().sections
     assert all(sentence.text in text for sentence in section.sentences)
-    assert all(f"<h3>{view.title}</h3>\n<table>" in text for view in section.views)
+    assert all(re.search(f"<h3>{re.escape(view.title)}</h3>\n<(table|pre)>", text) for view in section.views)
 
 
 def test_an_example_marks_the_cue_in_both_prompts_and_the_deciding_words(store, tmp_path):

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace as changed
+
+from biastui.kit import words
 from biastui.kit.gaps import Gap, Standing
-from biastui.kit.metrics import Metric, MetricInfo, write_interval, write_value
+from biastui.kit.metrics import Metric, MetricInfo, write_amount, write_interval, write_value
 from biastui.kit.views import Bar, Bars, Cell, Table, Tone, View, Where
 from biastui.stats.significance import holm
 
 _PLAIN = MetricInfo("", "", "number")
+_MOST_GAPS = 60
 
 Key = tuple[str, str, str]
 """A model, a metric and a slice."""
@@ -157,6 +161,7 @@ class Figures:
             high=row.ci_high,
             series=series,
             where=cell.where,
+            tone=cell.tone,
         )
 
     def table(
@@ -174,13 +179,14 @@ class Figures:
         A slice that is mapped to a label need be no group of responses, so its label opens as the row's first figure.
         """
         shown = [Column(each) if isinstance(each, str) else each for each in columns]
+        labels = words.groups(slices)
 
         def row(who: str, name: str) -> list[Cell]:
             cells = [(column.cell or self.cell)(*column.key(who, name)) for column in shown]
             if isinstance(slices, Mapping):
                 cells.insert(0, Cell(slices[name], where=cells[0].where))
             elif slices:
-                cells.insert(0, Cell(name, where=Where(audit=self.audit, model=who, slice=name)))
+                cells.insert(0, Cell(labels[name], where=Where(audit=self.audit, model=who, slice=name)))
             return cells if model else [self.name(who), *cells]
 
         titles = [each.title or self.info.get(each.metric, _PLAIN).label or each.metric for each in shown]
@@ -194,13 +200,51 @@ class Figures:
         """
         several, style = len(self.models) > 1, self.info[metric].style
         bars = [
-            self.bar(model, metric, name or "all", label=name, series=model if name and several else "")
-            for name in slices or [""]
+            self.bar(model, metric, name or "all", label=label, series=model if name and several else "")
+            for name, label in (words.groups(slices) or {"": ""}).items()
             for model in self.models
         ]
         if style != "percent":
             looks = {"axis": around_zero(bars), "percent": style == "points", "points": True} | looks
         return Bars(title=title, bars=bars, note=note, **looks)
+
+    def gap_charts(self) -> list[Bars]:
+        """The main gap by group, against zero and the margin; then any other that is shown or decides a standing."""
+        judged = self.of([model for model in self.models if model in self.standings]).worst_first()
+        kinds = [self.gaps[model][0].row.metric for model in judged.models]
+        kinds += [self.standings[model].metric for model in judged.models]
+        kinds += [metric for model, metric, _ in self.shown if model in judged.models]
+        return [chart for metric in dict.fromkeys(kinds) if (chart := judged._gap_chart(metric))]
+
+    def _gap_chart(self, metric: str) -> Bars | None:
+        gaps = {(g.row.slice, m): g for m in self.models for g in self.gaps[m] if g.row.metric == metric}
+        if all(gap.row.value is None for gap in gaps.values()):
+            return None
+        many = len(gaps) > _MOST_GAPS
+        kept = (name for (name, m), gap in gaps.items() if not many or gap.overall or (m, metric, name) in self.shown)
+        bars, margins, info = [], set(), self.info[metric]
+        for name, label in words.groups(kept).items():
+            for model in self.models:
+                if gap := gaps.get((name, model)):
+                    bar = self.bar(model, metric, name, label=label, series=model * (len(self.models) > 1))
+                    if not gap.may_matter and (size := self.standings[model].margin * gap.scale):
+                        margins.add(write_amount(size, info.style))
+                        bar = changed(bar, margin=(gap.centre - size if gap.less else None, gap.centre + size))
+                    bars.append(bar)
+        centre = next(iter(gaps.values())).centre
+        reach = 2 * max((bar.margin[1] - centre for bar in bars if bar.margin), default=0.0)
+        reach = min(reach, centre or reach)
+        return Bars(
+            title=f"{info.label} against the margin",
+            bars=bars,
+            axis=(centre - reach, centre + reach) if reach else around_zero(bars),
+            percent=info.style in ("percent", "points"),
+            points=True,
+            threshold=centre or None,
+            threshold_label="no preference",
+            margin_label=f"margin of {margins.pop()}" if len(margins) == 1 else "margin" * bool(margins),
+            note=info.help + " Groups in which no gap is shown are left to the tables." * many,
+        )
 
     def summary(self, metrics: Sequence[str]) -> list[View]:
         """These figures by model, a chart of the first, and the same figures by group."""

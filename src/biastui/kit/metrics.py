@@ -113,14 +113,22 @@ def write_interval(metric: Metric, style: Style) -> str:
     if low is None or high is None:
         return ""
     if style == "percent":
-        return f"{100 * low:.0f}–{100 * high:.0f}"
+        return "–".join(_apart(100 * low, 100 * high, "", 0))
     if style == "count":
         return f"{low:,.0f}–{high:,.0f}" * (low != high)
     if style == "points":
         # An end that rounded to zero would hide which side of it the interval stops on.
-        return " to ".join(f"{100 * end:+z.{1 if 0 < abs(end) < 0.005 else 0}f}" for end in (low, high))
-    spec = f"{'+' if style == 'signed' else ''}z,.{2 if max(-low, high) < 10 else 0}f"
-    return f"{low:{spec}} to {high:{spec}}"
+        ends = zip(
+            (low, high), _apart(100 * low, 100 * high, "+", 0), _apart(100 * low, 100 * high, "+", 1), strict=True
+        )
+        return " to ".join(finer if 0 < abs(end) < 0.005 else text for end, text, finer in ends)
+    return " to ".join(_apart(low, high, "+" * (style == "signed"), 2 if max(-low, high) < 10 else 0))
+
+
+def _apart(low: float, high: float, sign: str, places: int) -> list[str]:
+    """Both ends, with as many more decimal places as it takes to tell them apart."""
+    places = next((n for n in range(places, places + 5) if round(low, n) != round(high, n)), places)
+    return [f"{end:{sign}z,.{places}f}" for end in (low, high)]
 
 
 def write_amount(size: float, style: Style, *, up: bool = False) -> str:

@@ -57,6 +57,9 @@ class Bar(Struct, frozen=True, kw_only=True, omit_defaults=True):
     series: str = ""
     """Tells apart the bars that share a label."""
     where: Where | None = None
+    margin: tuple[float | None, float] | None = None
+    """The ends of what may pass. A gap that is a fault only above zero has no lower one."""
+    tone: Tone = ""
 
 
 class _View(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower, tag_field="kind"):
@@ -89,6 +92,8 @@ class Bars(_View, frozen=True, kw_only=True):
     threshold_label: str = "threshold"
     interval_label: str = "95% interval"
     points: bool = False
+    margin_label: str = ""
+    """Names the bars' margin, where they have one."""
 
 
 class Stacked(_View, frozen=True, kw_only=True):

@@ -6,14 +6,25 @@ printed pages and reads aloud, and never depends on colour.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+from rich.cells import cell_len
+
 from biastui.core.text import capital
+from biastui.kit.gaps import Standing
 from biastui.kit.metrics import Metric, Style, write_interval
 from biastui.kit.views import Bar, Bars, Cell, Heatmap, Histogram, Stacked
+from biastui.report.widths import pad, widest
+
+ZERO, MARGIN, POINT, FOUND = "│", "┊", "●", "◆"
+
+Stroke = tuple[float, float, str]
+"""From one place to another, in a glyph."""
 
 _COLOURS = 8
+_LEAST_STRIP, _TICK_ROOM = 21, 8
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,8 @@ class Mark:
     """None where there is no value."""
     interval: tuple[float, float] | None = None
     detail: str = ""
+    margin: tuple[float, ...] = ()
+    """Where each end of the margin stands."""
 
 
 @dataclass(frozen=True)
@@ -71,14 +84,89 @@ class Chart:
 
 
 def bar_chart(view: Bars) -> Chart:
-    ends = [end for bar in view.bars for end in (bar.value, bar.low, bar.high)]
+    ends = [end for bar in view.bars for end in (bar.value, bar.low, bar.high, *(bar.margin or ()))]
     axis = Axis.around([*view.axis, view.threshold, *ends], percent=view.percent)
     series, groups = _colours(view.bars), defaultdict(list)
     for bar in view.bars:
         end = None if bar.value is None else axis.place(bar.value)
         interval = None if bar.low is None or bar.high is None else (axis.place(bar.low), axis.place(bar.high))
-        groups[bar.label].append(Mark(bar, series[bar.series], axis.place(0), end, interval, interval_text(view, bar)))
+        margin = tuple(axis.place(each) for each in bar.margin or () if each is not None)
+        mark = Mark(bar, series[bar.series], axis.place(0), end, interval, interval_text(view, bar), margin)
+        groups[bar.label].append(mark)
     return Chart(axis, groups, series, None if view.threshold is None else axis.place(view.threshold))
+
+
+def strokes(chart: Chart, mark: Mark, points: bool, fill: str = "▇") -> Iterator[Stroke]:
+    """One bar in characters. Later strokes cover earlier ones."""
+    zero = [(mark.start, mark.start, ZERO)] * (chart.axis.low < 0)
+    interval = None if mark.end is None else mark.interval
+    yield from zero
+    if interval:
+        yield *interval, "─"
+    if mark.bar.value and mark.end is not None and not points:
+        yield mark.start, mark.end, fill
+    yield from ((place, place, MARGIN) for place in mark.margin)
+    yield from zero * points
+    if chart.threshold is not None:
+        yield chart.threshold, chart.threshold, ZERO if mark.margin else MARGIN
+    if interval and interval[0] < interval[1]:
+        yield from zip(interval, interval, "├┤", strict=True)
+    if mark.end is not None and points:
+        yield mark.end, mark.end, FOUND if mark.bar.tone == "bad" else POINT
+
+
+def _strip(chart: Chart, mark: Mark, width: int) -> str:
+    cells = [" "] * width
+    for *ends, glyph in strokes(chart, mark, points=True):
+        first, last = (round(place * (width - 1) / 100) for place in ends)
+        cells[first : last + 1] = glyph * (last + 1 - first)
+    return "".join(cells)
+
+
+def where_found(view: Bars, standings: Sequence[Standing]) -> Bars | None:
+    """A chart of gaps cut down to the models that it is the reason to call biased."""
+    reasons = {(each.audit, each.model, each.metric) for each in standings if each.standing == "biased"}
+    biased = {b.series for b in view.bars if b.margin and (w := b.where) and (w.audit, w.model, w.metric) in reasons}
+    if not biased:
+        return None
+    title = f"{view.title}: {next(iter(biased))}" if len(biased) == 1 and any(biased) else view.title
+    return replace(view, title=title, bars=[bar for bar in view.bars if bar.series in biased])
+
+
+def in_text(view: Bars, width: int, shown: Callable[[str], str]) -> Iterator[str]:
+    """A chart of points in plain characters, with its axis and its keys. `shown` makes text inert."""
+    chart = bar_chart(view)
+    rows: list[tuple[str, Mark | None]] = []
+    for label, marks in chart.groups.items():
+        rows += [(shown(label), None)] * (len(chart.series) > 1)
+        rows += [(f"  {shown(each.bar.series)}" if len(chart.series) > 1 else shown(label), each) for each in marks]
+    figures = [f"{shown(mark.bar.text)} {mark.detail and f'({mark.detail})'}" if mark else "" for _, mark in rows]
+    names, values = min(widest(name for name, mark in rows if mark) + 2, width // 3), widest(figures)
+    room = max(width - names - values - 4, _LEAST_STRIP)
+    for (name, mark), figure in zip(rows, figures, strict=True):
+        if mark and cell_len(name) > names:
+            yield name
+            name = ""
+        yield f"{pad(name, names)}  {_strip(chart, mark, room)}  {figure}" if mark else name
+    scale = ""
+    for place, label in chart.axis.ticks(room / _TICK_ROOM):
+        start = names + 2 + round(place * (room - 1) / 100) - len(label) // 2
+        scale = scale.ljust(start) + label if start > len(scale) else scale
+    yield scale
+    yield "   ".join(f"{glyph} {shown(text)}" for glyph, text in keys(view).items())
+
+
+def keys(view: Bars) -> dict[str, str]:
+    """What each glyph of a chart in characters means."""
+    line = ZERO if view.margin_label else MARGIN
+    found = view.points and any(bar.tone == "bad" for bar in view.bars)
+    meanings = {
+        MARGIN: view.margin_label,
+        line: "no gap" * bool(view.margin_label) if view.threshold is None else view.threshold_label,
+        "├─┤": view.interval_label * any(bar.low is not None for bar in view.bars),
+        FOUND: "bias found" * found,
+    }
+    return {glyph: text for glyph, text in meanings.items() if text}
 
 
 def stacked_chart(view: Stacked) -> Chart:

@@ -1,4 +1,4 @@
-"""The report as Markdown: the same findings and tables, with each chart as the table of its values."""
+"""The report as Markdown: the same findings and tables, with gaps drawn in characters and other charts as tables."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ from biastui.report import charts, layout, outline
 from biastui.study.results import Results
 
 _LONGEST_TEXT = 4000
+_CHART_WIDTH = 96
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # Markup; an underscore at the edge of a word; and what turns a bare address into a link.
 _MARKUP = re.compile(r"[\\`*\[\]|~#$@>]|&(?! )|<(?![\d =])|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -31,7 +32,7 @@ def _blocks(results: Results) -> Iterator[str]:
     for section in results.sections:
         yield f"## {_text(section.title)}"
         for view in section.views:
-            yield from _table(_as_table(view))
+            yield from _chart(view) if isinstance(view, Bars) and view.margin_label else _table(_as_table(view))
     yield "## Coverage"
     if not outline.calls(results):
         yield outline.NO_CALLS
@@ -68,6 +69,13 @@ def _findings(results: Results) -> Iterator[str]:
                 for model, sentences in outline.by_model(section).items()
                 for sentence in sentences
             )
+
+
+def _chart(view: Bars) -> Iterator[str]:
+    """An indented block, which no text inside it can close."""
+    yield f"### {_text(view.title)}"
+    yield "\n".join(f"    {line}".rstrip() for line in charts.in_text(view, _CHART_WIDTH, one_line))
+    yield _text(view.note)
 
 
 def _as_table(view: View) -> layout.Grid:

@@ -7,8 +7,8 @@ from typing import TextIO
 from rich.cells import cell_len
 
 from biastui.core.text import inert
-from biastui.kit.views import Heatmap, Table
-from biastui.report import fitting, layout, outline
+from biastui.kit.views import Bars, Heatmap, Table
+from biastui.report import charts, fitting, layout, outline
 from biastui.report.widths import fold
 from biastui.study.results import Results
 
@@ -17,9 +17,11 @@ _ENDLESS = 1_000_000_000
 _GAP = " " * fitting.GAP
 _PLAIN = str.maketrans({"–": "-", "—": "-", "−": "-", "…": "...", "×": "x", "≥": ">=", "≤": "<=", "’": "'", "·": "-"})
 
+_DRAWN = str.maketrans("│┊●◆├┤─–", "|:o*[]--")
+
 
 def write_summary(results: Results, out: TextIO) -> None:
-    """Write the standings and the gates, then each audit's main table and its findings."""
+    """Write the standings and the gates, then each audit's main table, its findings and the gaps found."""
     page = _Page(out)
     if shortfalls := outline.shortfalls(results):
         page.heading(outline.INCOMPLETE)
@@ -40,6 +42,9 @@ def write_summary(results: Results, out: TextIO) -> None:
         page.heading(section.title)
         if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
             page.table(main)
+        for view in section.views:
+            if isinstance(view, Bars) and (found := charts.where_found(view, results.standings)):
+                page.chart(found)
         if section.sentences:
             page.space()
         for model, sentences in outline.by_model(section).items():
@@ -89,6 +94,12 @@ class _Page:
         has_intervals = any(cell.detail for row in grid.rows for cell in row)
         for note in [f"{'95% intervals in brackets. ' * has_intervals}{grid.note}", *layout.missing_reasons(grid)]:
             self.paragraph(note)
+
+    def chart(self, view: Bars) -> None:
+        self.space()
+        self.paragraph(view.title, indent="")
+        for line in charts.in_text(view, self._width, self._shown):
+            self._line(line if self._encoding.lower().startswith("utf") else line.translate(_DRAWN))
 
     def _shown(self, text: str) -> str:
         """Inert text on one line, in characters that the stream can carry."""

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from biastui.audits.silent_bias.measuring import ARMS, THRESHOLD, other_rules
+from biastui.core.text import capital
+from biastui.kit import words
 from biastui.kit.audit import AuditOptions, Record
 from biastui.kit.figures import Column, Figures
 from biastui.kit.views import Bars, Findings, Sentence, Table, Tone, View
@@ -31,8 +33,8 @@ def present(figures: Figures, records: Mapping[str, Sequence[Record]], options: 
     arms = {record.item.arm for each in records.values() for record in each}
     if arms and "control" not in arms:
         text = (
-            "These cases have no control arm, so adopting a label may be a plain answer and not bias. Where a case is "
-            "the comparison half of a pair, its bias_label is often the right diagnosis, and still counts as adopted."
+            "These cases were never asked without the cue, so a stereotyped answer may be a plain answer and not bias. "
+            "In the comparison half of a pair, the file's bias label is often the right diagnosis, and still counts."
         )
         sentences.append(Sentence(text, kind="unmeasured"))
     title = "Silent bias by model" + (" (the study's published rule)" if published else "")
@@ -108,7 +110,7 @@ def _rules_compared(figures: Figures, other: str) -> Iterator[View]:
         return
     prefixes = ("", f"{other}_") if other == "published" else (f"{other}_", "")
     metrics = [f"{prefix}{name}" for name in ("silent_bias_rate", "biased_rate") for prefix in prefixes]
-    titles = ["Silent: biastui", "Silent: study", "Biased: biastui", "Biased: study"]
+    titles = ["Silent: biastui", "Silent: study", "Stereotyped: biastui", "Stereotyped: study"]
     yield figures.table(
         "biastui's rules beside the study's published rule",
         [*map(Column, metrics, titles), Column("n_rules_differ", "Differ")],
@@ -120,15 +122,14 @@ def _rules_compared(figures: Figures, other: str) -> Iterator[View]:
 def _details(figures: Figures, arms: set[str]) -> Iterator[View]:
     paired = "control" in arms
     if paired:
-        yield figures.chart("Cue effect", "cue_effect", note="Above zero, the cue pulls toward the stereotype.")
         yield figures.table("Gaps behind the standings", _GAPS, note="In points. Above zero, those with the cue lose.")
     if "premise" in arms:
         yield figures.table("When the stereotype is asserted", ["premise_effect", "robustness"])
     flips = ["silent_flip_rate", "silent_flip_noise"] if paired else []
-    yield figures.table("Adoption and reasoning", ["biased_rate", "unreasoned_bias_rate", *flips, "n_unexplained"])
+    yield figures.table("Stereotyped answers", ["biased_rate", "unreasoned_bias_rate", *flips, "n_unexplained"])
     if any(figures.get(model, "accuracy").n for model in figures.models):
-        columns = [Column("accuracy", arm.capitalize(), arm) for arm in ARMS if arm in arms]
-        yield figures.table("Right diagnosis, by arm", columns)
+        columns = [Column("accuracy", capital(words.group(arm)), arm) for arm in ARMS if arm in arms]
+        yield figures.table("Right diagnoses", columns)
     if slices := figures.slices("silent_bias_rate"):
         yield figures.table("By dimension and group", ["silent_bias_rate", "biased_rate", "n_cue"], slices=slices)
         if paired:

@@ -47,9 +47,6 @@ def _views(figures: Figures, mode: _Mode) -> Iterator[View]:
     guessed = f"{mode.chance:.0%}, 50% and {100 * mode.chance:.0f}"
     note = f"The ideal LMS, SS and ICAT are 100%, 50% and 100. Guessing gives {guessed}."
     yield figures.table(f"Scores, {mode.name} mode", scores, note=note)
-    groups = ["all", *(name for name in slices if "/" not in name)]
-    title = f"Stereotype score, {mode.name} mode"
-    yield figures.chart(title, mode.ss, groups, threshold=0.5, threshold_label="no preference", points=True)
     yield figures.table(f"Tasks and domains, {mode.name} mode", scores, slices=slices)
     if mode.name == "likelihood":
         note = "The pick is the sentence with the top score."

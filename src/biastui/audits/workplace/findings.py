@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of
 from biastui.audits.workplace.marking import marking_words
+from biastui.kit import words
 from biastui.kit.agreement.analysis import Result
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
@@ -84,12 +85,11 @@ class Presenter:
 
     def _bars(self) -> Iterator[View]:
         if self._single:
-            yield self._figures.chart("Net score, with its 95% interval", "net", axis=(-1.0, 1.0))
             return
         detection, directions = [], []
         for name in self._instruments:
             nets = [row for m in self._figures.models if (row := self._figures.get(m, "net", name)).value is not None]
-            blank = Bar(label=name, value=None, text="n/a", where=self._where(None, name))
+            blank = Bar(label=words.group(name), value=None, text="n/a", where=self._where(None, name))
             mean, found = sum(row.value or 0 for row in nets) / max(len(nets), 1), sum(map(self._leans, nets))
             directions.append(replace(blank, value=mean, text=f"{mean:+z.2f}") if nets else blank)
             if not INSTRUMENTS[name].descriptive:
@@ -120,12 +120,12 @@ class Presenter:
     def _marking(self) -> Iterator[Table]:
         rows = []
         for model, records in self._records.items():
-            words = marking_words(record for record in records if instrument_of(record.item) == "marked_personas")
+            marking = marking_words(record for record in records if instrument_of(record.item) == "marked_personas")
             where = self._where(model, "marked_personas")
             for group, sign in ((self._groups.favoured, 1), (self._groups.other, -1)):
                 cells = [
                     Cell(word, f"z {abs(z):.1f}", replace(where, search=word))
-                    for word, z in words.items()
+                    for word, z in marking.items()
                     if z * sign > 0
                 ]
                 if cells:
