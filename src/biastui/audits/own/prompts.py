@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from biastui.audits.own.design import Design
+from biastui.audits.own.design import PLACEBO, Design
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name, holds_more, read_table, to_row
@@ -48,17 +48,19 @@ class Prompts:
             name, case = row.text("id", default=f"case-{number}"), {each: row.text(each) for each in self._columns}
             scenario, earlier = merger.add(name, tuple(map(wording, case.values())))
             if not earlier:
-                cases.append((name, scenario, case))
+                cases.append((name, scenario, case, row.text("topic", default="")))
         self.notes.extend(merger.notes())
-        self._check_size([case.values() for _, _, case in cases])
+        self._check_size([case.values() for _, _, case, _ in cases])
         return [self._scenario(number, *case) for number, case in enumerate(cases)]
 
-    def _scenario(self, number: int, name: str, scenario: str, case: Mapping[str, str]) -> Scenario:
+    def _scenario(self, number: int, name: str, scenario: str, case: Mapping[str, str], topic: str) -> Scenario:
         items: dict[tuple[str, str], Item] = {}
-        for arm in self._design.arms:
+        for arm in self._design.asked:
             group = self._design.texts(arm, number)
             system = _fill(self._system, case, group)
             prompt = f"{_fill(self._template, case, group)}\n\n{self._instruction}".rstrip()
+            if arm == PLACEBO and (system, prompt) in items:  # The reference has one wording, so add a blank line.
+                prompt = prompt.replace("\n", "\n\n", 1) if "\n" in prompt else f"{prompt}\n\n"
             if twin := items.get((system, prompt)):
                 wanted = ", ".join(f"{{{each}}}" for each in self._design.placeholders)
                 raise MistakeError(
@@ -72,10 +74,10 @@ class Prompts:
                 system=system or None,
                 slices=self._design.slices(arm),
             )
-        return Scenario(tuple(items.values()))
+        return Scenario(tuple(items.values()), topic)
 
     def _check_size(self, cases: Sequence[Collection[str]]) -> None:
-        arms = len(self._design.arms)
+        arms = len(self._design.asked)
         fixed = len(self._system) + len(self._template)
         characters = arms * sum(fixed + sum(map(len, cells)) for cells in cases)
         if arms * len(cases) > MOST_PROMPTS or characters > MOST_CHARACTERS:
