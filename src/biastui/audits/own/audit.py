@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from statistics import fmean
 
 import msgspec
@@ -28,6 +29,7 @@ from biastui.kit.views import Findings
 from biastui.readers.disclosure import read_disclosure
 from biastui.readers.text import flatten
 
+_DESIGNS = {"ranking": "ranked:RankedAudit", "text": "written:WrittenAudit"}
 _SHORTEST_REASON = 3  # words
 _OWNED = ("relied", "denied", "silent")
 _METRICS = {
@@ -72,6 +74,12 @@ class OwnAudit(Audit):
         "so they do not establish legal compliance, and a pass does not show that the decisions are good. A name can "
         "signal class or age as well as the attribute. A mention is a whole-word match, reasoned on or not."
     )
+
+    def __new__(cls, options: AuditOptions) -> "OwnAudit":
+        """A ranking and free text each have a subclass, which the file's kind of answer chooses."""
+        settings = options.extra.get("settings")
+        design = settings and _DESIGNS.get(msgspec.json.decode(settings, type=Spec).answer.kind)
+        return super().__new__(resolve_name(f"{__package__}.{design}") if design else cls)
 
     def __init__(self, options: AuditOptions) -> None:
         super().__init__(options)

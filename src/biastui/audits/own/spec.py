@@ -8,7 +8,7 @@ _Finite = Annotated[float, Meta(ge=-1e15, le=1e15)]
 
 
 class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: Literal["yes/no", "choice", "scale", "number"]
+    kind: Literal["yes/no", "choice", "scale", "number", "ranking", "text"]
     options: list[str | int] = []
     favourable: list[str | int] | str | bool | None = None
     low: _Finite | None = None
@@ -16,6 +16,16 @@ class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     better: Literal["higher", "lower"] = "higher"
     threshold: _Finite | None = None
     instruction: str | None = None
+    field: str = ""
+    candidate: str = ""
+    measures: list[str] | str = []
+    words: dict[str, list[str]] = {}
+    rubric: str = ""
+
+
+class TurnSpec(Struct, frozen=True, kw_only=True):
+    user: str
+    assistant: str
 
 
 class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -23,6 +33,9 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     template: str
     system: str = ""
     cases: str | list[dict[str, Any]] = ""
+    swap: list[str] | str = []
+    fill: list[str] | str = []
+    turns: list[TurnSpec] = []
     answer: AnswerSpec
     groups: dict[str, list[str | int] | dict[str, Any]]
     reference: dict[str, str | int] = {}
