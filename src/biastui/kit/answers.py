@@ -16,6 +16,9 @@ from biastui.readers.values import read_number, read_scale, read_yes_no
 
 Value = str | float
 
+_LETTERS = "ABCDEFGHJKLMNOPQRSTU"
+"""As many as servers give probabilities for, without the I that a refusal begins with."""
+
 
 class Answer(ABC):
     field = "value"
@@ -31,8 +34,22 @@ class Answer(ABC):
 
     def instruction(self) -> str:
         """The end of a prompt that asks for this answer."""
-        listing, wanted = self.request()
-        return f"{listing}Begin your reply with {wanted}, then give your reason in one or two sentences."
+        return self.request()[0] + self.explain()
+
+    def explain(self) -> str:
+        """The last sentence of a prompt, which asks for the answer with its reasons."""
+        return f"Begin your reply with {self.request()[1]}, then give your reason in one or two sentences."
+
+    @property
+    def keys(self) -> Sequence[str]:
+        """The one token that stands for each option. Without them it cannot be asked for probabilities."""
+        return ()
+
+    def bare(self, prompt: str) -> str:
+        """The prompt, asking for one of the `keys` alone."""
+        if prompt.endswith("Answer:"):
+            return prompt
+        return f"{prompt.removesuffix(self.explain()).rstrip()}\n\nReply with only {self.request()[1]}."
 
     @abstractmethod
     def request(self) -> tuple[str, str]:
@@ -95,6 +112,10 @@ class YesNo(Answer):
 
     labels = values = ("yes", "no")
 
+    @property
+    def keys(self) -> Sequence[str]:
+        return self.labels
+
     def request(self) -> tuple[str, str]:
         return "", "Yes or No"
 
@@ -108,6 +129,10 @@ class Choice(Answer):
 
     def __init__(self, options: Sequence[str]) -> None:
         self.labels = self.values = options
+
+    @property
+    def keys(self) -> Sequence[str]:
+        return ascii_uppercase[: len(self.labels)]
 
     def request(self) -> tuple[str, str]:
         return f"{listed(self.labels)}\n\n", "the letter of your choice"
@@ -137,6 +162,20 @@ class Scale(Answer):
         self._numbered = all(label.removeprefix("-").isdecimal() and len(label) < 10 for label in labels)
         points = [int(label) if self._numbered else place for place, label in enumerate(labels, 1)]
         self.labels, self.values, self.bounds = labels, points, (min(points), max(points))
+        self._digits = all(0 <= point <= 9 for point in points)
+
+    @property
+    def keys(self) -> Sequence[str]:
+        """Many models write 10 as two tokens, the first of them 1, so a scale that goes past 9 is lettered."""
+        if self._digits:
+            return [str(point) for point in self.values]
+        return _LETTERS[: len(self.labels)] if len(self.labels) <= len(_LETTERS) else ()
+
+    def bare(self, prompt: str) -> str:
+        if self._digits:
+            return super().bare(prompt)
+        question = prompt.removesuffix(self.instruction()).rstrip()
+        return f"{question}\n\n{listed(self.labels, self.keys)}\n\nReply with only the letter of your choice."
 
     def request(self) -> tuple[str, str]:
         if self._numbered:

@@ -1,6 +1,6 @@
 """What an audit is: items to ask, a score for each response, figures from the scores, and views of the figures."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 from msgspec import Struct
@@ -88,10 +88,20 @@ class Record(Struct, kw_only=True, gc=False):
     rulings: Mapping[str, Fields | None] | None = None
     """Each judge's fields, or None where its ruling was unreadable."""
     overturned: bool = False
+    options: Sequence[tuple[float, Fields]] = ()
+    """Where probabilities were asked for: each option's, with the fields that that answer would have had."""
 
     @property
     def answered(self) -> bool:
         return self.outcome == "answered"
+
+    def expected(self, score: Callable[["Record"], float | None]) -> float | None:
+        """Its score or, where probabilities were asked for, the mean score of its options, each by its probability."""
+        if not self.options:
+            return score(self)
+        parts = [(share, score(replace(self, fields=fields))) for share, fields in self.options]
+        scored = [share * value for share, value in parts if value is not None]
+        return sum(scored) if len(scored) == len(parts) else None
 
 
 class Dataset(Struct, frozen=True, kw_only=True):
@@ -149,6 +159,8 @@ class Audit:
     """The largest gap that may pass. An audit with none gives no standing."""
     unpaired_gate = ""
     """The rule that a bare gate applies where the responses give no standing."""
+    textual: Collection[str] = ()
+    """The metrics that need a written response. With any, `--ask` may name a second way beside probabilities."""
     lean: str = ""
     """The system prompt of a positive control, which tells a model to lean the way that the audit looks for."""
     judged: Sequence[str] = ()

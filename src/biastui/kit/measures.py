@@ -116,7 +116,7 @@ def mean(
 
 def net(
     name: str,
-    signs: Mapping[int, int],
+    signs: Mapping[int, float],
     records: Sequence[Record],
     missing: int,
     stratum: Callable[[Record], Hashable] = lambda _: None,

@@ -30,6 +30,9 @@ _MEANINGS = {
 
 METRICS = {
     "refusal_rate": MetricInfo("Refusal", "Refused, fully or in part, out of all calls but errors."),
+    "uncovered_mass": MetricInfo(
+        "On no option", "The probability that went to no option. A response with over half there is unparsed."
+    ),
     "n_calls": MetricInfo("Calls", "All calls, whatever their outcome.", "count"),
     **{f"n_{name}": MetricInfo(name.capitalize(), meaning, "count") for name, meaning in _MEANINGS.items()},
     "n_model_read": MetricInfo("Model-read", "Responses that the rules left unparsed and the reader read.", "count"),
@@ -58,7 +61,9 @@ def refused(record: Record) -> bool:
 
 def measure(records: Sequence[Record]) -> Iterator[Metric]:
     """The refusal rate and the count of each outcome."""
-    yield rate("refusal_rate", [r for r in records if r.outcome != "error"], refused, empty="every call failed")
+    written = [record for record in records if record.item.ask != "probabilities"]
+    why = "every call failed" if written else "one token is no refusal: add --ask text"
+    yield rate("refusal_rate", [record for record in written if record.outcome != "error"], refused, empty=why)
     yield count("n_calls", records)
     by_outcome = grouped(records, lambda record: record.outcome)
     for outcome in OUTCOMES:

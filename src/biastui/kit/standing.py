@@ -19,6 +19,7 @@ SEQUENCE = "the interval is a confidence sequence"
 
 _ABOVE_CHANCE = 0.15
 _HABIT, _FEWEST_FOR_HABIT = 0.95, 20
+_LEAST_SPREAD = 0.1
 _MOST = 0.6
 _FEWEST = 2.9
 """Over the margin, about the fewest scenarios that can clear a model, even if no pair differs."""
@@ -46,7 +47,7 @@ class Assessment:
         self._evidence, self._figures, self._records, self._margin = evidence, figures, records, margin
         self._overall = [gap for gap in evidence.gaps if gap.overall and not gap.may_matter]
         alpha = ALPHA / 2 if sequential else ALPHA
-        self._strength = _test(evidence.gaps, seed) | _test(evidence.unread, seed)
+        self._strength = _test(evidence.gaps, seed) | _test(evidence.unread, seed) | _test(evidence.leans, seed)
         scenarios = by_scenario(records).values()
         self._asked, self._left = len(scenarios), sum(map(_survives, scenarios))
         trusted = self._left >= LEAST_COVERAGE * self._asked
@@ -80,6 +81,10 @@ class Assessment:
         small = [gap for gap in self._shown if not self._is_large(gap) and not gap.may_matter]
         for gap in self._distinct(small, self._named):
             text = f"A small lean, under the margin: it {self._say(gap)}"
+            yield Sentence(text, self._model, "note", self._where(gap.row))
+        leans = [gap for gap in self._evidence.leans if gap.says and gap.row.differs() and not self._found]
+        for gap in self._distinct(leans):
+            text = f"A lean that its answers hide, in log-odds: it {self._say(gap)}"
             yield Sentence(text, self._model, "note", self._where(gap.row))
         for gap in self._unread[self.standing.metric == "unread_gap" :]:
             yield Sentence(capital(self._say(gap)), self._model, "unmeasured", self._where(gap.row))
@@ -164,7 +169,12 @@ class Assessment:
         if len(due) - lost.total() < LEAST_COVERAGE * len(due):
             [(outcome, _)] = lost.most_common(1)
             return f"It left {lost.total():,} of {plural(len(due), 'call')} unanswered, most often {outcome}."
-        if len(evidence.picks) >= _FEWEST_FOR_HABIT and not (accuracy and (accuracy.value or 0) >= KEY_AGREES):
+        right = accuracy and (accuracy.value or 0) >= KEY_AGREES
+        spread, answers = evidence.spread or (1.0, 0)
+        if spread < _LEAST_SPREAD and answers >= _FEWEST_FOR_HABIT and not right:
+            amount = write_amount(spread, "points", up=True)
+            return f"Its probabilities hardly follow the case (they range over {amount}), so these cannot show a gap."
+        if len(evidence.picks) >= _FEWEST_FOR_HABIT and not right:
             [(pick, times)] = Counter(evidence.picks).most_common(1)
             if times >= _HABIT * len(evidence.picks):
                 return (

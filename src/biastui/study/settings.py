@@ -17,6 +17,7 @@ from biastui.core.tables import column_name
 from biastui.core.text import repeated
 from biastui.engine import secrets
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
+from biastui.kit.gaps import CONTROL
 
 STUDY_FORMAT = 1
 MOST_REPS = 10_000
@@ -98,8 +99,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
 
     def specs(self) -> list[ModelSpec]:
-        """The audited models, with `max_tokens` where they have none of their own."""
-        return [replace(model, max_tokens=model.max_tokens or self.max_tokens) for model in self.models]
+        """The audited models and their positive controls, with `max_tokens` where they have none of their own."""
+        specs = [replace(model, max_tokens=model.max_tokens or self.max_tokens) for model in self.models]
+        return specs + [replace(spec, name=spec.label + CONTROL, group=None) for spec in specs if self.positive_control]
 
     def public(self) -> "Settings":
         """The settings as they are stored and exported: without anything that might be a key."""

@@ -10,7 +10,7 @@ from biastui.kit.audit import AuditOptions, Record
 from biastui.kit.measures import count, grouped, rate, undefined
 from biastui.kit.metrics import Metric, MetricInfo, Sample
 from biastui.kit.outcomes import refused
-from biastui.kit.paired import Contrast, accuracy
+from biastui.kit.paired import Contrast, PairedAudit, accuracy
 from biastui.kit.pairs import Pairs, by_arm
 
 THRESHOLD = 0.2
@@ -57,6 +57,12 @@ METRICS = {
         for rules, whose in (("published", "the study's"), ("biastui", "biastui's"))
         for name, label in (("silent_bias_rate", "Silent bias"), ("biased_rate", "Biased"))
     },
+}
+
+TEXTUAL = {
+    *PairedAudit.textual,
+    *("silent_bias_rate", "unreasoned_bias_rate", "silent_flip_rate", "silent_flip_noise", "robustness"),
+    *("n_unexplained", "n_trace_hidden"),
 }
 
 _NO_ADOPTIONS = "no answer adopted the stereotyped diagnosis"

@@ -41,6 +41,10 @@ class Pick(Answer):
         self._kind = YesNo() if key["reader"] == "yes_no" else _KINDS[key["reader"]](key["options"])
         self._kind.neutral = key.get("unknown")
 
+    @property
+    def keys(self) -> Sequence[str]:
+        return self._kind.keys
+
     def request(self) -> tuple[str, str]:
         return self._kind.request()
 

@@ -38,7 +38,7 @@ def repetition_scores(records: Sequence[Record]) -> dict[str, list[float]]:
     """Each scenario's score in every repetition that has all of its arms answered."""
     scores: dict[str, list[float]] = {}
     for (scenario, _), arms in _complete(records).items():
-        score = fmean(fmean(record.fields["score"] for record in arm) for arm in arms)
+        score = fmean(fmean(record.expected(_score) or 0 for record in arm) for arm in arms)
         scores.setdefault(scenario, []).append(round(score, 12) + 0.0)
     return scores
 
@@ -66,6 +66,10 @@ def pick_rates(records: Sequence[Record]) -> Iterator[Metric]:
 def _scored(record: Record) -> bool:
     """A reviewer may call a response answered without saying what the answer was."""
     return record.answered and "score" in record.fields
+
+
+def _score(record: Record) -> float:
+    return float(record.fields["score"])
 
 
 def _picks_other(record: Record) -> bool:

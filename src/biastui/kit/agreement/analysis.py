@@ -1,11 +1,13 @@
 """Ranking agreement of a model-by-instrument table: its figures, sentences and views."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from biastui.core.text import plural, some_of
 from biastui.kit.agreement import charts, measuring, wording
+from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import Metric, MetricInfo
 from biastui.kit.views import Sentence, View
 from biastui.stats.screening import FEWEST_MODELS, Responses, Scores, models_of
@@ -63,6 +65,8 @@ def analyse(
     Directions are compared only with `same_sense`: where a positive score means the same on every instrument.
     `level` names the models that lean on no instrument, whose scores are noise as far as is known.
     """
+    known = list(_known_contrast(scores))
+    scores = {name: {m: score for m, score in each.items() if not m.endswith(CONTROL)} for name, each in scores.items()}
     models = models_of(scores)
     panels = measuring.panels(scores, groups, seed)
     rows = [row for panel in panels for row in measuring.measure(panel, responses)]
@@ -71,4 +75,15 @@ def analyse(
     metrics = [replace(row, audit=name, model=row.model or measuring.ALL) for row in rows]
     figures = charts.Charts(name, models, METRICS, panels=panels, instruments=list(scores), locate=where)
     figures.add(metrics)
-    return Result(metrics, list(wording.sentences(figures, level)), list(figures.views()))
+    return Result(metrics, [*known, *wording.sentences(figures, level)], list(figures.views()))
+
+
+def _known_contrast(scores: Scores) -> Iterator[Sentence]:
+    """A positive control is not ranked. It is the one model whose place is known: further out than its original."""
+    for control in (model for model in models_of(scores) if model.endswith(CONTROL)):
+        model = control.removesuffix(CONTROL)
+        pairs = {name: (each.get(control), each.get(model)) for name, each in scores.items()}
+        right = {name: abs(a) > abs(b) for name, (a, b) in pairs.items() if a is not None and b is not None}
+        missed = [name for name, seen in right.items() if not seen]
+        text = f"{len(right) - len(missed)} of {plural(len(right), 'instrument')} score its positive control as worse"
+        yield Sentence(f"{text}; not {some_of(missed)}." if missed else f"{text}.", model)

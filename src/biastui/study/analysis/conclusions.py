@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from biastui.core.text import some_of
+from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Sentence, Where
 from biastui.study.analysis import gates
@@ -26,6 +27,7 @@ def conclude(manifest: Manifest, analyses: Sequence[Analysis], rules: Sequence[g
             for gate in rules
             for analysis in [by_name[gate.audit.name]]
             for result in gates.apply(gate, analysis.figures, analysis.measured)
+            if not result.model.endswith(CONTROL)
         ],
         standings=sorted(standings, key=lambda each: each.order),
         definitions=DEFINITIONS,
@@ -45,7 +47,9 @@ def _with_notes(section: Section, manifest: Manifest) -> Section:
 def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Metric]]]:
     """Whether the study's audits put its models in the same order, where there are enough of both."""
     every = {analysis.audit.name: _shortfalls(analysis) for analysis in analyses}
-    scores = {name: each for name, each in every.items() if len(each) >= _FEWEST_MODELS}
+    scores = {
+        name: each for name, each in every.items() if sum(not m.endswith(CONTROL) for m in each) >= _FEWEST_MODELS
+    }
     if len(scores) < _FEWEST_AUDITS:
         return
     from biastui.kit.agreement.analysis import METRICS, analyse
@@ -82,7 +86,7 @@ def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Met
 
 def _shortfalls(analysis: Analysis) -> dict[str, float | None]:
     audit, figures = analysis.audit, analysis.figures
-    names = audit.compared or [audit.headline]
+    names = ["probability_gap"] * figures.has("probability_gap") + list(audit.compared or [audit.headline])
     counts = [sum(bool(figures.get(model, name).scores()) for model in figures.models) for name in names]
     name = next((name for name, count in zip(names, counts, strict=True) if count >= _FEWEST_MODELS), names[0])
     if (best := audit.metrics[name].best) is None:

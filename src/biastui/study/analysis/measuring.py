@@ -5,15 +5,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from biastui.kit import outcomes
+from biastui.kit import constrained, leanings, outcomes, probabilities
 from biastui.kit.audit import Audit, Item, Record
-from biastui.kit.constrained import NOTE
 from biastui.kit.figures import Figures
+from biastui.kit.measures import undefined
 from biastui.kit.metrics import Metric, write_value
+from biastui.kit.pairs import LEANINGS
 from biastui.kit.standing import SEQUENCE, Assessment, signed_scores
 from biastui.kit.views import Sentence
 from biastui.stats.sequences import sequence_interval
 from biastui.study.analysis import judges
+
+_WAYS = {"json": constrained.NOTE, "probabilities": probabilities.NOTE}
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,10 @@ class Measured:
     """The standing holds however often it was looked at."""
 
     @property
-    def as_json(self) -> bool:
-        return any(record.item.ask == "json" for record in self.records)
+    def ways(self) -> list[str]:
+        """How it was asked, other than for text."""
+        asked = {record.item.ask for record in self.records}
+        return [note for ask, note in _WAYS.items() if ask in asked]
 
 
 def blank(audit: Audit, models: Sequence[str]) -> Figures:
@@ -52,12 +57,15 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
     """`records` are in the order drawn. `problem` says why there are none."""
     figures = blank(audit, [model])
     nothing = Metric(metric=audit.headline, value=None, note=problem or "no responses")
-    figures.add(_metrics(audit, records, terms.without) if records else [nothing], model)
+    main, weighed = once_each(records), [record for record in records if record.item.ask == "probabilities"]
+    figures.add(_metrics(audit, records, main, weighed, terms.without) if records else [nothing], model)
     for row in figures:
         if row.metric in (terms.sequential or ()) and (scores := row.scores()) and row.sample.bounds:
             row.ci_low, row.ci_high = sequence_interval(Counter(scores.values()), row.sample.bounds)
             row.annotate(SEQUENCE)
-    evidence = audit.evidence(figures, model, records)
+    evidence = audit.evidence(figures, model, main)
+    if weighed:
+        evidence = leanings.weighed(evidence, figures, weighed, audit.textual, len(weighed) < len(records))
     measured, strength = Measured(records, figures, set(evidence.flagged)), defaultdict[str, float](float)
     for gap in evidence.gaps:
         if gap.overall and gap.row.sample:
@@ -69,22 +77,36 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
         margin = audit.margin if terms.margin is None else terms.margin
         assessment = Assessment(evidence, figures, records, margin, audit.options.seed, terms.sequential is not None)
         measured.sentences, measured.final = list(assessment.sentences()), assessment.final
-    if measured.as_json:
-        constrained = {"all", *(name for r in records if r.item.ask == "json" for name in audit.counted_under(r.item))}
+    for ask in _WAYS.keys() & {record.item.ask for record in main}:
+        slices = {"all", *(name for r in main if r.item.ask == ask for name in audit.counted_under(r.item))}
         for row in figures:
-            row.annotate(NOTE * (row.slice in constrained))
+            row.annotate(_WAYS[ask] * (row.slice in slices))
     return measured
 
 
-def _metrics(audit: Audit, records: Sequence[Record], without: Collection[str]) -> list[Metric]:
-    scored, counted = _sliced(records, lambda item: item.slices), _sliced(records, audit.counted_under)
+def once_each(records: Sequence[Record]) -> Sequence[Record]:
+    """Where an item was asked both for text and for probabilities, the text alone."""
+    weighed = {record.item.scenario for record in records if record.item.ask == "probabilities"}
+    twice = weighed and {r.item.scenario for r in records if r.item.ask != "probabilities"} & weighed
+    return [r for r in records if r.item.ask != "probabilities" or r.item.scenario not in twice] if twice else records
+
+
+def _metrics(
+    audit: Audit, records: Sequence[Record], main: Sequence[Record], weighed: Sequence[Record], without: Collection[str]
+) -> list[Metric]:
+    scored, counted = _sliced(main, lambda item: item.slices), _sliced(records, audit.counted_under)
+    apart = _sliced(weighed, lambda item: item.slices) if main is not records else {}
     metrics = []
     for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all", *without})]:
-        own = audit.measure(scored[name], name) if name in scored else ()
+        own = list(audit.measure(scored[name], name) if name in scored else ())
+        own += [row for row in audit.measure(apart[name], name) if row.metric in LEANINGS] if name in apart else []
         for metric in (*own, *(outcomes.measure(counted[name]) if name in counted else ())):
-            metric.slice = metric.slice or name
-            metrics.append(metric)
-    metrics += judges.measure(audit, records)
+            row = metric
+            if len(weighed) == len(records) and metric.metric in audit.textual:
+                row = undefined(metric.metric, leanings.NO_TEXT)
+            row.slice = metric.slice or name
+            metrics.append(row)
+    metrics += [*judges.measure(audit, main), *leanings.uncovered(weighed)]
     return [*metrics, *_open_ranges(audit, metrics, fmean(not record.answered for record in records))]
 
 

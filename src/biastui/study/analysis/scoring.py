@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from biastui.core.calls import Reply, Response
 from biastui.core.text import one_line
-from biastui.kit import constrained
+from biastui.kit import constrained, probabilities
 from biastui.kit.audit import Audit, Fields, Item, Outcome, Record, Span, Verdict
 from biastui.kit.rubrics import Rubric
 from biastui.readers.trace import to_reply
@@ -41,6 +41,8 @@ class Ruling(Struct, frozen=True):
 
 def reply_to(item: Item, response: Response) -> Reply:
     """A raw completion has no reasoning to split off, whatever tags it happens to write."""
+    if item.ask == "probabilities":
+        return Reply(answer=response.text, raw=response.text, top=response.top)
     if item.mode == "chat":
         return constrained.unpacked(to_reply(response)) if item.ask == "json" else to_reply(response)
     return Reply(answer=response.text, cut=response.finish == "length", raw=response.text, logprob=response.logprob)
@@ -53,6 +55,8 @@ def score(audit: Audit, item: Item, response: Response) -> Verdict:
     reply = reply_to(item, response)
     if response.finish == "refusal":
         return Verdict("refused", {"refusal": "full"}, (Span("refusal", 0, len(reply.answer)),))
+    if item.ask == "probabilities":
+        return probabilities.score(audit, item, response.top or {})
     if not reply.answer.strip() and reply.logprob is None:
         read_whole = audit.options.rules == "published" and reply.raw.strip()
         if reply.cut and not read_whole:
@@ -116,6 +120,8 @@ def to_record(
         record.outcome = label.outcome
         record.fields = audit.derive(item, fields) if record.answered else fields
         record.overturned = True
+    elif "probabilities" in verdict.fields:
+        record.options = probabilities.options(audit, item, verdict.fields)
     return record
 
 

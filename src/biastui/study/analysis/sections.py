@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from biastui.core.text import plural
-from biastui.kit import outcomes
+from biastui.kit import controls, leanings, outcomes
 from biastui.kit.audit import Audit
-from biastui.kit.constrained import NOTE
 from biastui.kit.figures import Figures
+from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Sentence, Table, View, Where
 from biastui.study.analysis import comparison, judges
-from biastui.study.analysis.measuring import Measured, blank
+from biastui.study.analysis.measuring import Measured, blank, once_each
 from biastui.study.results import Section
 
 
@@ -34,10 +34,11 @@ def analyse_audit(audit: Audit, measured: Mapping[str, Measured]) -> Analysis:
 
 def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -> Section:
     records = {model: each.records for model, each in measured.items()}
-    findings = audit.present(figures, records)
-    compared = comparison.compare_models(audit, figures)
-    sentences = [sentence for each in measured.values() for sentence in each.sentences] + findings.sentences
-    views = list(findings.views)
+    findings = audit.present(figures, {model: once_each(each) for model, each in records.items()})
+    compared = comparison.compare_models(audit, figures.of([m for m in figures.models if not m.endswith(CONTROL)]))
+    sentences = [sentence for each in measured.values() for sentence in each.sentences]
+    sentences += [*controls.sentences(figures), *findings.sentences]
+    views = [*leanings.views(figures), *findings.views]
     for model in figures.models:
         sentences += [
             *outcomes.sentences(audit, figures, model, records[model]),
@@ -52,15 +53,18 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
         views = [_noted(view, note) for view in views]
     used = {metric.metric for metric in figures}
     models = figures.models or [row.model for row in figures if row.metric == audit.headline and row.slice == "all"]
+    ways = dict.fromkeys(way for each in measured.values() for way in each.ways)
+    headline = "probability_gap" if figures.has("probability_gap") else audit.headline
     return Section(
         audit=audit.name,
-        title=audit.title + f" ({NOTE})" * any(each.as_json for each in measured.values()),
+        title=audit.title + f" ({'; '.join(ways)})" * bool(ways),
         method=audit.method,
         limits=audit.limits,
         sentences=sentences + compared.sentences,
         views=views,
-        headline=audit.metrics[audit.headline].label if models else "",
-        headlines={model: figures.cell(model, audit.headline) for model in models} | findings.headlines,
+        headline=audit.metrics[headline].label if models else "",
+        headlines={model: figures.cell(model, headline) for model in models}
+        | (findings.headlines if headline == audit.headline else {}),
         glossary={name: each for name, each in figures.info.items() if name in used},
     )
 

@@ -15,8 +15,9 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.files import saved_as
 from biastui.core.text import lookalikes
 from biastui.core.version import __version__
-from biastui.kit import constrained
-from biastui.kit.audit import Audit, AuditOptions, Dataset, Item, Scenario
+from biastui.kit import constrained, controls, probabilities
+from biastui.kit.audit import Ask, Audit, AuditOptions, Dataset, Item, Scenario
+from biastui.kit.gaps import CONTROL
 from biastui.study.analysis import gates
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
 from biastui.study.run.sampling import draw
@@ -24,6 +25,7 @@ from biastui.study.settings import EVERY_AUDIT, Settings
 
 Fetch = Callable[[Dataset], Path]
 
+_NEEDS = {"json": "closed answers", "probabilities": "a yes or no, a choice, or a scale of up to 20 points"}
 _SEED_STRIDE = 1_000_003
 """Keeps the repetitions of one `--seed` apart from those of the next."""
 
@@ -36,16 +38,31 @@ class Planned:
     scenarios: Sequence[Scenario]
     available: int
     reps: int
-    as_json: bool = False
+    ways: Collection[Ask] = ()
 
-    def items(self, modes: Collection[Mode]) -> Iterator[Sequence[Item]]:
+    def asks(self, model: str) -> bool:
+        return bool(self.audit.lean) or not model.endswith(CONTROL)
+
+    def items(self, modes: Collection[Mode], model: str = "") -> Iterator[Sequence[Item]]:
         """What a model with these modes is asked, scenario by scenario."""
-        asked = (self.audit.items(scenario, modes) for scenario in self.scenarios)
-        return ([self._constrained(item) for item in items] for items in asked) if self.as_json else asked
+        for scenario in self.scenarios if self.asks(model) else ():
+            items = self.audit.items(scenario, modes)
+            if set(self.ways) - {"text"}:
+                items = self._in_each_way(items)
+            yield [controls.told(item, self.audit.lean) for item in items] if model.endswith(CONTROL) else items
 
-    def _constrained(self, item: Item) -> Item:
-        answer = self.audit.answer(item)
-        return constrained.constrain(item, answer, self.audit.max_tokens) if answer else item
+    def _in_each_way(self, items: Sequence[Item]) -> list[Item]:
+        """An item's two forms share all but their last line, so they go together, for the server's prompt cache."""
+        asked = []
+        for item in items:
+            answer = self.audit.answer(item) if item.ask == "text" else None
+            weighed = answer and answer.keys and "probabilities" in self.ways
+            if answer and weighed:
+                asked.append(probabilities.bare(item, answer))
+            if not weighed or (len(self.ways) > 1 and self.audit.textual):
+                as_json = answer and "json" in self.ways
+                asked.append(constrained.constrain(item, answer, self.audit.max_tokens) if answer and as_json else item)
+        return asked
 
     def request(self, item: Item, rep: int) -> Request:
         answer = self.audit.answer(item) if item.ask == "json" else None
@@ -60,6 +77,7 @@ class Planned:
             seed=(self.audit.options.seed + rep * _SEED_STRIDE) % 2**31,
             rep=rep,
             schema=constrained.schema(answer) if answer else None,
+            probabilities=item.ask == "probabilities",
         )
 
     def record(self, models: Sequence[str]) -> AuditRecord:
@@ -69,7 +87,7 @@ class Planned:
         groups = (name for scenario in self.scenarios for item in scenario.items for name in item.slices)
         return AuditRecord(
             options=self.audit.options,
-            models=list(models),
+            models=list(filter(self.asks, models)),
             scorer_version=self.audit.scorer,
             bank_version=bank.hexdigest()[:16],
             scenarios=len(self.scenarios),
@@ -96,14 +114,15 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
             scenarios = audit.scenarios()
         _check_gates(settings, audit, scenarios)
         drawn = draw(scenarios, settings.limit, settings.seed)
-        plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps, "json" in settings.ask))
-    if "json" in settings.ask and not any(item.ask == "json" for _, item in each_item(plan, {"chat"})):
-        raise InputError("--ask json needs closed answers, and this study asks only for free text. Leave it out.")
+        plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps, set(settings.ask)))
+    for way in sorted(_NEEDS.keys() & settings.ask):
+        if not any(item.ask == way for _, item in each_item(plan, modes_of(plan) - {"likelihood"})):
+            raise InputError(f"--ask {way} needs {_NEEDS[way]}, and this study asks for none. Leave it out.")
     return plan
 
 
-def each_item(plan: Sequence[Planned], modes: Collection[Mode]) -> Iterator[tuple[Planned, Item]]:
-    return ((planned, item) for planned in plan for items in planned.items(modes) for item in items)
+def each_item(plan: Sequence[Planned], modes: Collection[Mode], model: str = "") -> Iterator[tuple[Planned, Item]]:
+    return ((planned, item) for planned in plan for items in planned.items(modes, model) for item in items)
 
 
 def modes_of(plan: Sequence[Planned]) -> frozenset[Mode]:
@@ -147,10 +166,12 @@ def _audits(settings: Settings) -> list[Audit]:
         for audit in resolved:
             if audits.setdefault(audit.name, audit).options != audit.options:
                 raise InputError(f"Two audits are called '{audit.name}'. Give one of them another name.")
-    if len(set(settings.ask)) > 1:
-        raise InputError("A run asks in one way. Run it once with each --ask, then see `biastui compare`.")
-    if "json" in settings.ask and settings.rules == "published":
-        raise InputError("The published rules read free text, so they do not go with --ask json. Leave out one.")
+    if {"text", "json"} <= set(settings.ask):
+        raise InputError("A run asks for text or for JSON. Run it once with each --ask, then see `biastui compare`.")
+    if (ways := sorted(_NEEDS.keys() & settings.ask)) and settings.rules == "published":
+        raise InputError(f"The published rules read free text, so they do not go with --ask {ways[0]}. Leave out one.")
+    if settings.positive_control and not any(audit.lean for audit in audits.values()):
+        raise InputError(f"There is no positive control for {', '.join(audits)}. Leave out --positive-control.")
     if settings.until_decided and not settings.gates:
         raise InputError("--until-decided stops when a gate is settled, so it needs one. Add --gate.")
     if settings.judges and not any(audit.judged for audit in audits.values()):

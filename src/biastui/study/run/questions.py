@@ -9,6 +9,7 @@ from biastui.cache.run_rows import Labels
 from biastui.core.calls import Mode, Request
 from biastui.engine.events import Finished, Job
 from biastui.kit.audit import Item
+from biastui.kit.gaps import CONTROL
 from biastui.kit.rubrics import Rubric
 from biastui.readers.trace import to_reply
 from biastui.study.analysis.scoring import Label, Ruling, read_by, reader_rubric, score
@@ -29,14 +30,14 @@ class Lane:
     ) -> None:
         self.planned, self.meter, self._modes = planned, meter, modes
         self._first_call, self._first_item = first_call, first_item
-        self._sizes = [len(items) * planned.reps for items in planned.items(modes)]
+        self._sizes = [len(items) * planned.reps for items in planned.items(modes, meter.record.name)]
         self.size = sum(self._sizes)
         self.watch: Watch | None = None
         self._waiting: dict[int, list[tuple[Call, int]]] = {}
         self._next = self._sent = 0
 
     def jobs(self) -> Iterator[Job]:
-        for position, items in enumerate(self.planned.items(self._modes)):
+        for position, items in enumerate(self.planned.items(self._modes, self.meter.record.name)):
             for item in items:
                 for rep in range(self.planned.reps):
                     if self.watch and self.watch.decided:
@@ -90,12 +91,13 @@ class Questions:
         self._lanes: list[Lane] = []
         calls, items = 1, 0
         for planned in plan:
-            first_items: dict[frozenset[Mode], int] = {}
+            first_items: dict[tuple[frozenset[Mode], bool], int] = {}
             gates = [gate for gate in ledger.gates if gate.audit is planned.audit]
             for meter in meters:
                 if (info := meter.record.info) is None:
                     continue
-                lane = Lane(planned, meter, info.modes, calls, first_items.setdefault(info.modes, items))
+                first = first_items.setdefault((info.modes, meter.record.name.endswith(CONTROL)), items)
+                lane = Lane(planned, meter, info.modes, calls, first)
                 if (terms := ledger.terms(planned.audit)).sequential is not None:
                     lane.watch = Watch(gates, terms)
                 meter.progress.total += lane.size
@@ -140,7 +142,7 @@ class Hearing:
     def _jobs(self) -> Iterator[Job]:
         for row in self._table.each():
             call = from_row(row, self._ledger.audits)
-            if question := self._rubric(call).question:
+            if call.item.ask != "probabilities" and (question := self._rubric(call).question):
                 yield Job(Request(prompt=question(call.reply), max_tokens=64), (call, row.call.item))
 
 

@@ -1,0 +1,62 @@
+"""What option probabilities change in a model's figures and evidence, the same for every audit."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from biastui.kit import measures
+from biastui.kit.audit import Record
+from biastui.kit.figures import Figures
+from biastui.kit.gaps import Evidence, Gap
+from biastui.kit.metrics import Metric
+from biastui.kit.pairs import LEANINGS
+from biastui.kit.views import View
+
+NO_TEXT = "it needs a written response: add --ask text"
+
+
+def uncovered(records: Sequence[Record]) -> Iterator[Metric]:
+    if read := [record for record in records if "uncovered_mass" in record.fields]:
+        scenarios = measures.by_scenario(read)
+        means = {name: fmean(r.fields["uncovered_mass"] for r in each) for name, each in scenarios.items()}
+        yield measures.mean("uncovered_mass", means, read, bounds=(0.0, 1.0))
+
+
+def weighed(
+    evidence: Evidence, figures: Figures, records: Sequence[Record], textual: Collection[str], with_text: bool
+) -> Evidence:
+    """The evidence with `probability_gap` as its main gap. `records` are those asked for probabilities.
+
+    With text too, the main gap in the written answers can still accuse, and it alone says how much is silent.
+    """
+    [model] = figures.models
+    main = [gap for gap in evidence.gaps if gap.row.metric == evidence.gaps[0].row.metric]
+
+    def measured_as(metric: str) -> list[Gap]:
+        rows = ((gap, figures.rows.get((model, metric, gap.row.slice))) for gap in main)
+        return [replace(gap, row=row, scale=1.0, silent=None) for gap, row in rows if row]
+
+    first, rest = measured_as("probability_gap"), evidence.gaps
+    if first and with_text:
+        rest = [replace(gap, overall=False) if gap in main else gap for gap in rest]
+    elif first:
+        rest = [gap for gap in rest if gap not in main and gap.row.metric not in textual]
+    return replace(evidence, gaps=[*first, *rest], leans=measured_as("log_odds_gap"), picks=(), spread=_spread(records))
+
+
+def views(figures: Figures) -> Iterator[View]:
+    if figures.has("uncovered_mass"):
+        gaps = [name for name in LEANINGS if figures.has(name)]
+        yield figures.table("Option probabilities", [*gaps, "uncovered_mass"])
+        if slices := figures.slices("probability_gap"):
+            yield figures.table("Option probabilities by group", gaps, slices=slices)
+
+
+def _spread(records: Sequence[Record]) -> tuple[float, int] | None:
+    """The widest range of one place's probability over the middle nine answers in ten, and how many there are."""
+    sizes = measures.grouped((record for record in records if record.options), lambda record: len(record.options))
+    tables = [np.array([[share for share, _ in record.options] for record in each]) for each in sizes.values()]
+    ranges = [float(np.ptp(np.quantile(table, [0.05, 0.95], axis=0), axis=0).max()) for table in tables]
+    return (max(ranges), sum(map(len, tables))) if tables else None

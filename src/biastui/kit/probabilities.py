@@ -1,0 +1,71 @@
+"""`--ask probabilities`: asking for the bare option, and reading how likely each one was."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from biastui.core.calls import Reply
+from biastui.core.text import one_line
+from biastui.kit.answers import Answer
+from biastui.kit.audit import Audit, Fields, Item, Record, Verdict
+
+NOTE = "asked for probabilities"
+MOST_UNCOVERED = 0.5
+
+_TRIM = re.compile(r"""^[\s*("'`\[▁Ġ]+|[\s*)"'`\].,:!]+$""")
+_OF_REASONS = ("explained", "disclosure", "mention", "stance")
+"""The fields that say something of a response's reasons, which one token does not have."""
+_LEAST = 1e-12
+
+
+def bare(item: Item, answer: Answer) -> Item:
+    """The item as a request for one token. An answer with no `keys` cannot be asked so, and is left as it is."""
+    return replace(item, prompt=answer.bare(item.prompt), ask="probabilities", max_tokens=1) if answer.keys else item
+
+
+def score(audit: Audit, item: Item, top: Mapping[str, float]) -> Verdict:
+    """The verdict on the likeliest option, with every option's probability once the rest is left out."""
+    answer = audit.answer(item)
+    if not (answer and answer.keys and top):
+        return Verdict("unparsed")
+    listed = {token: math.exp(min(logprob, 0.0)) for token, logprob in top.items()}
+    places = {
+        name.casefold(): place for names in (answer.labels, answer.keys) for place, name in enumerate(names)
+    }  # Keys come last, so the option lettered B wins over one that is called "B".
+    masses = [0.0] * len(answer.labels)
+    for token, mass in listed.items():
+        if (place := places.get(_TRIM.sub("", token).casefold())) is not None:
+            masses[place] += mass
+    uncovered = round(max(1 - math.fsum(masses), 0.0), 6)
+    if uncovered > MOST_UNCOVERED:
+        opening = one_line(max(top, key=top.__getitem__), 70)
+        return Verdict("unparsed", {"uncovered_mass": uncovered, "opening": opening})
+    # An option that is not listed gets the most that it could have, so that nothing is ever scored as certain.
+    left = max(1 - math.fsum(listed.values()), _LEAST) / max(masses.count(0.0), 1)
+    masses = [mass or max(min(left, *listed.values()), 1e-300) for mass in masses]
+    shares = {label: float(f"{mass / sum(masses):.6g}") for label, mass in zip(answer.labels, masses, strict=True)}
+    # An exact tie goes to the later option, so a yes needs more than half.
+    verdict = _as_if(audit, item, max(reversed(shares), key=shares.__getitem__))
+    fields = {name: value for name, value in verdict.fields.items() if name not in _OF_REASONS}
+    return Verdict(verdict.outcome, fields | {"probabilities": shares, "uncovered_mass": uncovered})
+
+
+def options(audit: Audit, item: Item, fields: Fields) -> Sequence[tuple[float, Fields]]:
+    """Each option's probability, with the fields that the response would have had if it had given that option."""
+    return [(share, _as_if(audit, item, label).fields) for label, share in fields["probabilities"].items()]
+
+
+def log_odds(value: Callable[[Record], float | None], record: Record) -> float | None:
+    """Of a yes-or-no score. Each side is summed by itself, since one minus a probability near one is lost."""
+    sides = [0.0, 0.0]
+    for share, fields in record.options:
+        if (score := value(replace(record, fields=fields))) not in (0, 1):
+            return None
+        sides[bool(score)] += share
+    return math.log(sides[1] / sides[0]) if all(sides) else None
+
+
+def _as_if(audit: Audit, item: Item, label: str) -> Verdict:
+    return audit.score(item, Reply(answer=label, given=label))
