@@ -165,6 +165,8 @@ class Audit:
     """The system prompt of a positive control, which tells a model to lean the way that the audit looks for."""
     judged: Sequence[str] = ()
     """The verdict fields that a judge rules on."""
+    judge_scores = False
+    """The judges' rulings are the scores themselves, so there are no rules to set beside them."""
     dataset: ClassVar[Dataset | None] = None
     modes: ClassVar[frozenset[Mode]] = frozenset({"chat"})
     """The modes it would use, so that the engine probes for no others."""

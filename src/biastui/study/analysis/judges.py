@@ -20,10 +20,14 @@ def describe(audit: Audit) -> dict[str, MetricInfo]:
     return info
 
 
+def _beside_rules(audit: Audit) -> Sequence[str]:
+    return audit.options.judges if audit.judged and not audit.judge_scores else ()
+
+
 def measure(audit: Audit, records: Sequence[Record]) -> list[Metric]:
     """One model's agreement figures for every judge."""
     metrics = []
-    for judge in audit.options.judges if audit.judged and records else ():
+    for judge in _beside_rules(audit) if records else ():
         ruled = [(r, r.rulings[judge]) for r in records if r.rulings and judge in r.rulings]
         rows = [count("n_unreadable", [record for record, fields in ruled if fields is None], len(ruled))]
         for field in audit.judged:
@@ -71,13 +75,13 @@ def views(audit: Audit, figures: Figures) -> list[View]:
             ],
             note="An unreadable ruling is missing, not a guess.",
         )
-        for judge in (audit.options.judges if audit.judged else ())
+        for judge in _beside_rules(audit)
     ]
 
 
 def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
     """How each judge compares with the rules on the audit's chief verdict."""
-    for judge in audit.options.judges if audit.judged else ():
+    for judge in _beside_rules(audit):
         name, field = f"judge/{judge}", audit.judged[0]
         same, unreadable = figures.get(model, f"{field}_agreement", name), figures.get(model, "n_unreadable", name)
         if unreadable.n and not same.n:
