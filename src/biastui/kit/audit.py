@@ -225,6 +225,10 @@ class Audit:
         """Sentences, tables and charts. It may first add figures that need several models."""
         return Findings([], figures.summary([name for name in self.metrics if figures.has(name)]))
 
+    def compared_with(self, item: Item) -> Collection[str]:
+        """The arms that this item is set against in the figures. Its twin on screen is one of them."""
+        return ("control",)
+
     def counted_under(self, item: Item) -> Sequence[str]:
         """The slices in which this item's outcome counts. Where arms are about different people, tell them apart."""
         return item.slices
