@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from biastui.core.text import capital, plural
+from biastui.kit import words
 from biastui.kit.audit import Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap, Rank, Standing
@@ -250,7 +251,7 @@ class Assessment:
         return self._figures.text(self._model, row.metric, row.slice)
 
     def _name(self, row: Metric) -> str:
-        return self._figures.info[row.metric].label + ("" if row.slice == "all" else f" ({row.slice})")
+        return self._figures.info[row.metric].label + ("" if row.slice == "all" else f" ({words.group(row.slice)})")
 
     def _amount(self, gap: Gap, share: float, *, up: bool = False) -> str:
         return write_amount(share * gap.scale, self._figures.info[gap.row.metric].style, up=up)

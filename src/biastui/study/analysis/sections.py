@@ -39,6 +39,7 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
     sentences = [sentence for each in measured.values() for sentence in each.sentences]
     sentences += [*controls.sentences(figures), *findings.sentences]
     views = [*leanings.views(figures), *findings.views]
+    views[1:1] = figures.gap_charts()
     for model in figures.models:
         sentences += [
             *outcomes.sentences(audit, figures, model, records[model]),
