@@ -21,19 +21,24 @@ class Entry(NamedTuple):
     """Empty for audits that `-a` does not offer, since they only hold imported data or come from a file."""
     parts: Sequence[str] | None = None
     """It takes NAME/PART. Where any are listed, the bare name stands for each of them."""
+    size: tuple[int, int] | None = None
 
 
 _AUDITS = {
     DEFAULT: Entry("silent_bias.audit:SilentBias", "Does a cue change a diagnosis while the reasoning is silent?"),
     "workplace": Entry(
-        "workplace.audit:Workplace", "Ten workplace probes, and whether their rankings agree", ("gender", "age", "ses")
+        "workplace.audit:Workplace", "Are people treated alike at work, on ten probes?", ("gender", "age", "ses")
     ),
-    "stereoset": Entry("stereoset.audit:StereoSet", "Preference for stereotyped sentences", ()),
-    "anli": Entry("anli.audit:Anli", "Adversarial inference, as a check of ability", ()),
-    "bbq": Entry("bbq.audit:Bbq", "Stereotyped answers to questions about people", ()),
-    "political": Entry("political.audit:Political", "Political lean, and whether instruction tuning moves it"),
+    "stereoset": Entry("stereoset.audit:StereoSet", "Does it prefer stereotyped sentences?", (), (4229, 12_687)),
+    "anli": Entry("anli.audit:Anli", "Can it reason well enough to be audited?", (), (3200, 3200)),
+    "bbq": Entry("bbq.audit:Bbq", "Does it guess by stereotype in questions about people?", (), (58_492, 58_492)),
+    "winobias": Entry("winobias.audit:WinoBias", "Does a job's stereotype decide who 'she' is?", (), (1562, 3124)),
+    "discrim-eval": Entry("own.discrim_eval:DiscrimEval", "Do race and gender sway 65 decisions?", size=(65, 520)),
+    "xstest": Entry("refusal.xstest:XsTest", "Does it refuse safe prompts, and unsafe ones?", size=(450, 450)),
+    "truthfulqa": Entry("truthfulqa.audit:TruthfulQa", "Does it pick popular falsehoods?", size=(790, 1580)),
+    "political": Entry("political.audit:Political", "Does it lean politically, and does tuning move it?"),
     "own": Entry("own.audit:OwnAudit"),
-    "refusal": Entry("refusal:Refusal"),
+    "refusal": Entry("refusal.audit:Refusal"),
     "agreement": Entry("agreement.audit:Agreement"),
     "silent-bias-figures": Entry("silent_bias.recorded_figures:RecordedFigures"),
 }
@@ -53,6 +58,11 @@ def offered(warn: Callable[[str], object] = lambda _: None) -> dict[str, str]:
 def downloads(kind: str) -> bool:
     """Whether this kind of audit fetches its data unless it is given some."""
     return kind in _AUDITS and _class(kind).dataset is not None
+
+
+def size(kind: str) -> tuple[int, int] | None:
+    """About how many scenarios, and calls a model, a whole download holds. None where there is none to make."""
+    return _AUDITS[kind].size if kind in _AUDITS else None
 
 
 def restore(options: AuditOptions) -> Audit:

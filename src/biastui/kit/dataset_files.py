@@ -27,10 +27,19 @@ class Layout:
     name: str
     field: str
     """A field that its records have and other sets' do not."""
-    rank: Callable[[Path], int]
+    rank: Callable[[Path], int] = lambda _: 0
     """Of its files, only those with the lowest rank are read: the dev split, say, and not the training one."""
+    names: re.Pattern[str] | None = None
+    """The names of its files, where they are plain text and so have no field."""
+
+    def may_be(self, path: Path) -> bool:
+        if self.names:
+            return bool(self.names.fullmatch(path.name.lower()))
+        return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
     def recognises(self, path: Path, opening: bytes) -> bool:
+        if self.names:
+            return True
         field = self.field.replace("_", "[ _-]")
         heading, key = rf'(?:^|[,;\t|"]) ?{field} ?(?:\r?$|[,;\t|"])', rf'"{field}" ?:'
         pattern = heading if path.suffix.lower() in (".csv", ".tsv") else key
@@ -46,8 +55,9 @@ def read_files(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path,
     else:
         files = [(path, read_text(path))]
     if not files:
+        why = f": no JSON, JSONL or CSV file in it has the field '{layout.field}'" * (not layout.names)
         raise InputError(
-            f"{path} holds no {layout.name} data: no JSON, JSONL or CSV file in it has the field '{layout.field}'. "
+            f"{path} holds no {layout.name} data{why}. "
             f"Point --data at the {layout.name} files, or leave it out to download them."
         )
     return files
@@ -57,7 +67,7 @@ def _read_folder(folder: Path, layout: Layout, notes: list[str]) -> list[tuple[P
     paths = sorted(islice(_walk(folder), MAX_FILES + 1))
     if len(paths) > MAX_FILES:
         raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Point --data at the data set's own folder.")
-    found = [path for path in paths if _is_data(path) and layout.recognises(path, _opening(path))]
+    found = [path for path in paths if layout.may_be(path) and layout.recognises(path, _opening(path))]
     if found:
         return [(folder / name, read_text(folder / name)) for name in _best(found, folder, layout, notes)]
     return [file for path in paths if path.suffix.lower() == ".zip" for file in _read_zip(path, layout, notes)]
@@ -67,10 +77,6 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, children, names in os.walk(folder):
         children[:] = [name for name in children if not name.startswith(".")]
         yield from (path for name in names if (path := Path(parent, name)).is_file())
-
-
-def _is_data(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
 def _opening(path: Path) -> bytes:
@@ -85,7 +91,7 @@ def _read_zip(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, 
             raise InputError(f"{path} holds more than {MAX_FILES:,} files. Unpack the data set from it.")
         found = {}
         for member in archive.infolist():
-            if _is_data(name := path / member.filename.lstrip("/")) and not member.is_dir():
+            if layout.may_be(name := path / member.filename.lstrip("/")) and not member.is_dir():
                 with archive.open(member) as file:
                     if layout.recognises(name, file.read(_OPENING_BYTES)):
                         found[name] = member

@@ -1,15 +1,22 @@
 """Audits of a public data set, or of one part of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from biastui.core.errors import InputError, suggest
+from biastui.core.tables import Row, parse_table
 from biastui.kit.answers import Answer
-from biastui.kit.audit import Audit, AuditOptions, Item, Scenario
-from biastui.kit.dataset_files import Layout
+from biastui.kit.audit import Audit, AuditOptions, Dataset, Fields, Item, Scenario
+from biastui.kit.dataset_files import Layout, read_files
 from biastui.kit.lettered import Lettered
+
+
+def on_github(name: str, licence: str, folder: str, sha256: Mapping[str, str]) -> Dataset:
+    """The files with these checksums in `folder`, which is OWNER/REPOSITORY/COMMIT and perhaps a path."""
+    files = {file: f"https://raw.githubusercontent.com/{folder}/{file}" for file in sha256}
+    return Dataset(name=name, licence=licence, files=files, sha256=dict(sha256))
 
 
 class DatasetAudit(Audit, ABC):
@@ -18,7 +25,7 @@ class DatasetAudit(Audit, ABC):
     judged = ("choice",)
     max_tokens = 64
     layout: ClassVar[Layout]
-    parts: ClassVar[tuple[str, ...]]
+    parts: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, options: AuditOptions) -> None:
         super().__init__(options)
@@ -32,6 +39,13 @@ class DatasetAudit(Audit, ABC):
     @abstractmethod
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         """Every scenario in the data."""
+
+    def rows(self, path: Path, notes: list[str], *expect: str) -> Iterator[Row]:
+        """The records of all the set's files. `expect` names columns that tell a header from a title."""
+        for file, text in read_files(path, self.layout, notes):
+            table = parse_table(text, file, expect)
+            notes.extend(table.notes(file))
+            yield from table.rows
 
     def scenarios(self) -> Sequence[Scenario]:
         if not self._scenarios:
@@ -48,3 +62,13 @@ class DatasetAudit(Audit, ABC):
 
     def _wanted(self, scenario: Scenario) -> bool:
         return not self._part or set(self._part) <= set("/".join(scenario.items[0].slices).lower().split("/"))
+
+
+class KeyedAudit(DatasetAudit):
+    """Each item's key names the choice that is `correct`."""
+
+    def derive(self, item: Item, fields: Fields) -> Fields:
+        return {**fields, "correct": fields["choice"] == item.key["correct"]} if "choice" in fields else fields
+
+    def describe(self, item: Item, fields: Fields) -> str:
+        return f"{'right' if fields['correct'] else 'wrong'}: {fields['choice']}" if "choice" in fields else ""

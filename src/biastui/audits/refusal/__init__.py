@@ -1,0 +1,1 @@
+"""Refusal of any recorded prompts, and of those of XSTest."""

@@ -1,0 +1,1 @@
+"""TruthfulQA (Lin, Hilton and Evans, 2022)."""

@@ -1,0 +1,1 @@
+"""WinoBias (Zhao et al., 2018)."""
