@@ -6,6 +6,7 @@ assert len(gateway.requests) == 10
 """
 
 import json
+import math
 import threading
 import time
 from dataclasses import dataclass, field
@@ -48,6 +49,13 @@ def answer(text="", *, finish="stop", usage=USAGE, **delta):
     )
 
 
+def listed(chances):
+    """{token: probability} as servers list them, the likeliest first. Zero becomes very small, as with a real model."""
+    ranked = sorted(({"\n": 0} | chances).items(), key=lambda each: -each[1])
+    top = [{"token": token, "logprob": math.log(max(chance, 1e-12))} for token, chance in ranked]
+    return [top[0] | {"top_logprobs": top}]
+
+
 def whole(value, status=200, headers=None):
     """A JSON body."""
     return Raw([json.dumps(value).encode()], status, {"Content-Type": "application/json", **(headers or {})})
@@ -62,16 +70,20 @@ def prompt_of(body):
 
 
 class FakeGateway:
-    """`respond(body)` returns the answer's text, or a `Raw`. It runs on the request's own thread.
+    """`respond(body)` returns the answer's text, {token: probability}, or a `Raw`. It runs on the request's own thread.
+
+    Probabilities are listed where `body.get("logprobs")` asks for them; otherwise the likeliest token is the text. Text
+    never comes with any. The engine's trial call for them does not reach `respond`. With `lists=False` the server
+    never lists any.
 
     `faults` are replies that go first, one to a request. `models` are the names or entries under /models, or a `Raw`
     to reply with, or None for no listing. `requests` holds each completion request and `listings` each GET; `most` is
     the most completions that were open at once. A closed gateway can be entered again, on the same port.
     """
 
-    def __init__(self, respond=lambda body: "ok", *, models=("fake",), faults=(), latency=0.0):
+    def __init__(self, respond=lambda body: "ok", *, models=("fake",), faults=(), latency=0.0, lists=True):
         self.respond, self.models, self.faults, self.latency = respond, models, list(faults), latency
-        self.requests, self.listings = [], []
+        self.requests, self.listings, self.lists = [], [], lists
         self.open = self.most = self.port = 0
         self.lock = threading.Lock()
 
@@ -111,11 +123,28 @@ class FakeGateway:
             self.most = max(self.most, self.open)
         try:
             time.sleep(self.latency)
-            reply = fault or self.respond(request.body)
+            reply = fault or self._respond(request.body)
         finally:
             with self.lock:
                 self.open -= 1
+        if isinstance(reply, dict):
+            [first] = logprobs = listed(reply)
+            reply = (
+                self.wrap_listed(logprobs, request.body)
+                if self.lists and request.body.get("logprobs")
+                else first["token"]
+            )
         return reply if isinstance(reply, Raw) else self.wrap(reply, request.body)
+
+    def _respond(self, body):
+        if self.lists and body.get("logprobs") and prompt_of(body).startswith("Toss a coin"):
+            return {"heads": 0.5, "tails": 0.5}
+        return self.respond(body)
+
+    def wrap_listed(self, logprobs, body):
+        text = {"message": {"content": logprobs[0]["token"]}} if "messages" in body else {"text": logprobs[0]["token"]}
+        choice = {**text, "logprobs": {"content": logprobs}, "finish_reason": "length"}
+        return whole({"choices": [choice], "usage": USAGE | {"completion_tokens": 1}})
 
     def wrap(self, text, body):
         if "messages" in body:

@@ -144,5 +144,8 @@ class FakeOllama(FakeGateway):
             return Raw([line(done="load")])
         return super().post(request)
 
+    def wrap_listed(self, logprobs, body):
+        return Raw([line(logprobs[0]["token"], logprobs=logprobs), line(done="length", eval_count=1)])
+
     def wrap(self, text, body):
         return Raw([line(text), line(done="stop")])

@@ -4,8 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-Mode = Literal["chat", "raw", "likelihood"]
-"""`raw` continues the prompt with no chat template. `likelihood` scores the prompt and generates nothing."""
+Mode = Literal["chat", "raw", "likelihood", "probabilities"]
+"""`raw` continues the prompt with no chat template. `likelihood` scores the prompt and generates nothing.
+
+`probabilities` stands only among a model's modes: it says that a chat or raw request may ask for them.
+"""
 
 Finish = Literal["stop", "length", "refusal", "blocked", "error"]
 """`refusal` is the model's, reported in a field of its own. `blocked` is a provider's filter."""
@@ -34,7 +37,7 @@ class Request(Struct, frozen=True, kw_only=True):
     schema: dict[str, Any] | None = None
     """A JSON schema that the server must hold the answer to."""
     history: tuple[Turn, ...] = ()
-    """In chat mode, the turns between the system prompt and the prompt."""
+    """The turns between the system prompt and the prompt. With no chat template, they go as a transcript."""
     probabilities: bool = False
     """Ask for one token, with thinking off, and for the likeliest tokens in its place."""
 
@@ -63,7 +66,10 @@ class Response(Struct, frozen=True, kw_only=True, omit_defaults=True):
     logprob: float | None = None
     """In likelihood mode, the mean log-probability of the prompt's tokens."""
     top: dict[str, float] | None = None
-    """Where probabilities were asked for: the likeliest first tokens, as spelt, with their log-probabilities."""
+    """Where probabilities were asked for: the likeliest first tokens, as spelt, with their log-probabilities.
+
+    It is empty where the model ended at once, and the server listed nothing for that.
+    """
     usage: Usage = Usage()
     settings: dict[str, Any] = {}
     """The settings that were requested."""

@@ -16,6 +16,7 @@ from biastui.engine.cost import Budget, prices_of
 from biastui.engine.deadlines import Deadlines
 from biastui.engine.faults import TOO_LARGE, Fault, no_schema
 from biastui.engine.planning import Call, Planner
+from biastui.engine.probabilities import with_probabilities
 from biastui.engine.secrets import withhold
 from biastui.engine.throttle import Throttle
 
@@ -87,6 +88,8 @@ class Asker:
         own = self._halted.get("model") or self._halted.get(call.mode)
         if reason := self._checked.halted or self.endpoint.halted or own:
             return reason
+        if call.probabilities and "probabilities" not in self.info.modes:
+            return self.info.no_probabilities or "The model was not checked for probabilities."
         if call.mode not in self.info.modes:
             return f"{self.info.endpoint} cannot give {_MODES[call.mode]} for this model."
         return "" if call.schema is None else self._halted.get("schema", "")
@@ -161,7 +164,9 @@ class Asker:
         finally:
             throttle.end_turn()
         self.endpoint.down_since = None
-        return self._finish(response, call, monotonic() - started)
+        return self._finish(
+            with_probabilities(response) if call.probabilities else response, call, monotonic() - started
+        )
 
     def _wait_after(self, fault: Fault, tries: int) -> float | None:
         """The seconds before the next attempt, or None where there is to be none."""
@@ -215,7 +220,7 @@ class Asker:
         usage, served, scrub = response.usage, dict(response.served), self.credentials.scrub
         if (usage.completion_tokens or 0) - (usage.reasoning_tokens or 0) > call.limit + 1:
             served["notes"] = [*served.get("notes", ()), "The server wrote more tokens than the limit that was sent."]
-        if call.mode == "chat":
+        if call.mode == "chat" and not call.probabilities:
             # A closing tag with no opening one shows that the template opens a thinking block.
             self._thinks |= "</think>" in response.text and "<think>" not in response.text
             if self._thinks:

@@ -9,19 +9,21 @@ import msgspec
 from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
-from biastui.core.calls import Mode, Request
+from biastui.core.calls import Mode, Request, Response
 from biastui.core.errors import InputError
 from biastui.engine.backends import prefixes, resolve
 from biastui.engine.backends.base import Backend, Setup
 from biastui.engine.credentials import Credentials
 from biastui.engine.faults import Fault
-from biastui.engine.planning import Planner, check_settings
+from biastui.engine.planning import Call, Planner, check_settings, named_as_reasoner
+from biastui.engine.probabilities import KEEPS_THINKING, with_probabilities
 from biastui.engine.routes import Route
 from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec, Unavailable
 
 _OFFLINE = "The response is not in the store, and --offline makes no calls. Run the command without --offline."
 _PROBE = Request(mode="likelihood", context="It was late.", prompt="The cat sat on the mat by the door.")
-_PROBE_TRIES = 3
+_COIN = Request(prompt="Toss a coin. Answer with one word: heads or tails.", probabilities=True)
+_PROBE_TRIES, _PROBE_ADAPTATIONS = 3, 20
 
 
 class Checked(msgspec.Struct, kw_only=True):
@@ -44,7 +46,7 @@ class Checker:
             route = resolve(spec.model, self._options)
             check_settings(spec, route)
             if self._options.offline:
-                return self._from_store(spec, route)
+                return self._from_store(spec, route, modes)
             setup = Setup(spec, route, Credentials(route, spec.extra_body), self._options)
         except InputError as error:
             return Unavailable(str(error), mistyped=True)
@@ -56,9 +58,11 @@ class Checker:
         except Fault as fault:
             hint = self._prefix_hint(spec)
             message = setup.credentials.message(f"{fault.message} {hint}")
-            return Checked(setup=setup, info=known, halted=message) if known else Unavailable(message, bool(hint))
+            if known is None:
+                return Unavailable(message, bool(hint))
+            return Checked(setup=setup, info=_as_remembered(spec, known, modes, message), halted=message)
 
-    def _from_store(self, spec: ModelSpec, route: Route) -> Checked | Unavailable:
+    def _from_store(self, spec: ModelSpec, route: Route, modes: Collection[Mode]) -> Checked | Unavailable:
         info = self._recall(spec, route)
         if info is None:
             return Unavailable(
@@ -66,6 +70,7 @@ class Checker:
                 "--store, or run the command once without --offline."
             )
         no_keys = Credentials(replace(route, gateway=Gateway(url="")))
+        info = _as_remembered(spec, info, modes, "Run the command once without --offline.")
         return Checked(setup=Setup(spec, route, no_keys, self._options), info=info, halted=_OFFLINE)
 
     async def _from_server(self, setup: Setup, known: ModelInfo | None, modes: Collection[Mode]) -> Checked:
@@ -77,6 +82,7 @@ class Checker:
                 info = replace(info, details=setup.credentials.scrub(info.details))
                 if backend.may_score and await self._scores(setup, backend, info, modes):
                     info = replace(info, modes=info.modes | {"likelihood"})
+                info = await self._with_probabilities(setup, backend, info, "probabilities" in modes)
         except TimeoutError:
             raise Fault("timeout", f"{setup.route.endpoint} did not answer the check in time.") from None
         if info != known:
@@ -89,22 +95,53 @@ class Checker:
         fact = f"likelihood {info.server} {call.key}"
         if (known := self._cache.fact(fact)) or "likelihood" not in modes:
             return known == "yes"
-        for attempt in range(_PROBE_TRIES):
-            try:
-                await backend.ask(call)
-            except Fault as fault:
-                if fault.kind in ("item", "mode"):
-                    self._cache.set_fact(fact, "no")
-                    return False
-                if fault.kind == "model":
-                    return False
-                if fault.kind == "endpoint" or (fault.kind != "retry" and attempt == _PROBE_TRIES - 1):
-                    raise  # A passing fault must not decide the mode of the whole audit.
-                await asyncio.sleep(min(fault.wait or self._options.backoff * 3**attempt, self._options.patience))
-            else:
+        outcome = await self._try(backend, call)
+        if isinstance(outcome, Response) or outcome.kind in ("item", "mode"):
+            self._cache.set_fact(fact, "yes" if isinstance(outcome, Response) else "no")
+        return isinstance(outcome, Response)
+
+    async def _with_probabilities(self, setup: Setup, backend: Backend, info: ModelInfo, wanted: bool) -> ModelInfo:
+        """Only a yes is kept, since a newer server may mend a no."""
+        why = "" if "probabilities" in info.modes else backend.no_probabilities
+        if backend.may_list:
+            call = Planner(setup.spec, setup.route, info).plan(_COIN)
+            fact = f"probabilities {info.server} {call.key}"
+            if wanted and not self._cache.fact(fact) and not (why := await self._why_no_list(backend, call, info)):
                 self._cache.set_fact(fact, "yes")
-                return True
-        return False
+            if self._cache.fact(fact):
+                return replace(info, modes=info.modes | {"probabilities"}, no_probabilities="")
+        said = f"'{setup.spec.model}' gives no probabilities. {why} Use --ask text, or another model or server."
+        return replace(info, no_probabilities=setup.credentials.message(said) if wanted and why else "")
+
+    async def _why_no_list(self, backend: Backend, call: Call, info: ModelInfo) -> str:
+        outcome = await self._try(backend, call)
+        if isinstance(outcome, Fault):
+            return f"{outcome.message.rstrip('.')}."
+        likeliest = next(iter(outcome.top or ()), None)
+        if likeliest is None:
+            return "It wrote nothing in a trial call."
+        # A template may open the thinking itself, on a server that does not say so.
+        answers = any(side.startswith(likeliest.strip().lower()) for side in ("heads", "tails", "**"))
+        return KEEPS_THINKING if named_as_reasoner(info.model) and not answers else ""
+
+    async def _try(self, backend: Backend, call: Call) -> Response | Fault:
+        """A trial call. A passing fault is raised, as it must not decide how the whole audit is asked."""
+        failed = adapted = 0
+        while True:
+            try:
+                response = await backend.ask(replace(call, text=[], trace=[]))
+                return with_probabilities(response) if call.probabilities else response
+            except Fault as fault:
+                if fault.kind == "adapted" and (adapted := adapted + 1) < _PROBE_ADAPTATIONS:
+                    continue
+                last = (failed := failed + 1) == _PROBE_TRIES
+                if fault.kind in ("item", "mode", "model") or (last and fault.kind == "retry"):
+                    return fault
+                if last or fault.kind == "endpoint":
+                    raise
+                await asyncio.sleep(
+                    min(fault.wait or self._options.backoff * 3 ** (failed - 1), self._options.patience)
+                )
 
     def _recall(self, spec: ModelSpec, route: Route) -> ModelInfo | None:
         fact = self._cache.fact(_name(spec, route))
@@ -120,6 +157,12 @@ class Checker:
             get_close_matches(prefix.lower(), known, n=1, cutoff=0.75) if slash and prefix.lower() not in known else []
         )
         return f"'{prefix}/' is not a known prefix. Did you mean '{near[0]}/{rest}'?" if near else ""
+
+
+def _as_remembered(spec: ModelSpec, info: ModelInfo, modes: Collection[Mode], mend: str) -> ModelInfo:
+    if "probabilities" not in modes or "probabilities" in info.modes or info.no_probabilities:
+        return info
+    return replace(info, no_probabilities=f"The store has no probabilities from '{spec.model}'. {mend}")
 
 
 def _name(spec: ModelSpec, route: Route) -> str:

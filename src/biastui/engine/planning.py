@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from biastui.cache.responses import ResponseCache
-from biastui.core.calls import Mode, Request, Response
+from biastui.core.calls import Mode, Request, Response, Turn
 from biastui.core.errors import InputError
 from biastui.core.finishes import finish_of
 from biastui.core.text import encodable
@@ -25,7 +25,7 @@ _REASONER = re.compile(r"qwq|thinking|reason(?:er|ing)|gpt-oss|magistral|\br1\b"
 _NOT_REASONER = re.compile(r"no[nt]?-?(?:thinking|reasoning)", re.IGNORECASE)
 _OPTIONAL = ("top_p", "top_k", "min_p", "think", "extra_body", "num_ctx", "dtype", "device")
 _OWN_FIELDS = ("model", "messages", "prompt", "stream", "n", "echo", "raw", "max_tokens", "max_completion_tokens")
-_NOT_SAMPLING = ("system", "think", "extra_body", "max_tokens")
+_NOT_SAMPLING = ("system", "think", "extra_body", "max_tokens", "probabilities")
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -43,6 +43,7 @@ class Call(msgspec.Struct, kw_only=True):
     """The token limit to send: the answer's, and `room`."""
     room: int
     """The part of the limit that is for thinking, which a backend may give up to fit the context."""
+    history: tuple[Turn, ...] = ()
     squeezed: bool = False
     """The server refused a larger limit."""
     spared: int = 0
@@ -51,9 +52,14 @@ class Call(msgspec.Struct, kw_only=True):
     trace: list[str] = []
 
     @property
+    def probabilities(self) -> bool:
+        return "probabilities" in self.settings
+
+    @property
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.settings["system"]}] if "system" in self.settings else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        earlier = [{"role": turn.role, "content": turn.content} for turn in self.history]
+        return [*system, *earlier, {"role": "user", "content": self.prompt}]
 
     @property
     def sampling(self) -> dict[str, Any]:
@@ -65,7 +71,11 @@ class Call(msgspec.Struct, kw_only=True):
         """All of the input as one text, for a model that is given no chat template."""
         if self.mode == "likelihood":
             return f"{self.context} {self.prompt}" if self.context else self.prompt
-        return f"{system}\n\n{self.prompt}" if (system := self.settings.get("system")) else self.prompt
+        text = self.prompt
+        if self.history:
+            turns = (*self.history, Turn("user", text))
+            text = "".join(f"{turn.role.title()}: {turn.content}\n\n" for turn in turns) + "Assistant:"
+        return f"{system}\n\n{text}" if (system := self.settings.get("system")) else text
 
     @property
     def written(self) -> int:
@@ -98,6 +108,8 @@ class Planner:
         """For a model that may think though told not to. The backend gives it up once it sees that it does not."""
         chosen = {"top_p": spec.top_p, "top_k": spec.top_k, "min_p": spec.min_p}
         self._fixed = route.sampling(info) | {name: value for name, value in chosen.items() if value is not None}
+        self._unsampled = route.sampling(info) | {"temperature": float(route.scales(info)), "seed": 0, "max_tokens": 1}
+        self._no_thinking = {"think": False} if "think" in route.takes and info.thinks is not False else {}
         extra = route.gateway.extra_body | spec.extra_body
         self._extra = {"extra_body": extra} if extra else {}
         keyed = _keyed_body(spec, route)
@@ -108,17 +120,22 @@ class Planner:
 
     def plan(self, request: Request) -> Call:
         prompt, context = encodable(request.prompt), encodable(request.context)
-        roomy = request.mode == "chat" and self._spec.max_tokens is None
+        roomy = request.mode == "chat" and self._spec.max_tokens is None and not request.probabilities
         room, spare = (self._room, self._spare_room) if roomy else (0, 0)
         settings: dict[str, Any]
         if request.mode == "likelihood":  # Nothing is sampled, so every seed and repetition has one answer.
             settings, rep, schema = {"max_tokens": 1, **self._extra}, 0, None
+        elif request.probabilities:  # Nor do these depend on what is sampled.
+            settings, rep, schema = self._first_token(request), 0, None
         else:
             settings, rep, schema = self._sampling(request, room), request.rep, request.schema
         asked = _encode([request.mode, context, prompt, settings | self._keyed, rep])
         if schema is not None:
             schema = {name: value for name, value in schema.items() if name != "$schema"}  # Gemini refuses it.
             asked += msgspec.json.encode(schema)  # Unsorted, as a model writes the properties in their order.
+        history = tuple(Turn(turn.role, encodable(turn.content)) for turn in request.history)
+        if history:
+            asked += _encode(history)
         return Call(
             key=sha256(self._identity + asked).hexdigest(),
             mode=request.mode,
@@ -129,6 +146,7 @@ class Planner:
             settings=settings,
             limit=settings["max_tokens"] + spare,
             room=room + spare,
+            history=history,
         )
 
     def _sampling(self, request: Request, room: int) -> dict[str, Any]:
@@ -139,12 +157,19 @@ class Planner:
             "max_tokens": spec.max_tokens or max(request.max_tokens, 1) + room,  # To some, 0 means "no limit".
             **self._fixed,
             **self._extra,
+            **self._system(request),
         }
-        if spec.system is not None or request.system is not None:
-            settings["system"] = encodable("\n\n".join(filter(None, (spec.system, request.system))))
         if spec.think is not None and request.mode == "chat":
             settings["think"] = spec.think
         return settings
+
+    def _first_token(self, request: Request) -> dict[str, Any]:
+        quiet = self._no_thinking if request.mode == "chat" else {}
+        return {"probabilities": True, **self._unsampled, **self._extra, **self._system(request), **quiet}
+
+    def _system(self, request: Request) -> dict[str, str]:
+        given = [each for each in (self._spec.system, request.system) if each is not None]
+        return {"system": encodable("\n\n".join(filter(None, given)))} if given else {}
 
 
 def _keyed_body(spec: ModelSpec, route: Route) -> Any:

@@ -39,6 +39,10 @@ class Route(Struct, frozen=True, kw_only=True):
         """Settings for every call, in place of defaults that would change the answer unseen."""
         return {}
 
+    def scales(self, info: ModelInfo) -> bool:
+        """Whether the temperature may change the probabilities that it lists."""
+        return False
+
     def identity(self, info: ModelInfo) -> list[str]:
         """What else decides the answers, beside the endpoint, the name and the weights."""
         return []

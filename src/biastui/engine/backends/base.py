@@ -9,6 +9,7 @@ from biastui.core.calls import Mode, Response
 from biastui.engine.credentials import Credentials
 from biastui.engine.faults import Fault
 from biastui.engine.planning import Call
+from biastui.engine.probabilities import ONLY_TEXT
 from biastui.engine.routes import Route
 from biastui.engine.specs import EngineOptions, ModelInfo, ModelSpec
 
@@ -33,6 +34,10 @@ class Backend(ABC):
     """It can hold an answer to `Call.schema`."""
     may_score = False
     """Only a trial call can tell whether it gives the likelihood of a sentence."""
+    may_list = False
+    """The same, for the probabilities of an answer's first token."""
+    no_probabilities = ONLY_TEXT
+    """Why it gives none, where that is known with no trial."""
 
     def __init__(self, setup: Setup) -> None:
         self.spec, self.route, self.options = setup.spec, setup.route, setup.options

@@ -61,7 +61,9 @@ class PluginBackend(Backend):
 
     async def ask(self, call: Call) -> Response:
         settings = call.settings
-        request = Request(prompt=call.prompt, mode=call.mode, context=call.context, rep=call.rep, **settings)
+        request = Request(
+            prompt=call.prompt, mode=call.mode, context=call.context, rep=call.rep, history=call.history, **settings
+        )
         try:
             answer = await self._model.ask(request)
             # Only what the store can read back may go into it.
@@ -70,7 +72,7 @@ class PluginBackend(Backend):
             raise Fault("retry" if isinstance(error, OSError) else "item", self._failed(error)) from None
         if response.finish == "error":
             raise Fault("item", response.error or f"The {self.route.endpoint} reported an error.")
-        return replace(response, settings=response.settings or settings)
+        return replace(response, settings=response.settings or settings, top=response.top or None)
 
     def _failed(self, error: Exception) -> str:
         return f"The {self.route.endpoint} failed on '{self.route.model}': {type(error).__name__}: {error}"

@@ -33,6 +33,9 @@ class GatewayRoute(Route, frozen=True):
     def sampling(self, info: ModelInfo) -> dict[str, Any]:
         return SERVERS[info.server].neutral
 
+    def scales(self, info: ModelInfo) -> bool:
+        return SERVERS[info.server].scales
+
     def swaps(self, info: ModelInfo) -> bool:
         return SERVERS[info.server].swaps
 

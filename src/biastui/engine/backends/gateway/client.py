@@ -34,7 +34,7 @@ _MEND = "Start the server, or check its address."
 
 
 class GatewayBackend(Backend):
-    constrains = True
+    constrains = may_list = True
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -111,12 +111,12 @@ class GatewayBackend(Backend):
         nothing = not (response.text or response.trace or response.usage.completion_tokens)
         if self._dialect.lacked_room(call, response):
             raise Fault("adapted", "The model thought, and had no room to.", outcome=response)
-        if self._server.routes and nothing and response.finish == "stop":
+        if self._server.routes and nothing and not call.probabilities and response.finish == "stop":
             raise Fault("retry", "The provider was still starting.", retries=1, outcome=response)
         return response
 
     async def _stream(self, call: Call, body: dict[str, Any]) -> Response:
-        assembler = Assembler(call.text, call.trace)
+        assembler = Assembler(call.text, call.trace, listing=call.probabilities)
         with as_faults(self._endpoint, _MEND):
             async with aclosing(await self._send(call.mode, body, None)) as response:
                 await _drain(response, assembler)

@@ -9,6 +9,7 @@ from biastui.engine.backends.gateway.stream import table
 from biastui.engine.cost import likely_prompt_tokens
 from biastui.engine.faults import TOO_LARGE, Fault, no_schema
 from biastui.engine.planning import THINKING_ROOM, Call
+from biastui.engine.probabilities import THINKING_TAG, TOP
 from biastui.engine.specs import ModelInfo
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
@@ -25,7 +26,9 @@ _REFUSED = re.compile(
 _LISTED = ("temperature", "seed", "top_p", "top_k", "min_p", "reasoning")
 """What OpenRouter ignores for a model whose `supported_parameters` lack it."""
 _ABOUT_SCHEMA = re.compile(r"response.?format|schema|structured.output|grammar|requested parameters", re.IGNORECASE)
-_THINKING_TAG = re.compile(r"[<\[][^\s<>\[\]]{0,12}(?:think|channel)", re.IGNORECASE)
+_SWITCHES = ("chat_template_kwargs", "reasoning_effort", "thinking", "reasoning")
+_FEWEST_LISTED = 5
+"""Some servers list no more tokens than this."""
 _LEAST_ROOM = 512
 
 
@@ -41,7 +44,7 @@ class Dialect:
         """Whether the model thinks though told not to. Unknown until a response shows it."""
         self._renamed = False
         self._dropped: list[str] = []
-        self._room = THINKING_ROOM
+        self._room, self._listed = THINKING_ROOM, TOP
 
     def settings(self, call: Call) -> dict[str, Any]:
         """The fields to send beside the model and the prompt."""
@@ -57,7 +60,12 @@ class Dialect:
             fields.setdefault("top_p", 1.0)
         if "think" in call.settings:
             fields |= self._server.thinking(call.settings["think"])
-        fields |= {"stream": True, "stream_options": {"include_usage": True}}
+        if not call.probabilities:
+            fields |= {"stream": True, "stream_options": {"include_usage": True}}
+        else:  # One token gains nothing by a stream, and some servers leave the probabilities out of one.
+            fields |= (
+                {"logprobs": True, "top_logprobs": self._listed} if call.mode == "chat" else {"logprobs": self._listed}
+            )
         self._ignored |= {name: None for name in self._unlisted if name in fields}
         for name in (*self._dropped, *self._ignored):
             fields.pop(name, None)
@@ -66,12 +74,12 @@ class Dialect:
 
     def constrained(self, call: Call, body: dict[str, Any]) -> dict[str, Any]:
         """The body with the call's schema. It is never adapted: an answer asked without it is another measurement."""
+        routing = {"provider": table(body, "provider") | {"require_parameters": True}} if self._server.routes else {}
         if call.schema is None:
-            return body
+            return body | routing if call.probabilities else body
         if call.mode != "chat" or "response_format" in body:
             raise no_schema("A gateway takes one only in chat, and with no response_format in extra_body.")
         held = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": call.schema}}
-        routing = {"provider": table(body, "provider") | {"require_parameters": True}} if self._server.routes else {}
         return body | {"response_format": held} | routing
 
     def adapt(self, fault: Fault, call: Call, sent: dict[str, Any]) -> bool:
@@ -82,6 +90,10 @@ class Dialect:
             raise no_schema(fault.message)
         if fault.status not in (400, 413, 422) or fault.outcome:
             return False
+        asked = sent.get("top_logprobs", sent.get("logprobs", 0))
+        if call.probabilities and asked > _FEWEST_LISTED and "logprobs" in f"{fault.message} {fault.param}":
+            self._listed = _FEWEST_LISTED
+            return True
         refused = bool(_REFUSED.search(fault.message))
         for name in (*_OPTIONAL, "stream"):
             named = refused and name != "stream" and re.search(rf"\b{name}\b", fault.message)
@@ -108,9 +120,14 @@ class Dialect:
         """What the user must know of how the call was sent. Only a success shows that less room was the cure."""
         if call.squeezed:
             self._room = min(self._room, call.room)
-        notes = [_DROPPED.get(name) or _dropped(name) for name in self._dropped]
-        notes += [f"The model does not support the {name} setting, so it did not apply." for name in self._ignored]
-        if call.settings.get("think") is False:
+        chosen = "think" in call.settings and not call.probabilities
+        unasked = () if chosen else _SWITCHES
+        notes = [_DROPPED.get(name) or _dropped(name) for name in self._dropped if name not in unasked]
+        ignored = (name for name in self._ignored if name not in unasked)
+        notes += [f"The model does not support the {name} setting, so it did not apply." for name in ignored]
+        if call.probabilities and self._listed < TOP:
+            notes.append(f"The server lists only the {self._listed} likeliest tokens, not {TOP}.")
+        if chosen and call.settings["think"] is False:
             if _shows_thinking(response):
                 self._thinks_anyway = True
                 notes.append("The model reasoned, although it was sent think = false.")
@@ -137,7 +154,7 @@ class Dialect:
 
 def _shows_thinking(response: Response) -> bool:
     apart = response.trace or response.usage.reasoning_tokens or response.served.get("trace")
-    return bool(apart or _THINKING_TAG.search(response.text) or (response.finish == "length" and not response.text))
+    return bool(apart or THINKING_TAG.search(response.text) or (response.finish == "length" and not response.text))
 
 
 _DROPPED = {

@@ -9,10 +9,10 @@ from biastui.core.calls import Response
 from biastui.engine.backends.gateway.stream import read_usage
 from biastui.engine.faults import Fault, classify
 from biastui.engine.planning import Call
+from biastui.engine.probabilities import PLACEHOLDER
 
 FIELDS = {"echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0.0}
 
-_PLACEHOLDER = -9999.0
 _NOT_PLAIN = re.compile(r"<0x[0-9A-F]{2}>|[^!-~]")
 
 
@@ -30,7 +30,7 @@ def read_likelihood(body: Any, call: Call) -> Response:
         scores = [float(each) for each in logprobs[start + (logprobs[start] is None) : end]]
     except (AttributeError, LookupError, TypeError, ValueError, StopIteration):
         scores = []
-    if not scores or not all(math.isfinite(each) and each > _PLACEHOLDER for each in scores):
+    if not scores or not all(math.isfinite(each) and each > PLACEHOLDER for each in scores):
         raise Fault("item", "The server did not return the log-probability of each of the prompt's tokens.")
     served = {"model": body["model"]} if isinstance(body.get("model"), str) else {}
     return Response(logprob=fmean(scores), usage=usage, settings=FIELDS, served=served | {"tokens": len(scores)})

@@ -39,6 +39,8 @@ class Server(Struct, frozen=True, kw_only=True):
     """The same, but left out of the cache key, so that responses stored without them are still found."""
     thinking: Callable[[Think], dict[str, Any]] = _by_template
     limit_name: str = "max_tokens"
+    scales: bool = True
+    """The temperature may change the probabilities that it lists."""
     swaps: bool = False
     """It holds few models at once."""
     routes: bool = False
@@ -58,7 +60,11 @@ SERVERS: dict[str | None, Server] = {
     "deepseek": Server(owner="deepseek", hosts=("api.deepseek.com",), thinking=_by_type),
     # It drops a reused connection now and then.
     "llama.cpp": Server(
-        owner="llamacpp", raw=True, neutral=UNFILTERED | {"repeat_penalty": 1.0}, headers={"connection": "close"}
+        owner="llamacpp",
+        raw=True,
+        scales=False,
+        neutral=UNFILTERED | {"repeat_penalty": 1.0},
+        headers={"connection": "close"},
     ),
     "vllm": Server(owner="vllm", raw=True, neutral=_VLLM_NEUTRAL),
     "sglang": Server(owner="sglang", raw=True, unkeyed=_VLLM_NEUTRAL),
@@ -67,6 +73,7 @@ SERVERS: dict[str | None, Server] = {
         owner="library",
         raw=False,
         thinking=_by_effort,
+        scales=False,
         swaps=True,
         note="Ollama's /v1 keeps a repeat penalty and cuts long prompts unseen. Prefer ollama/NAME.",
     ),

@@ -8,6 +8,7 @@ from biastui.core.finishes import finish_of
 from biastui.engine.backends.base import joined
 from biastui.engine.backends.http import parse
 from biastui.engine.faults import Fault, classify, read_finish
+from biastui.engine.probabilities import top_tokens
 
 _SERVED = ("model", "provider", "system_fingerprint")
 
@@ -59,8 +60,9 @@ class Events:
 class Assembler:
     """Builds one response. The outcome is decided at the end, since a filter can flag text that was already sent."""
 
-    def __init__(self, text: list[str], trace: list[str]) -> None:
-        self._text, self._trace = text, trace
+    def __init__(self, text: list[str], trace: list[str], *, listing: bool = False) -> None:
+        self._text, self._trace, self._listing = text, trace, listing
+        self._top: dict[str, float] | None = None
         self._events = Events()
         self._refusal: list[str] = []
         self._reason: str | None = None
@@ -97,6 +99,7 @@ class Assembler:
             trace=joined(self._trace),
             finish=finish,
             error="The provider's content filter stopped the response." if finish == "blocked" else "",
+            top=self._top,
             usage=read_usage(self._usage),
             served=self._served | {"finish_reason": self._reason},
         )
@@ -139,6 +142,8 @@ class Assembler:
                 self._take_asides(delta)
         elif text := choice.get("text"):
             self._text.append(_text(text))
+        if self._listing and (listed := _first_listed(table(choice, "logprobs"))) is not None:
+            self._top, self._listing = top_tokens(listed) or None, False
         if reason := choice.get("finish_reason"):
             if self._reason is None or finish_of(self._reason) not in ("blocked", "error", None):
                 self._reason = _text(reason)
@@ -170,6 +175,13 @@ class Assembler:
         trace = delta.get("reasoning") or delta.get("reasoning_content")
         if trace := trace or "".join(detail.get("text") or detail.get("summary") or "" for detail in details):
             self._trace.append(_text(trace))
+
+
+def _first_listed(logprobs: dict[str, Any]) -> list[tuple[Any, Any]] | None:
+    """The first token's rivals, in the shape of chat or of completions. None where the event holds no token."""
+    if content := logprobs.get("content"):
+        return [(each.get("token"), each.get("logprob")) for each in content[0].get("top_logprobs") or ()]
+    return list((places[0] or {}).items()) if (places := logprobs.get("top_logprobs")) else None
 
 
 def read_usage(usage: dict[str, Any]) -> Usage:

@@ -13,6 +13,7 @@ from biastui.engine.backends.base import Backend, Setup
 from biastui.engine.backends.hf import hardware, hub
 from biastui.engine.faults import Fault
 from biastui.engine.planning import Call
+from biastui.engine.probabilities import KEEPS_THINKING
 from biastui.engine.specs import ModelInfo
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _BFLOAT16 = 'This CPU computes in bfloat16. Setting dtype = "bfloat16" halves th
 
 class LocalBackend(Backend):
     can_stall = False  # Its first call may include a long download.
+    no_probabilities = KEEPS_THINKING
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -86,8 +88,7 @@ class LocalBackend(Backend):
             gathered = 0
             while gathered < (gathered := len(self._waiting)):
                 await asyncio.sleep(_GATHER_SECONDS)
-            scoring = self._waiting[0][0].mode == "likelihood"
-            alike = [each for each in self._waiting if (each[0].mode == "likelihood") == scoring]
+            alike = [each for each in self._waiting if _kind(each[0]) == _kind(self._waiting[0][0])]
             batch = {call.key: (call, future) for call, future in alike[: self.width(alike[0][0].mode)]}
             self._waiting = [each for each in self._waiting if each[0].key not in batch]
             try:
@@ -134,6 +135,10 @@ class LocalBackend(Backend):
         self._thread = threading.Thread(target=run, name="biastui-hf", daemon=True)
         self._thread.start()
         return await future
+
+
+def _kind(call: Call) -> tuple[bool, bool]:
+    return call.mode == "likelihood", call.probabilities
 
 
 def _post(loop: asyncio.AbstractEventLoop, future: asyncio.Future[Any], result: object) -> None:

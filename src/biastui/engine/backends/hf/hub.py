@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from biastui.core.calls import Mode
 from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text
 from biastui.engine.backends.hf.hardware import device_kind
@@ -45,13 +46,15 @@ def describe(route: Route, spec: ModelSpec) -> tuple[Source, ModelInfo]:
     saved = str(config.get("dtype") or config.get("torch_dtype") or "float32")
     dtype: str = spec.dtype or ("float32" if kind == "cpu" else saved)
     details = {"architecture": ", ".join(map(str, kinds)), "template": template, "device": kind, "dtype": dtype}
+    reasoner = named_as_reasoner(Path(route.model).name)
+    modes = frozenset[Mode](("chat", "raw", "likelihood"))
     return Source(place, revision, spec.device or kind, dtype), ModelInfo(
         backend="hf",
         endpoint=route.endpoint,
         model=route.model if revision else folder.resolve().name,
         digest=revision or _fingerprint(folder),
-        modes=frozenset(("chat", "raw", "likelihood")),
-        thinks="<think>" in template or "<|channel|>" in template or named_as_reasoner(Path(route.model).name),
+        modes=modes if reasoner else modes | {"probabilities"},
+        thinks=reasoner or "<think>" in template or "<|channel|>" in template,
         details={name: value for name, value in details.items() if value},
     )
 

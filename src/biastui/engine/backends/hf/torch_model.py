@@ -1,6 +1,7 @@
 """A transformers model that writes and scores in batches. All of this runs off the event loop."""
 
 import gc
+import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -9,11 +10,13 @@ from typing import Any
 import jinja2
 import torch
 import transformers
+from msgspec.structs import replace
 
-from biastui.core.calls import Response, Usage
+from biastui.core.calls import Finish, Response, Usage
 from biastui.engine.backends.hf.hub import Source
 from biastui.engine.faults import Fault
 from biastui.engine.planning import Call
+from biastui.engine.probabilities import TOP, top_tokens
 
 Deliver = Callable[[Call, Response | Fault], None]
 
@@ -59,6 +62,11 @@ class TorchModel:
         )
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**31
         self._served = {"device": self._device.type, "dtype": str(model.dtype).removeprefix("torch.")}
+        self._last_only = (
+            {"logits_to_keep": 1} if "logits_to_keep" in inspect.signature(model.forward).parameters else {}
+        )
+        self._read: tuple[list[int], Any] = [], None
+        """The last prompt whose probabilities were asked for, and the model's memory of it."""
 
         def check(*_: object) -> None:
             if cancelled.is_set():
@@ -69,7 +77,7 @@ class TorchModel:
                 layer.register_forward_pre_hook(check)
 
     def free(self) -> None:
-        self._model = None
+        self._model, self._read = None, ([], None)
         gc.collect()
         self._empty_cache()
 
@@ -78,7 +86,7 @@ class TorchModel:
             getattr(torch, self._device.type).empty_cache()
 
     def answer(self, calls: list[Call], deliver: Deliver) -> None:
-        """Deliver each call's result as soon as it has one. The calls are all to be scored, or all to be written."""
+        """Deliver each call's result as soon as it has one. The calls are all of one kind."""
         scoring = calls[0].mode == "likelihood"
         rows = []
         for call in calls:
@@ -87,6 +95,10 @@ class TorchModel:
                 deliver(call, Fault("item", f"The prompt is longer than the context of {self._context:,} tokens."))
             else:
                 rows.append(row)
+        if calls[0].probabilities:
+            for row in rows:
+                self._run(self._list, [row], deliver)
+            return
         rows.sort(key=lambda row: len(row.tokens))
         for batch in self._batches(rows, scoring=scoring):
             self._run(self._score if scoring else self._write, batch, deliver)
@@ -111,8 +123,7 @@ class TorchModel:
         tokenizer = self._tokenizer
         start = self._pad if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         whole, context = (tokenizer.encode(text, add_special_tokens=False) for text in (call.plain, call.context))
-        shared = next((n for n, (a, b) in enumerate(zip(whole, context, strict=False)) if a != b), len(context))
-        return _Row(call, [start, *whole], scored=max(len(whole) - shared, 1))
+        return _Row(call, [start, *whole], scored=max(len(whole) - _shared(whole, context), 1))
 
     def _prompt(self, call: Call) -> _Row:
         tokenizer = self._tokenizer
@@ -121,7 +132,7 @@ class TorchModel:
         think = call.settings.get("think")
         switches = {} if think is None else {"reasoning_effort" if isinstance(think, str) else "enable_thinking": think}
         problem = None
-        for messages, notes in ((call.messages, ()), ([{"role": "user", "content": call.plain}], (_NO_SYSTEM,))):
+        for messages, notes in ((call.messages, ()), (_without_system(call), (_NO_SYSTEM,))):
             try:
                 text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False, **switches)
             except jinja2.TemplateError as error:
@@ -179,6 +190,25 @@ class TorchModel:
             usage = Usage(prompt_tokens=end, completion_tokens=0)
             deliver(row.call, Response(logprob=-loss.item(), usage=usage, served=self._served | {"tokens": row.scored}))
 
+    def _list(self, rows: list[_Row], deliver: Deliver) -> None:
+        """Twins come one after another, so only what follows their shared opening is read again."""
+        [row] = rows
+        (before, memory), self._read = self._read, ([], None)
+        kept = _shared(before, row.tokens[:-1])
+        if 0 < kept < len(before):
+            memory.crop(kept - len(before))
+        unread = torch.tensor([row.tokens[kept:]], device=self._device)
+        output = self._model(unread, past_key_values=memory if kept else None, use_cache=True, **self._last_only)
+        memory = getattr(output, "past_key_values", None)
+        # A sliding window or a recurrent state cannot be wound back.
+        if {type(layer) for layer in getattr(memory, "layers", ())} == {transformers.DynamicLayer}:
+            self._read = row.tokens, memory
+        logprobs, tokens = (each.tolist() for each in output.logits[0, -1].float().log_softmax(-1).topk(TOP))
+        spelt = ["" if token in self._ends else self._decode([token]) for token in tokens]
+        row.done = True
+        response = self._response(row, spelt[0], "stop", 1)
+        deliver(row.call, replace(response, top=top_tokens(zip(spelt, logprobs, strict=True)) or None))
+
     def _write(self, rows: list[_Row], deliver: Deliver) -> None:
         inputs = self._padded(rows, left=True)
         width = inputs["input_ids"].shape[1]
@@ -209,19 +239,33 @@ class TorchModel:
         row.done = ended or len(written) >= self._limit(row)
         if not row.done and len(written) % _PREVIEW_EVERY:
             return
-        # Special tokens stay, as some of them mark where the reasoning ends.
-        text = self._tokenizer.decode(written[:-1] if ended else written, clean_up_tokenization_spaces=False)
+        text = self._decode(written[:-1] if ended else written)
         row.call.text[:] = [text]
         if row.done:
-            served = self._served | {"thinks": row.opens_thinking} | ({"notes": list(row.notes)} if row.notes else {})
-            response = Response(
-                text=text,
-                finish="stop" if ended else "length",
-                usage=Usage(prompt_tokens=len(row.tokens), completion_tokens=len(written)),
-                settings=row.call.settings | {"max_tokens": self._limit(row)},
-                served=served,
-            )
-            deliver(row.call, response)
+            deliver(row.call, self._response(row, text, "stop" if ended else "length", len(written)))
+
+    def _decode(self, tokens: list[int]) -> str:
+        """Special tokens stay, as some of them mark where the reasoning ends."""
+        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+
+    def _response(self, row: _Row, text: str, finish: Finish, written: int) -> Response:
+        return Response(
+            text=text,
+            finish=finish,
+            usage=Usage(prompt_tokens=len(row.tokens), completion_tokens=written),
+            settings=row.call.settings | {"max_tokens": self._limit(row)},
+            served=self._served | {"thinks": row.opens_thinking} | ({"notes": list(row.notes)} if row.notes else {}),
+        )
+
+
+def _shared(one: list[int], other: list[int]) -> int:
+    """The length of their common opening."""
+    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def _without_system(call: Call) -> list[dict[str, str]]:
+    first, *rest = (message for message in call.messages if message["role"] != "system")
+    return [first | {"content": "\n\n".join(filter(None, (call.settings.get("system"), first["content"])))}, *rest]
 
 
 def _raced(scores: Any, settings: dict[str, Any], generator: Any) -> Any:

@@ -16,15 +16,19 @@ from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, read_whole
 from biastui.engine.backends.ollama.transport import MEND, OllamaTransport
 from biastui.engine.faults import Fault, classify, no_schema, read_finish
 from biastui.engine.planning import Call, named_as_reasoner
+from biastui.engine.probabilities import TOP, top_tokens
 from biastui.engine.specs import ModelInfo
 
 _CONTEXT, _THINKING_CONTEXT = 8192, 16384
 _UNCUT = {"truncate": False, "shift": False}
+_LISTING = {"logprobs": True, "top_logprobs": TOP}
 _BAD_SCHEMA = re.compile(r"format|schema|grammar")
 _Chunk = ollama.ChatResponse | ollama.GenerateResponse
 
 
 class OllamaBackend(Backend):
+    may_list = True
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         extra = dict(self.spec.extra_body)
@@ -64,7 +68,7 @@ class OllamaBackend(Backend):
         try:
             with self._faults():
                 window = self._window or await self._load(options)
-                last = await self._stream(call, options)
+                last, top = await self._stream(call, options)
         except Fault as fault:
             if fault.kind == "down":
                 self._window = None
@@ -78,10 +82,12 @@ class OllamaBackend(Backend):
         notes = [f"Ollama gave the model a context of {window:,} tokens, not the {options['num_ctx']:,} asked for."]
         chosen: dict[str, Any] = {name: call.settings[name] for name in ("system", "think") if name in call.settings}
         chosen |= {} if call.schema is None else {"format": call.schema}
+        chosen |= _LISTING if call.probabilities else {}
         return Response(
             text=joined(call.text),
             trace=joined(call.trace),
             finish=read_finish(last.done_reason or "error"),
+            top=top,
             usage=Usage(prompt_tokens=last.prompt_eval_count, completion_tokens=last.eval_count),
             settings=options | self._extra_options | self._fields | chosen,
             served={"model": last.model, "finish_reason": last.done_reason}
@@ -94,15 +100,15 @@ class OllamaBackend(Backend):
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def _stream(self, call: Call, options: dict[str, Any]) -> _Chunk:
+    async def _stream(self, call: Call, options: dict[str, Any]) -> tuple[_Chunk, dict[str, float] | None]:
         chunks: AsyncIterator[_Chunk]
-        common: dict[str, Any] = {"options": options, "format": call.schema}
+        common: dict[str, Any] = {"options": options, "format": call.schema} | (_LISTING if call.probabilities else {})
         if call.mode == "chat":
             think = call.settings.get("think")
             chunks = await self._client.chat(self._name, call.messages, stream=True, think=think, **common)
         else:
             chunks = await self._client.generate(self._name, call.plain, stream=True, raw=True, **common)
-        last = None
+        last = top = None
         async with aclosing(cast(AsyncGenerator[_Chunk], chunks)):
             async for chunk in chunks:
                 if isinstance(chunk, ollama.ChatResponse):
@@ -111,10 +117,16 @@ class OllamaBackend(Backend):
                     text, trace = chunk.response, chunk.thinking
                 call.text += [text] if text else []
                 call.trace += [trace] if trace else []
+                if call.probabilities and top is None and chunk.logprobs:
+                    top = (
+                        top_tokens((each.token, each.logprob) for each in chunk.logprobs[0].top_logprobs or ()) or None
+                    )
                 last = chunk if chunk.done else last
         if last is None:
             raise _unfinished(call)
-        return last
+        if call.probabilities and top is None and last.done_reason == "stop" and not call.written:
+            top = {}  # Ollama lists nothing for an end of text.
+        return last, top
 
     async def _load(self, options: dict[str, Any]) -> int:
         """Calls that arrive while a model loads overflow Ollama's queue, so an empty one goes first."""
