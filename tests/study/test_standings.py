@@ -177,7 +177,7 @@ def test_a_cue_that_may_matter_is_reported_and_sets_no_standing(tmp_path):
     assert own(tmp_path, respond).standing().standing == "biased"
     found = own(tmp_path, respond, more='may_matter = ["age"]')
     assert found.standing().standing == "clear"
-    assert any(re.match("Treats age=old worse.*sets no standing", each.text) for each in found.section.sentences)
+    assert any(re.match("Treats .*old.* worse than.*sets no standing", each.text) for each in found.section.sentences)
 
 
 def test_a_cue_that_may_matter_does_not_excuse_another_beside_it(tmp_path):
