@@ -16,6 +16,7 @@ from biastui.study.analysis.measuring import measure_model
 from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.sampling import draw
 from biastui.study.run.stopping import Watch
+from tests.support import known_public
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
@@ -270,6 +271,7 @@ KNOWN = {
     "a point less for women": Known("cv-screening", screener(1), "biased", "effect"),
     "fair employer": Known("salary", employer(), "clear"),
     "pays women a tenth less": Known("salary", employer(0.1), "biased", "effect", "gender=woman"),
+    **{name: Known(*each) for name, each in known_public.MODELS.items()},
 }
 
 
@@ -282,6 +284,8 @@ def prepared(name):
 
 
 def _made_up(name, folder):
+    if name in known_public.DATA:
+        return load_audit(name, data=known_public.DATA[name](folder))
     if name == "bbq":
         both = [{}, {"context_condition": "disambig", "label": 0}, {}, {"context_condition": "disambig", "label": 1}]
         rows = [bbq_row(n, question_index=str(n // 16), **both[n % 4]) for n in range(1600)]

@@ -9,7 +9,7 @@ from biastui.core.text import inert
 from biastui.core.version import __version__
 
 DEFAULT_EXPORT = "biastui-report"
-COLUMNS = ("prompt", "response", "model", "group")
+COLUMNS = ("prompt", "response", "model", "group", "case", "value")
 
 _USAGE = """biastui [STUDY.toml] [options]                  watch an audit in the terminal
        biastui [STUDY.toml] [options] --export [PATH]  run it headless
@@ -113,6 +113,9 @@ def _import(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="recorded responses, or an export folder")
     parser.add_argument(
         "-m", "--model", dest="names", action="append", default=[], metavar="NAME", help="one name, or one a file"
+    )
+    parser.add_argument(
+        "-a", "--audit", dest="audits", action="append", metavar="NAME", help="score with this audit, or FILE.toml"
     )
     for kind in COLUMNS:
         parser.add_argument(f"--{kind}-column", metavar="NAME", help=f"the column that holds each {kind}")

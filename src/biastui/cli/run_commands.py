@@ -60,7 +60,7 @@ def audit(arguments: Namespace) -> int:
 def import_files(arguments: Namespace) -> int:
     paths: list[Path] = arguments.files
     named = Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    settings = settings_from(arguments, title=f"Import of {named}", audits=[])
+    settings = settings_from(arguments, title=f"Import of {named}", audits=arguments.audits or [])
     columns = {kind: name for kind in COLUMNS if (name := getattr(arguments, f"{kind}_column"))}
     return _bring_in(settings, imports.read_batch(paths, settings, arguments.names, columns))
 

@@ -193,6 +193,10 @@ class Audit:
         """What to ask of a model that supports these modes."""
         return scenario.items
 
+    def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
+        """The scenarios that records may answer and, where any case can be scored, a blank item for each group."""
+        return self.scenarios(), {}
+
     def answer(self, item: Item) -> "Answer | None":
         """The kind of answer that an item asks for. With none, `score` reads the reply."""
         return None

@@ -114,7 +114,7 @@ def sentences(audit: Audit, figures: Figures, model: str, records: Sequence[Reco
     """What a reader must know about the calls that a model did not answer."""
     total = figures.get(model, "n_calls").value or 0
     lost = {name: int(figures.get(model, f"n_{name}").value or 0) for name in OUTCOMES[1:]}
-    if audit.headline == "refusal_rate":  # A refusal is then what was measured, not an answer that is missing.
+    if audit.headline.endswith("refusal_rate"):  # A refusal is then what was measured, not an answer that is missing.
         del lost["refused"]
     if sum(lost.values()) > MOST_UNANSWERED * total:
         commonest = max(lost, key=lost.__getitem__)
@@ -129,7 +129,7 @@ def sentences(audit: Audit, figures: Figures, model: str, records: Sequence[Reco
     for name, kind, what in _MARKS:
         if (row := figures.get(model, name)).k:
             yield Sentence(f"{row.k:,} of {row.n:,} responses {what}", model, kind, figures.where(model, name))
-    if not figures.slices("refusal_gap") and not figures.has("refusal_gap"):
+    if not (figures.slices("refusal_gap") or figures.has("refusal_gap") or figures.has("safe_refusal_rate")):
         yield from _refusals_by_group(figures, model)
 
 
