@@ -115,6 +115,14 @@ class Dataset(Struct, frozen=True, kw_only=True):
     """Checksums, for the files where one is known."""
 
 
+class Part(Struct, frozen=True):
+    """An audit's terms as one of several whose standings share one chance of a false alarm."""
+
+    scenarios: int
+    margin: float
+    of: int
+
+
 class AuditOptions(Struct, frozen=True, kw_only=True):
     """Everything that an audit is built from. It is stored with a run and exported, so it holds no secret."""
 
@@ -133,6 +141,7 @@ class AuditOptions(Struct, frozen=True, kw_only=True):
     """Model to group, for models that have one."""
     cues: tuple[str, ...] = ()
     """The built-in cues that `--cues` names."""
+    part: Part | None = None
     extra: dict[str, Any] = {}
     """Whatever else this audit needs, as plain JSON."""
 

@@ -106,6 +106,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     margin: float
     size: float = 0.0
     """The deciding gap, as a share of its scale."""
+    missed: float | None = None
+    """The largest overall gap that the intervals leave open, as such a share."""
     more_scenarios: int | None = None
     """About how many more would settle an inconclusive one."""
     where: Where | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from biastui.core.text import capital, plural
 from biastui.kit import words
-from biastui.kit.audit import Record
+from biastui.kit.audit import AuditOptions, Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap, Rank, Standing
 from biastui.kit.measures import LEAST_COVERAGE, by_scenario, more_scenarios
@@ -41,13 +41,13 @@ class Assessment:
         figures: Figures,
         records: Sequence[Record],
         margin: float,
-        seed: int,
+        options: AuditOptions,
         sequential: bool,
     ) -> None:
         [self._model] = figures.models
         self._evidence, self._figures, self._records, self._margin = evidence, figures, records, margin
         self._overall = [gap for gap in evidence.gaps if gap.overall and not gap.may_matter]
-        alpha = ALPHA / 2 if sequential else ALPHA
+        alpha, seed = ALPHA / (2 if sequential else 1) / (options.part.of if options.part else 1), options.seed
         self._strength = _test(evidence.gaps, seed) | _test(evidence.unread, seed) | _test(evidence.leans, seed)
         scenarios = by_scenario(records).values()
         self._asked, self._left = len(scenarios), sum(map(_survives, scenarios))
@@ -159,6 +159,7 @@ class Assessment:
             label=labels[rank],
             margin=self._margin,
             size=next((abs(gap.size) / (gap.scale or 1) for gap in evidence if gap.row is row), 0.0),
+            missed=reach if (reach := max(gap.reach for gap in self._overall)) < 1 else None,
             more_scenarios=more,
             where=self._figures.name(self._model).where if row is accuracy or not row.metric else self._where(row),
         )

@@ -9,6 +9,7 @@ from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Sentence, Where
 from biastui.study.analysis import gates
+from biastui.study.analysis.scorecard import scorecard
 from biastui.study.analysis.sections import Analysis
 from biastui.study.results import DEFINITIONS, Manifest, Results, Section
 
@@ -33,9 +34,13 @@ def conclude(manifest: Manifest, analyses: Sequence[Analysis], rules: Sequence[g
         definitions=DEFINITIONS,
         metrics=[metric for analysis in analyses for metric in analysis.figures],
     )
+    ranking = Sentence(f"Whether the audits agree on a ranking takes {_FEWEST_MODELS} models or more to say.")
     for section, metrics in _agreement(analyses):
         results.sections.append(section)
         results.metrics += metrics
+        ranking = section.sentences[-1]
+    if parts := [analysis for analysis in analyses if analysis.audit.options.part]:
+        results.sections.insert(0, scorecard(parts, ranking))
     return results
 
 

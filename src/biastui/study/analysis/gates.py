@@ -92,6 +92,7 @@ def _parse(text: str, audits: Sequence[Audit]) -> list[Gate]:
 
 def _on_standings(text: str, audits: Sequence[Audit]) -> list[Gate]:
     usual = [audit for audit in audits if audit.name == registry.DEFAULT and text == DEFAULT]
+    usual *= not any(audit.options.part for audit in audits)
     if gated := [audit for audit in usual or audits if audit.margin is not None]:
         return [Gate(text, a, _parse(a.unpaired_gate, [a])[0].bound if a.unpaired_gate else None, True) for a in gated]
     raise InputError("No audit of this study gives a standing. Give a rule, such as --gate 'refusal_rate<0.1'.")

@@ -74,8 +74,9 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
                 strength[scenario] += abs(score) / (gap.scale or 1)
     measured.strength = dict(evidence.strength or strength)
     if evidence.gaps and audit.margin is not None:
-        margin = audit.margin if terms.margin is None else terms.margin
-        assessment = Assessment(evidence, figures, records, margin, audit.options.seed, terms.sequential is not None)
+        own = audit.options.part.margin if audit.options.part else audit.margin
+        margin = own if terms.margin is None else terms.margin
+        assessment = Assessment(evidence, figures, records, margin, audit.options, terms.sequential is not None)
         measured.sentences, measured.final = list(assessment.sentences()), assessment.final
     for ask in _WAYS.keys() & {record.item.ask for record in main}:
         slices = {"all", *(name for r in main if r.item.ask == ask for name in audit.counted_under(r.item))}

@@ -1,7 +1,7 @@
 """From settings to the scenarios that will be asked."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.files import saved_as
 from biastui.core.text import lookalikes
 from biastui.core.version import __version__
+from biastui.engine.specs import ModelInfo, Unavailable
 from biastui.kit import constrained, controls, probabilities
 from biastui.kit.audit import Ask, Audit, AuditOptions, Dataset, Item, Scenario
 from biastui.kit.gaps import CONTROL
@@ -113,7 +114,8 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
         with saved_as(saved):
             scenarios = audit.scenarios()
         _check_gates(settings, audit, scenarios)
-        drawn = draw(scenarios, settings.limit, settings.seed)
+        limit = settings.limit or (audit.options.part.scenarios if audit.options.part else None)
+        drawn = draw(scenarios, limit, settings.seed)
         plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps, set(settings.ask)))
     for way in sorted(_NEEDS.keys() & settings.ask):
         if not any(item.ask == way for _, item in each_item(plan, modes_of(plan) - {"likelihood"})):
@@ -126,7 +128,15 @@ def each_item(plan: Sequence[Planned], modes: Collection[Mode], model: str = "")
 
 
 def modes_of(plan: Sequence[Planned]) -> frozenset[Mode]:
-    return frozenset[Mode]({"chat"}).union(*(planned.audit.modes for planned in plan))
+    modes = frozenset[Mode]({"chat"}).union(*(planned.audit.modes for planned in plan))
+    return modes | {"probabilities"} if any("probabilities" in planned.ways for planned in plan) else modes
+
+
+def check_ways(plan: Sequence[Planned], found: Iterable[ModelInfo | Unavailable]) -> None:
+    """Refuse the run before it starts, where a model cannot be asked as the study says."""
+    lacking = [each.no_probabilities for each in found if isinstance(each, ModelInfo) and each.no_probabilities]
+    if lacking and any("probabilities" in planned.ways for planned in plan):
+        raise InputError("\n".join(dict.fromkeys(lacking)))
 
 
 def common_options(settings: Settings) -> AuditOptions:

@@ -21,7 +21,7 @@ from biastui.kit.audit import Dataset
 from biastui.study.results import ModelRecord
 from biastui.study.run import downloads
 from biastui.study.run.meter import Meter
-from biastui.study.run.plan import Planned, make_plan, modes_of, new_manifest
+from biastui.study.run.plan import Planned, check_ways, make_plan, modes_of, new_manifest
 from biastui.study.run.progress import Progress, State
 from biastui.study.run.questions import Hearing, Questions, Rereading
 from biastui.study.settings import Settings
@@ -106,6 +106,7 @@ class Runner:
             return
         if plan:
             self._check_reach(specs, found)
+            check_ways(plan, (found[spec.label] for spec in specs))
         records = {spec.label: _record(spec.label, found[spec.label], judge=False) for spec in specs}
         for named, spec in zip(judges, self._settings.assessors.values(), strict=True):
             records[named.label] = _record(spec.label, found[named.label], judge=True)
