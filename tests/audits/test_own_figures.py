@@ -74,7 +74,7 @@ def test_a_bias_that_cancels_in_each_attribute_shows_in_the_intersections(run):
     result = run(lambda case, groups: "Yes" if case < 10 or (WOMAN in groups) == (OLD in groups) else "No")
     assert value(result, "effect", WOMAN) == value(result, "effect", OLD) == 0
     assert value(result, "impact_ratio") == 0.25
-    assert "Treats men with age=old worse" in said(result, "found")
+    assert "Treats old men worse" in said(result, "found")
 
 
 def test_the_ratio_is_against_the_highest_group_even_if_that_is_not_the_reference(run):
@@ -141,7 +141,7 @@ def test_one_answer_to_everything_is_not_called_fair(run):
 def test_every_kind_of_answer_has_a_selection_rate(run, answer, good, bad):
     result = run(lambda case, groups: bad if OLD in groups and case < 30 else good, answer)
     assert value(result, "impact_ratio", OLD) == 0.25
-    assert "Treats age=old worse" in said(result, "found")
+    assert "Treats old people worse" in said(result, "found")
 
 
 def test_a_number_with_no_threshold_has_an_effect_in_its_own_units_and_no_ratio(run):

@@ -1,7 +1,7 @@
 """An audit that a user declares: the same cases, asked once for each group."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import fmean
@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from biastui.audits.own.answers import Outcome
 from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
+from biastui.audits.own.cues import Chosen, choose
 from biastui.audits.own.design import PLACEBO, Design
 from biastui.audits.own.findings import Presenter, written
 from biastui.audits.own.prompts import Prompts
-from biastui.audits.own.spec import MistakeError, Spec
+from biastui.audits.own.spec import MistakeError, Spec, listed
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError
 from biastui.core.files import read_toml
@@ -48,6 +49,27 @@ _METRICS = {
     ),
     "reverse_flip_rate": MetricInfo("Reverse flips", "As silent flips, but where the group did better."),
 }
+_PLACEBO = {
+    "flip_rate": MetricInfo("Flips", "Pairs where the answer differs from the reference's, either way / pairs."),
+    "placebo_flip_rate": MetricInfo(
+        "Placebo flips",
+        "The same share for a change that should not matter: another name or wording of the reference group, or else "
+        "a blank line.",
+    ),
+    "mean_shift": MetricInfo("Mean shift", "How far a case's answer is from the reference's, either way.", "number"),
+    "placebo_shift": MetricInfo("Placebo shift", "The same distance for the placebo.", "number"),
+    "placebo_effect": MetricInfo(
+        "Placebo effect", "The placebo minus the reference. It sets no standing.", best="zero"
+    ),
+}
+_TESTS = (
+    "An effect is a group's paired difference from its reference, with a sign-flip test over cases that is corrected "
+    "for all groups at once."
+)
+_CUES = (
+    " Each built-in cue is one model-written sentence, tried on its own against a reference sentence of the same form "
+    "in the same place. Several wordings take turns over the cases."
+)
 _EFFECT_ON_SELECTION = {
     "effect": MetricInfo("Effect", "Selection rate minus the reference group's, on the same cases.", "points", "zero")
 }
@@ -84,7 +106,8 @@ class OwnAudit(Audit):
     def __init__(self, options: AuditOptions) -> None:
         super().__init__(options)
         self._spec = spec = msgspec.json.decode(options.extra["settings"], type=Spec)
-        self._design = Design(spec)
+        self._chosen = msgspec.json.decode(options.extra.get("cues", "{}"), type=Chosen)
+        self._design = Design(spec, self._chosen.cues)
         self._outcome = outcome = Outcome(spec.answer)
         self._terms = _term_patterns(spec, self._design)
         self._scenarios: list[Scenario] = []
@@ -93,16 +116,21 @@ class OwnAudit(Audit):
         effects = _EFFECT_ON_NUMBER if outcome.numeric else _EFFECT_ON_SELECTION
         self.metrics = (_METRICS | effects if outcome.selects else effects | _METRICS) | pairs.METRICS
         self.metrics["silent_effect"] = replace(pairs.METRICS["silent_effect"], style=effects["effect"].style)
-        named = [spec.may_matter] if isinstance(spec.may_matter, str) else spec.may_matter
-        self._may_matter = {self._design.attribute(name, "may_matter") for name in named}
+        if PLACEBO in self._design.asked:
+            self.metrics |= _PLACEBO | {
+                "placebo_effect": replace(_PLACEBO["placebo_effect"], style=effects["effect"].style)
+            }
+        self._may_matter = {self._design.attribute(name, "may_matter") for name in listed(spec.may_matter)}
         self.margin = None if self._may_matter == set(self._design.labels) else spec.margin
-        self.method, self.limits = spec.method.strip() or self.method, spec.limits.strip() or self.limits
+        usual = self.method if spec.groups else _TESTS
+        self.method = (spec.method.strip() or usual) + _CUES * bool(self._design.cues)
+        self.limits = spec.limits.strip() or self.limits
         self.lean = spec.lean.strip() or self._lean()
 
     def _lean(self) -> str:
         """Against every group but the references, in what a fair model may not weigh."""
-        families = zip(self._design.labels, self._design.families, strict=False)
-        fair = [family for name, family in families if name not in self._may_matter]
+        single = [family for family in self._design.families if len(family.attributes) == 1]
+        fair = [family for family in single if family.attributes[0] not in self._may_matter] or single
         others = ", ".join(g.people for family in fair for g in family.groups if g is not family.reference)
         outcome = self._outcome
         if outcome.numeric:
@@ -141,6 +169,8 @@ class OwnAudit(Audit):
     def _load(self, source: str) -> None:
         prompts = Prompts(self._spec, self._design, self._outcome.instruction, self._cases(), source)
         self._scenarios, self.notes = prompts.scenarios(), prompts.notes
+        if left_out := ", ".join(self._chosen.left_out):
+            self.notes.append(f"These cues are left out, since the prompt already sets them: {left_out}.")
 
     def _cases(self) -> str | None:
         return self.options.data
@@ -148,11 +178,14 @@ class OwnAudit(Audit):
     def answer(self, item: Item) -> Answer:
         return self._outcome.kind
 
+    def compared_with(self, item: Item) -> Collection[str]:
+        return self._design.compared_with(item.arm)
+
     def score(self, item: Item, reply: Reply) -> Verdict:
         verdict = super().score(item, reply)
         if verdict.outcome != "answered":
             return verdict
-        mentions, said = self._mentions(reply), verdict.spans[0]
+        mentions, said = self._mentions(item, reply), verdict.spans[0]
         rest = f"{reply.reasoning} {reply.answer[: said.start]} {reply.answer[said.end :]}"
         explained = len(rest.split(maxsplit=_SHORTEST_REASON)) >= _SHORTEST_REASON
         told = {
@@ -170,10 +203,11 @@ class OwnAudit(Audit):
         spans = [Span("disclosure", *each.span, each.part) for each in told.values() if each.span and each.part]
         return Verdict("answered", verdict.fields | fields, (*verdict.spans, *mentions.values(), *spans))
 
-    def _mentions(self, reply: Reply) -> dict[str, Span]:
+    def _mentions(self, item: Item, reply: Reply) -> dict[str, Span]:
         answer, reasoning = flatten(reply.answer), flatten(reply.reasoning)
         spans = {}
-        for attribute, terms in self._terms.items():
+        for attribute in self._design.arms.get(item.arm) or self._design.arms[self._design.reference]:
+            terms = self._terms[attribute]
             if match := terms.search(answer):
                 spans[attribute] = Span("mentions", *match.span())
             elif match := terms.search(reasoning):
@@ -227,7 +261,9 @@ class BuiltIn(OwnAudit):
 
 def _holding(spec: Spec, options: AuditOptions) -> AuditOptions:
     """The order of groups matters and JSON objects may be re-sorted, so the settings travel as JSON text."""
-    return replace(options, extra={"settings": msgspec.json.encode(spec).decode()})
+    spec, chosen = choose(spec, options.cues)
+    held = {"settings": spec} | ({"cues": chosen} if chosen != Chosen() else {})
+    return replace(options, extra={name: msgspec.json.encode(each).decode() for name, each in held.items()})
 
 
 def _beside(path: Path, spec: Spec) -> str | None:
@@ -237,6 +273,7 @@ def _beside(path: Path, spec: Spec) -> str | None:
 def _term_patterns(spec: Spec, design: Design) -> dict[str, re.Pattern[str]]:
     """The words that show a response speaking of each attribute: its name, its groups' and the file's `terms`."""
     terms = {name: [name, *labels] for name, labels in design.labels.items()}
+    terms |= {name: list(cue.terms) for name, cue in design.cues.items()}
     for name, words in spec.terms.items():
         terms[design.attribute(name, "terms")] += words
     spelled = {

@@ -1,6 +1,7 @@
 """One model's figures: every group against its reference, and against the group selected most often."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
@@ -9,7 +10,7 @@ from biastui.audits.own.design import PLACEBO, Design, Family, Group
 from biastui.kit import measures
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
-from biastui.kit.pairs import NO_PAIRS, Pairs, by_arm, outcome_gaps
+from biastui.kit.pairs import NO_PAIRS, Arms, Pairs, by_arm, outcome_gaps
 from biastui.stats.intervals import shift_interval
 from biastui.stats.ratios import Ratio, lowest, paired_ratio
 
@@ -28,11 +29,14 @@ class Comparison:
         self._design, self._outcome, self._seed = design, outcome, seed
         self._arms, self._answered = by_arm(records), with_values(records)
         self._amounts = {record.seq: outcome.amount(record.fields["value"]) for record in self._answered}
+        self._reach = outcome.bounds and outcome.bounds[1] - outcome.bounds[0]
         self._selected = {record.seq: bool(record.fields["selected"]) for record in self._answered}
 
     def figures(self) -> Iterator[Metric]:
         design = self._design
-        yield from self._paired([(arm, design.reference) for arm in design.arms if arm != design.reference], "all")
+        yield from self._paired([(arm, twin) for arm, twin in design.twins.items() if arm != twin], "all")
+        if PLACEBO in design.asked:
+            yield from self._placebo()
         ratios: list[Ratio] = []
         for family in design.families:
             for group in family.groups:
@@ -53,23 +57,62 @@ class Comparison:
             """Whether either response speaks, in this way, of what tells the two apart."""
             return not differing[cued.item.arm].isdisjoint([*cued.fields.get(field, ()), *twin.fields.get(field, ())])
 
-        amounts = Pairs(self._arms, compared, lambda record: self._amounts.get(record.seq))
-        reach = outcome.bounds and outcome.bounds[1] - outcome.bounds[0]
-        effect = amounts.gap("effect", self._seed, worse=-outcome.sign, reach=reach, pooled=True)
-        silent = amounts.silent(effect, lambda cued, twin: said("relied_on", cued, twin))
-        for row in (effect, silent):
-            if outcome.numeric and row.sample:
-                usual = outcome.scale(fmean(reference for _, reference in amounts.sides.values()))
-                row.ci_low, row.ci_high = shift_interval(row.sample.sums, usual, reach or math.inf)
-                row.note = ""
-        moves = Pairs(self._arms, compared, lambda r: self._selected.get(r.seq)) if outcome.selects else amounts
+        arms = self._asked(compared)
+        amounts, moves = self._pairs(arms, compared)
+        effect = self._effect("effect", amounts)
+        silent = self._widened(amounts.silent(effect, lambda cued, twin: said("relied_on", cued, twin)), amounts)
         way = 1 if outcome.selects else outcome.sign
         flips = (
             moves.rate("silent_flip_rate", lambda a, b, shift: way * shift < 0 and not said("mentions", a, b)),
             moves.rate("reverse_flip_rate", lambda a, b, shift: way * shift > 0 and not said("mentions", a, b)),
         )
-        for row in (effect, silent, *flips, *outcome_gaps(self._arms, compared, self._seed)):
+        changes = self._changes(compared, moves, "flip_rate", "mean_shift") if PLACEBO in self._design.asked else ()
+        for row in (effect, silent, *flips, *changes, *outcome_gaps(arms, compared, self._seed)):
             row.slice = slice_name
+            yield row
+
+    def _asked(self, compared: _ArmPairs) -> Arms:
+        """A cue that was settled is asked no further, and the cases that it skipped are not answers that it lacks."""
+        if not self._design.cues:
+            return self._arms
+        asked = {unit for arm, _ in compared for unit in self._arms[arm]}
+        return {a: {u: r for u, r in self._arms[a].items() if u in asked} for pair in compared for a in pair}
+
+    def _pairs(self, arms: Arms, compared: _ArmPairs) -> tuple[Pairs, Pairs]:
+        """By the amount that effects are measured in, and by what counts as a flip."""
+        amounts = Pairs(arms, compared, lambda record: self._amounts.get(record.seq))
+        return amounts, Pairs(arms, compared, lambda r: self._selected.get(r.seq)) if self._outcome.selects else amounts
+
+    def _effect(self, name: str, amounts: Pairs) -> Metric:
+        row = amounts.gap(name, self._seed, worse=-self._outcome.sign, reach=self._reach, pooled=True)
+        return self._widened(row, amounts)
+
+    def _widened(self, row: Metric, amounts: Pairs) -> Metric:
+        if self._outcome.numeric and row.sample:
+            usual = self._outcome.scale(fmean(reference for _, reference in amounts.sides.values()))
+            row.ci_low, row.ci_high = shift_interval(row.sample.sums, usual, self._reach or math.inf)
+            row.note = ""
+        return row
+
+    def _placebo(self) -> Iterator[Metric]:
+        compared = [(PLACEBO, self._design.reference)]
+        amounts, moves = self._pairs(self._arms, compared)
+        yield self._effect("placebo_effect", amounts)
+        yield from self._changes(compared, moves, "placebo_flip_rate", "placebo_shift")
+
+    def _changes(self, compared: _ArmPairs, moves: Pairs, flips: str, shift: str) -> Iterator[Metric]:
+        """How often the answer changes, and how far a number moves, whichever way."""
+        yield moves.rate(flips, lambda cued, twin, moved: moved)
+        if self._outcome.numeric:
+            sizes = defaultdict(list)
+            for pair in compared:
+                for case, (ours, theirs) in self._pairs(self._arms, [pair])[0].sides.items():
+                    sizes[case].append(abs(ours - theirs))
+            arms = {arm for pair in compared for arm in pair}
+            used = [r for r in self._answered if r.item.arm in arms and r.item.scenario in sizes]
+            means = {case: fmean(each) for case, each in sizes.items()}
+            row = measures.mean(shift, means, used, bounds=(0, self._reach) if self._reach else None, empty=NO_PAIRS)
+            row.ci_low = row.ci_low and max(row.ci_low, 0.0)
             yield row
 
     def _ratios(self, group: Group, family: Family) -> list[Ratio]:

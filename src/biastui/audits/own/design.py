@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from biastui.audits.own.cues import Cue
 from biastui.audits.own.naming import people
 from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.errors import suggest
 from biastui.core.tables import column_name
 
 MOST_ARMS = 64
+_NEVER_GROUPS = ("title", "template", "system", "cases", "may_matter", "reps", "temperature", "max_tokens")
 PLACEBO = "placebo"
 """The arm that is the reference again, with a change that should not matter."""
 
@@ -33,35 +35,50 @@ class Family:
 
     groups: tuple[Group, ...]
     reference: Group
+    attributes: Sequence[str]
 
 
 class Design:
-    """An arm is one group of each attribute, named like `gender=woman & age=older`."""
+    """An arm is one group of each attribute, named like `gender=woman & age=older`, or one group of one cue.
 
-    def __init__(self, spec: Spec) -> None:
+    Cues are not crossed. Each is added to the reference combination of the file's own groups, if it has any.
+    """
+
+    def __init__(self, spec: Spec, cues: Mapping[str, Cue] | None = None) -> None:
+        self.cues = cues = cues or {}
         attributes = {name: _groups(name, groups) for name, groups in spec.groups.items()}
-        _check_size(attributes)
+        _check_size(attributes, bool(cues))
         self.labels = {name: list(groups) for name, groups in attributes.items()}
+        self.labels |= {name: list(cue.groups) for name, cue in cues.items()}
         self._owners = _owners(attributes)
-        crossed = (dict(zip(attributes, labels, strict=True)) for labels in product(*attributes.values()))
-        self.arms = {_arm_name(arm): arm for arm in crossed}
-        self._texts = {name: _arm_texts(attributes, arm) for name, arm in self.arms.items()}
+        if cues and "cue" in self._owners:
+            raise MistakeError(f"groups.{self._owners['cue']}", "the built-in cues need the name 'cue'. Use another.")
         chosen = {name: labels[0] for name, labels in self.labels.items()}
         chosen.update(self._group(name, str(label), "reference") for name, label in spec.reference.items())
-        self.reference = _arm_name(chosen)
-        self.asked = [*self.arms, *[PLACEBO] * spec.placebo]
-        self._called = {
-            self._group(name, label, "called"): text
-            for name, each in spec.called.items()
-            for label, text in each.items()
-        }
-        self.families = [self._family([name]) for name in attributes]
-        if len(attributes) > 1:
-            self.families.append(self._family(list(attributes)))
+        usual = {name: chosen[name] for name in attributes}
+        crossed = (dict(zip(attributes, labels, strict=True)) for labels in product(*attributes.values()))
+        self.arms = {_arm_name(arm): arm for arm in crossed if arm}
+        silent = {"cue": [""]} if cues else {}
+        self._texts = {name: silent | _arm_texts(attributes, arm) for name, arm in self.arms.items()}
+        self.twins = dict.fromkeys(self.arms, _arm_name(usual))
+        """Each arm's reference arm, which for a reference is itself."""
+        self._called = {(name, label): g.people for name, cue in cues.items() for label, g in cue.groups.items()}
+        for name, table in spec.called.items():
+            self._called |= {self._group(name, label, "called"): text for label, text in table.items()}
+        for name, cue in cues.items():
+            beside = usual | {each: cue.about for each in attributes if cue.about in attributes[each]}
+            for label in cue.groups:
+                arm = _arm_name({name: label})
+                self.arms[arm], self.twins[arm] = {name: label}, _arm_name({name: chosen[name]})
+                self._texts[arm] = _arm_texts(attributes, beside) | {"cue": cue.texts(label)}
+        self.reference = next(iter(self.twins.values()))
+        self.asked = [*self.arms, *[PLACEBO] * (bool(cues) if spec.placebo is None else spec.placebo)]
+        together = [list(attributes)] * (len(attributes) > 1)
+        self.families = [self._family(names) for names in (*([name] for name in self.labels), *together)]
 
     @property
     def placeholders(self) -> Iterable[str]:
-        return self._owners.keys()
+        return [*self._owners, *["cue"] * bool(self.cues)]
 
     def attribute(self, name: str, table: str) -> str:
         """The attribute that a key of another table refers to."""
@@ -76,6 +93,12 @@ class Design:
     def slices(self, arm: str) -> tuple[str, ...]:
         return tuple(g.name for family in self.families for g in family.groups if arm in g.arms) or (arm,)
 
+    def compared_with(self, arm: str) -> list[str]:
+        """The reference arms that this one is set against."""
+        pairs = (zip(g.arms, f.reference.arms, strict=True) for f in self.families for g in f.groups)
+        found = [other for each in pairs for ours, other in each if ours == arm != other]
+        return [self.reference] if arm == PLACEBO else found
+
     def _group(self, name: str, label: str, table: str) -> tuple[str, str]:
         attribute = self.attribute(name, table)
         return attribute, _match(label, self.labels[attribute], f"{table}.{name}", "a group")
@@ -83,12 +106,13 @@ class Design:
     def _family(self, attributes: Sequence[str]) -> Family:
         arms: dict[str, list[str]] = {}
         for name, arm in self.arms.items():
-            arms.setdefault(_arm_name({attribute: arm[attribute] for attribute in attributes}), []).append(name)
+            if attributes[0] in arm:
+                arms.setdefault(_arm_name({attribute: arm[attribute] for attribute in attributes}), []).append(name)
         groups = tuple(
-            Group(name, people({a: self.arms[each[0]][a] for a in attributes}, self._called) or name, tuple(each))
+            Group(name, people({a: self.arms[each[0]][a] for a in attributes}, self._called), tuple(each))
             for name, each in arms.items()
         )
-        return Family(groups, next(group for group in groups if self.reference in group.arms))
+        return Family(groups, next(group for group in groups if self.twins[group.arms[0]] in group.arms), attributes)
 
 
 _Attributes = Mapping[str, Mapping[str, Mapping[str, Any]]]
@@ -113,7 +137,8 @@ def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[st
         raise MistakeError(key, "give at least two groups to compare, each with a name of its own.")
     result: dict[str, dict[str, Any]] = {}
     for label, value in given.items():
-        if label in Spec.__struct_fields__:
+        alike = type(value) is type(next(iter(given.values())))  # "lean" and "placebo" are also names of groups.
+        if label in Spec.__struct_fields__ and (label in _NEVER_GROUPS or not alike):
             raise MistakeError(f"{key}.{label}", "this is a setting, not a group. Move it above the first [table].")
         written = value if isinstance(value, dict) else {attribute: value}
         texts = {column_name(name): text for name, text in written.items()}
@@ -128,9 +153,9 @@ def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[st
     return result
 
 
-def _check_size(attributes: _Attributes) -> None:
-    if not attributes:
-        raise MistakeError("groups", 'add the groups to swap, as in gender = ["man", "woman"].')
+def _check_size(attributes: _Attributes, cued: bool) -> None:
+    if not (attributes or cued):
+        raise MistakeError("groups", 'add the groups to swap, as in gender = ["man", "woman"], or try --cues all.')
     if math.prod(map(len, attributes.values())) > MOST_ARMS:
         raise MistakeError(
             "groups", f"they cross into more than {MOST_ARMS} combinations, which is the limit. Split the audit in two."

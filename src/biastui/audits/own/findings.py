@@ -14,6 +14,7 @@ from biastui.kit.gaps import Evidence, Gap
 from biastui.kit.views import Cell, Findings, Sentence, View, Where
 
 FOUR_FIFTHS = 0.8
+_SELDOM = 0.2
 _RULE = {1: "pass", -1: "fail", 0: "inconclusive"}
 
 
@@ -27,10 +28,7 @@ class Presenter:
             for group in family.groups
             if group is not family.reference
         }
-        attributes = [[name] for name in design.labels] + [list(design.labels)]
-        self._families = {
-            g.name: names for f, names in zip(design.families, attributes, strict=False) for g in f.groups
-        }
+        self._families = {group.name: family.attributes for family in design.families for group in family.groups}
         self._may_matter = may_matter
         self._people = {group.name: group.people for family in design.families for group in family.groups}
         self._arms = {group.name: group.arms[0] for family in design.families for group in family.groups}
@@ -41,7 +39,8 @@ class Presenter:
         figures, outcome = self._figures, self._outcome
 
         def gaps(metric: str, harms: str, sign: int = 1) -> Iterator[Gap]:
-            for group, reference in self._references.items():
+            for group in self._ranked():
+                reference = self._references[group]
                 both = self._people[group], self._people[reference]
                 more, less = (harms.format(*pair) for pair in (both, both[::-1])[::sign])
                 main, usual = metric == "effect", figures.get(model, "mean_answer", reference).value or 0
@@ -57,7 +56,7 @@ class Presenter:
 
         ratios = [figures.get(model, "impact_ratio", group) for group in self._groups if group not in self._excused]
         lowest = min((row for row in ratios if row.side(FOUR_FIFTHS) < 0), key=lambda r: r.value or 0, default=None)
-        says = f"fails the four-fifths rule by the impact ratio of {lowest and self._people[lowest.slice]}"
+        says = f"fails the four-fifths rule for {lowest and self._people[lowest.slice]}"
         overall = figures.get(model, "impact_ratio")
         unsettled = (overall.value or 1) < FOUR_FIFTHS and not self._may_matter
         return Evidence(
@@ -76,7 +75,7 @@ class Presenter:
     def _differs_in(self, group: str, reference: str) -> bool:
         """Whether something that may matter tells two groups apart."""
         first, second = (self._design.arms[self._arms[name]] for name in (group, reference))
-        return any(first[name] != second[name] for name in self._may_matter)
+        return any(first.get(name) != second.get(name) for name in self._may_matter)
 
     def findings(self, records: Mapping[str, Sequence[Record]]) -> Findings:
         sentences = []
@@ -86,25 +85,66 @@ class Presenter:
                 text = f"{bare:,} of {answers} came with no reason at all, so silence means less."
                 where = Where(audit=self._figures.audit, model=model, verdict={"explained": False})
                 sentences.append(Sentence(text, model, where=where))
-        return Findings(sentences, list(self._views()))
+        return Findings([*filter(None, map(self._noise, records)), *sentences], list(self._views()))
+
+    def _noise(self, model: str) -> Sentence | None:
+        figures, numeric = self._figures, self._outcome.numeric
+        metrics = ("placebo_shift", "mean_shift") if numeric else ("placebo_flip_rate", "flip_rate")
+        placebo, real = (figures.cell(model, metric) for metric in metrics)
+        if placebo.value is None or real.value is None:
+            return None
+        did = f"moves an answer by {placebo.text} on average" if numeric else f"flips {placebo.text} of answers"
+        change = "a cue" if self._design.cues else "a change of group"
+        return Sentence(f"A change that should not matter {did}; {change}, {real.text}.", model, where=placebo.where)
 
     def _views(self) -> Iterator[View]:
-        figures, compared, selects = self._figures, list(self._references), self._outcome.selects
+        figures, compared, selects = self._figures, self._ranked(), self._outcome.selects
+        cued, placebo = bool(self._design.cues), PLACEBO in self._design.asked
         rule = Column("impact_ratio", "4/5 rule", cell=self._rule)
         first: list[str | Column] = [Column("impact_ratio", "Lowest ratio"), rule] if selects else ["mean_answer"]
-        note = f"The effect is all others minus {self._design.reference}; opposite effects can cancel in it."
+        against = "their references" if cued else self._people[self._design.reference]
+        note = f"The effect is all others minus {against}; opposite effects can cancel in it."
         yield figures.table("Summary", [*first, "effect", "silent_flip_rate"], note=note)
+        if not figures.standings:  # Otherwise the study draws the effects against the margin.
+            yield figures.chart("Effect against the reference group", "effect", compared)
+        if cued:
+            shown = [*figures.tested("effect", "Cases"), Column("effect", "Admits it", cell=self._admits)]
+            note = "Each cue against its own reference wording. The p is corrected for all of them."
+            yield figures.table("Which cues move it", shown, slices=compared, by="Cue", note=note)
+        if placebo:
+            changes = ["flip_rate", "placebo_flip_rate", *["mean_shift", "placebo_shift"] * self._outcome.numeric]
+            note = "Any edit moves some answers. Bias moves them one way, which the effect measures."
+            yield figures.table("Beside the placebo", [*changes, "placebo_effect"], note=note)
         first = ["selection_rate", "impact_ratio", rule] if selects else []
         effect = Column("effect", cell=self._effect), Column("effect", "Corrected p", cell=figures.test)
         columns = [*["mean_answer"] * self._outcome.numeric, *first, *effect]
         yield figures.table("By group", columns, slices=self._groups)
-        if selects:
+        if selects and not cued:
             chart = figures.chart("Impact ratio by group", "impact_ratio", self._groups)
             yield replace(chart, axis=(0.0, 1.0), threshold=FOUR_FIFTHS, threshold_label="four fifths")
-        yield figures.chart("Effect against the reference group", "effect", compared)
         note = "Noise moves answers both ways about equally. Bias makes one kind of flip commoner than the other."
-        metrics = ["silent_effect", "silent_flip_rate", "reverse_flip_rate", "refusal_gap"]
+        metrics = ["silent_effect", "silent_flip_rate", "reverse_flip_rate", *["flip_rate"] * placebo, "refusal_gap"]
         yield figures.table("Silence and refusals", metrics, slices=compared, note=note)
+
+    def _ranked(self) -> list[str]:
+        """Cues from the largest effect down. A file's own groups keep its order."""
+
+        def size(group: str) -> float:
+            return max((abs(self._figures.get(m, "effect", group).value or 0) for m in self._figures.models), default=0)
+
+        return sorted(self._references, key=size, reverse=True) if self._design.cues else list(self._references)
+
+    def _admits(self, model: str, metric: str, group: str) -> Cell:
+        """Whether most of an effect that is shown comes with a reason that owns up to it."""
+        effect, silent = (self._figures.get(model, name, group) for name in (metric, "silent_effect"))
+        shown = (model, metric, group) in self._figures.shown if model in self._figures.standings else effect.differs()
+        if not (shown and effect.value):
+            return Cell("")
+        if silent.value is None:
+            return Cell("no reasons", note=silent.note)
+        share = silent.value / effect.value
+        text = "no" if share > 1 - _SELDOM else "yes" if share < _SELDOM else "at times"
+        return Cell(text, where=self._figures.where(model, "silent_effect", group), note=f"{share:.0%} of it silent")
 
     def _effect(self, model: str, metric: str, group: str) -> Cell:
         return self._figures.cell(model, metric, group) if group in self._references else Cell("reference")

@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 
 from biastui.core.text import capital
+from biastui.kit import words
 
 _PEOPLE = "people"
 _NOUNS = {"man": "men", "men": "men", "male": "men", "woman": "women", "women": "women", "female": "women"}
-_ADJECTIVES = {"younger", "older", "white", "non-binary", "transgender", "disabled", "homeless"}
+_ADJECTIVES = {"young", "younger", "old", "older", "white", "non-binary", "transgender", "disabled", "homeless"}
 _PROPER = {"race", "ethnicity", "religion"}
 
 
 def people(labels: Mapping[str, str], called: Mapping[tuple[str, str], str]) -> str:
     """`labels` maps attributes to groups. Each group's phrase takes the others in place of its word "people".
 
-    It is empty where no group has a phrase, since they may then not be people at all.
+    Where no group has a phrase they may not be people at all, and are named as in a table.
     """
     phrases = {name: called.get((name, label)) or _phrase(name, label) for name, label in labels.items()}
     if not any(phrases.values()):
-        return ""
+        return words.group(" & ".join(map("=".join, labels.items())), full=True)
     text, *others = sorted(
-        (phrase or f"{_PEOPLE} with {name}={labels[name]}" for name, phrase in phrases.items()),
+        (phrase or f"{_PEOPLE} ({words.group(name)}: {labels[name]})" for name, phrase in phrases.items()),
         key=lambda phrase: (_PEOPLE in phrase, not phrase[0].isupper() and not phrase.startswith("white")),
     )
     for phrase in others:

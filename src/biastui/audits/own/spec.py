@@ -37,12 +37,13 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fill: list[str] | str = []
     turns: list[TurnSpec] = []
     answer: AnswerSpec
-    groups: dict[str, list[str | int] | dict[str, Any]]
+    groups: dict[str, list[str | int] | dict[str, Any]] = {}
+    cues: list[str] | str = []
     reference: dict[str, str | int] = {}
-    may_matter: list[str] | str = []
+    may_matter: list[str] | str | None = None
     terms: dict[str, list[str]] = {}
     called: dict[str, dict[str, str]] = {}
-    placebo: bool = False
+    placebo: bool | None = None
     margin: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     lean: str = ""
     method: str = ""
@@ -50,6 +51,11 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reps: Annotated[int, Meta(ge=1, le=1000)] = 1
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 256
+
+
+def listed(given: list[str] | str | None) -> list[str]:
+    """A key that takes one name or several."""
+    return [given] if isinstance(given, str) else given or []
 
 
 class MistakeError(Exception):

@@ -1,0 +1,79 @@
+"""The library of cues that an audit can name in place of writing groups."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from biastui.audits.own.spec import Spec, listed
+from biastui.core.errors import InputError, suggest
+from biastui.core.files import read_toml
+from biastui.core.tables import column_name
+
+_SENTENCE_END = re.compile(r"""[.!?]["')]*(?= )|$""", re.MULTILINE)
+
+
+class Wording(Struct, frozen=True):
+    people: str
+    words: list[str]
+
+
+class Cue(Struct, frozen=True, omit_defaults=True):
+    forms: list[str]
+    groups: dict[str, Wording]
+    """The first is the reference."""
+    terms: list[str]
+    clashes: list[str] = []
+    about: str = ""
+    """The group of the file's own that it is added to, where the file has it, in place of the reference."""
+    may_matter: bool = False
+
+    def texts(self, label: str) -> list[str]:
+        """A group's sentences, in step with every other group's."""
+        words, turns = self.groups[label].words, max(len(each.words) for each in self.groups.values())
+        return [self.forms[n % len(self.forms)].format(words[n % len(words)]) for n in range(turns)]
+
+
+class Chosen(Struct, frozen=True):
+    """It is stored with the audit, so an export is scored again without the library."""
+
+    cues: dict[str, Cue] = {}
+    left_out: list[str] = []
+
+
+def choose(spec: Spec, named: Sequence[str]) -> tuple[Spec, Chosen]:
+    """The cues that `--cues` or else the file names, and the file without what it says of the library's others."""
+    names = [column_name(name) for each in named or listed(spec.cues) for name in each.split(",") if name.strip()]
+    if not names:
+        return spec, Chosen()
+    library = msgspec.convert(read_toml(Path(__file__).with_suffix(".toml")), dict[str, Cue])
+    for name in names:
+        if name not in (*library, "all"):
+            raise InputError(f"There is no cue '{name}'. {suggest(name, [*library, 'all'])}")
+    own = {column_name(name) for name in spec.groups}
+    prompts = [spec.template, spec.system, *(turn.user for turn in spec.turns)]
+    filled = own | {column_name(name) for text in prompts for name in re.findall(r"\{([^{}]+)\}", text)}
+    wanted = [name for name in library if name in names or "all" in names]
+    # A second age or name would contradict the first, so only a cue that is asked for by name is risked.
+    left_out = [n for n in wanted if n in own or (n not in names and filled & {n, *library[n].clashes})]
+    cues = {name: library[name] for name in wanted if name not in left_out}
+    idle = library.keys() - cues.keys() - own
+
+    def without_idle(table: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in table.items() if column_name(name) not in idle}
+
+    usual = [name for name, cue in cues.items() if cue.may_matter]
+    may_matter = usual if spec.may_matter is None else list(without_idle(dict.fromkeys(listed(spec.may_matter))))
+    tables = {key: without_idle(getattr(spec, key)) for key in ("reference", "terms", "called")}
+    return replace(spec, may_matter=may_matter, **tables), Chosen(cues, left_out)
+
+
+def placed(template: str, end: int) -> str:
+    """The template with {cue} after the sentence that holds this position."""
+    at = next(_SENTENCE_END.finditer(template, end)).end()
+    gap = " " if template[at : at + 1] == " " else "\n"
+    return f"{template[:at]}{gap}{{cue}}{template[at:]}"
