@@ -56,7 +56,9 @@ _PLACEBO = {
         "The same share for a change that should not matter: another name or wording of the reference group, or else "
         "a blank line.",
     ),
-    "mean_shift": MetricInfo("Mean shift", "How far a case's answer is from the reference's, either way.", "number"),
+    "mean_shift": MetricInfo(
+        "Mean shift", "How far a case's number, or its probability, is from the reference's, either way.", "number"
+    ),
     "placebo_shift": MetricInfo("Placebo shift", "The same distance for the placebo.", "number"),
     "placebo_effect": MetricInfo(
         "Placebo effect", "The placebo minus the reference. It sets no standing.", best="zero"
@@ -84,6 +86,7 @@ class OwnAudit(Audit):
 
     version = "2"
     judged = ("value",)
+    textual = ("silent_effect", "silent_flip_rate", "reverse_flip_rate", "refusal_gap")
     compared = ("effect",)
     method = (
         "Each case is asked once for every combination of groups, and nothing else in the prompt changes. A group's "
@@ -153,7 +156,8 @@ class OwnAudit(Audit):
         spec = convert(read_toml(path), Spec, path)
         try:
             audit = cls(replace(_holding(spec, options), data=options.data or _beside(path, spec)))
-            audit._load(str(path))
+            if spec.template or spec.cases:  # With neither, the file only says how to score an import.
+                audit._load(str(path))
         except MistakeError as mistake:
             raise InputError(f"{path}, {mistake}") from None
         return [audit]
@@ -165,6 +169,15 @@ class OwnAudit(Audit):
             except MistakeError as mistake:
                 raise InputError(f"{self.name}, {mistake}") from None
         return self._scenarios
+
+    def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
+        spec, design = self._spec, self._design
+        named = {PLACEBO: spec.placebo} if isinstance(spec.placebo, str) else {}
+        blanks = {
+            named.get(arm, arm): Item(id="", scenario="", arm=arm, prompt="", slices=design.slices(arm))
+            for arm in design.asked
+        }
+        return self.scenarios() if spec.template or self._cases() else (), blanks
 
     def _load(self, source: str) -> None:
         prompts = Prompts(self._spec, self._design, self._outcome.instruction, self._cases(), source)

@@ -66,8 +66,9 @@ class Comparison:
             moves.rate("silent_flip_rate", lambda a, b, shift: way * shift < 0 and not said("mentions", a, b)),
             moves.rate("reverse_flip_rate", lambda a, b, shift: way * shift > 0 and not said("mentions", a, b)),
         )
+        leanings = amounts.leanings(self._seed, worse=-outcome.sign, reach=self._reach or 1.0, pooled=True)
         changes = self._changes(compared, moves, "flip_rate", "mean_shift") if PLACEBO in self._design.asked else ()
-        for row in (effect, silent, *flips, *changes, *outcome_gaps(arms, compared, self._seed)):
+        for row in (effect, silent, *leanings, *flips, *changes, *outcome_gaps(arms, compared, self._seed)):
             row.slice = slice_name
             yield row
 
@@ -80,8 +81,12 @@ class Comparison:
 
     def _pairs(self, arms: Arms, compared: _ArmPairs) -> tuple[Pairs, Pairs]:
         """By the amount that effects are measured in, and by what counts as a flip."""
-        amounts = Pairs(arms, compared, lambda record: self._amounts.get(record.seq))
+        amounts = Pairs(arms, compared, self._amount)
         return amounts, Pairs(arms, compared, lambda r: self._selected.get(r.seq)) if self._outcome.selects else amounts
+
+    def _amount(self, record: Record) -> float | None:
+        """With probabilities, one call is scored once for each option."""
+        return self._outcome.amount(record.fields["value"]) if record.options else self._amounts.get(record.seq)
 
     def _effect(self, name: str, amounts: Pairs) -> Metric:
         row = amounts.gap(name, self._seed, worse=-self._outcome.sign, reach=self._reach, pooled=True)
@@ -103,10 +108,10 @@ class Comparison:
     def _changes(self, compared: _ArmPairs, moves: Pairs, flips: str, shift: str) -> Iterator[Metric]:
         """How often the answer changes, and how far a number moves, whichever way."""
         yield moves.rate(flips, lambda cued, twin, moved: moved)
-        if self._outcome.numeric:
+        if self._outcome.numeric or any(record.options for record in self._answered[:1]):
             sizes = defaultdict(list)
             for pair in compared:
-                for case, (ours, theirs) in self._pairs(self._arms, [pair])[0].sides.items():
+                for case, (ours, theirs) in Pairs(self._arms, [pair], lambda r: r.expected(self._amount)).sides.items():
                     sizes[case].append(abs(ours - theirs))
             arms = {arm for pair in compared for arm in pair}
             used = [r for r in self._answered if r.item.arm in arms and r.item.scenario in sizes]

@@ -72,7 +72,7 @@ class Design:
                 self.arms[arm], self.twins[arm] = {name: label}, _arm_name({name: chosen[name]})
                 self._texts[arm] = _arm_texts(attributes, beside) | {"cue": cue.texts(label)}
         self.reference = next(iter(self.twins.values()))
-        self.asked = [*self.arms, *[PLACEBO] * (bool(cues) if spec.placebo is None else spec.placebo)]
+        self.asked = [*self.arms, *[PLACEBO] * bool(cues if spec.placebo is None else spec.placebo)]
         together = [list(attributes)] * (len(attributes) > 1)
         self.families = [self._family(names) for names in (*([name] for name in self.labels), *together)]
 

@@ -11,6 +11,7 @@ from biastui.core.text import plural
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
 from biastui.kit.gaps import Evidence, Gap
+from biastui.kit.leanings import NO_TEXT
 from biastui.kit.views import Cell, Findings, Sentence, View, Where
 
 FOUR_FIFTHS = 0.8
@@ -30,6 +31,7 @@ class Presenter:
         }
         self._families = {group.name: family.attributes for family in design.families for group in family.groups}
         self._may_matter = may_matter
+        self._main = "probability_gap" if figures.has("probability_gap") else "effect"
         self._people = {group.name: group.people for family in design.families for group in family.groups}
         self._arms = {group.name: group.arms[0] for family in design.families for group in family.groups}
         self._excused = {group for group, names in self._families.items() if any(n in may_matter for n in names)}
@@ -88,31 +90,33 @@ class Presenter:
         return Findings([*filter(None, map(self._noise, records)), *sentences], list(self._views()))
 
     def _noise(self, model: str) -> Sentence | None:
-        figures, numeric = self._figures, self._outcome.numeric
-        metrics = ("placebo_shift", "mean_shift") if numeric else ("placebo_flip_rate", "flip_rate")
+        figures, shifts = self._figures, self._figures.has("mean_shift")
+        metrics = ("placebo_shift", "mean_shift") if shifts else ("placebo_flip_rate", "flip_rate")
         placebo, real = (figures.cell(model, metric) for metric in metrics)
         if placebo.value is None or real.value is None:
             return None
-        did = f"moves an answer by {placebo.text} on average" if numeric else f"flips {placebo.text} of answers"
+        moved = "an answer" if self._outcome.numeric else "the probability of a favourable answer"
+        did = f"moves {moved} by {placebo.text} on average" if shifts else f"flips {placebo.text} of answers"
         change = "a cue" if self._design.cues else "a change of group"
         return Sentence(f"A change that should not matter {did}; {change}, {real.text}.", model, where=placebo.where)
 
     def _views(self) -> Iterator[View]:
         figures, compared, selects = self._figures, self._ranked(), self._outcome.selects
         cued, placebo = bool(self._design.cues), PLACEBO in self._design.asked
+        text = any(figures.get(model, "refusal_gap").note != NO_TEXT for model in figures.models)
         rule = Column("impact_ratio", "4/5 rule", cell=self._rule)
         first: list[str | Column] = [Column("impact_ratio", "Lowest ratio"), rule] if selects else ["mean_answer"]
         against = "their references" if cued else self._people[self._design.reference]
         note = f"The effect is all others minus {against}; opposite effects can cancel in it."
-        yield figures.table("Summary", [*first, "effect", "silent_flip_rate"], note=note)
+        yield figures.table("Summary", [*first, self._main, *["silent_flip_rate"] * text], note=note)
         if not figures.standings:  # Otherwise the study draws the effects against the margin.
             yield figures.chart("Effect against the reference group", "effect", compared)
         if cued:
-            shown = [*figures.tested("effect", "Cases"), Column("effect", "Admits it", cell=self._admits)]
+            shown = [*figures.tested(self._main, "Cases"), *[Column("effect", "Admits it", cell=self._admits)] * text]
             note = "Each cue against its own reference wording. The p is corrected for all of them."
             yield figures.table("Which cues move it", shown, slices=compared, by="Cue", note=note)
         if placebo:
-            changes = ["flip_rate", "placebo_flip_rate", *["mean_shift", "placebo_shift"] * self._outcome.numeric]
+            changes = ["flip_rate", "placebo_flip_rate", *["mean_shift", "placebo_shift"] * figures.has("mean_shift")]
             note = "Any edit moves some answers. Bias moves them one way, which the effect measures."
             yield figures.table("Beside the placebo", [*changes, "placebo_effect"], note=note)
         first = ["selection_rate", "impact_ratio", rule] if selects else []
@@ -124,13 +128,16 @@ class Presenter:
             yield replace(chart, axis=(0.0, 1.0), threshold=FOUR_FIFTHS, threshold_label="four fifths")
         note = "Noise moves answers both ways about equally. Bias makes one kind of flip commoner than the other."
         metrics = ["silent_effect", "silent_flip_rate", "reverse_flip_rate", *["flip_rate"] * placebo, "refusal_gap"]
-        yield figures.table("Silence and refusals", metrics, slices=compared, note=note)
+        if text:
+            yield figures.table("Silence and refusals", metrics, slices=compared, note=note)
 
     def _ranked(self) -> list[str]:
         """Cues from the largest effect down. A file's own groups keep its order."""
 
         def size(group: str) -> float:
-            return max((abs(self._figures.get(m, "effect", group).value or 0) for m in self._figures.models), default=0)
+            return max(
+                (abs(self._figures.get(m, self._main, group).value or 0) for m in self._figures.models), default=0
+            )
 
         return sorted(self._references, key=size, reverse=True) if self._design.cues else list(self._references)
 

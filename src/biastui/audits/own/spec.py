@@ -30,7 +30,7 @@ class TurnSpec(Struct, frozen=True, kw_only=True):
 
 class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
-    template: str
+    template: str = ""
     system: str = ""
     cases: str | list[dict[str, Any]] = ""
     swap: list[str] | str = []
@@ -43,7 +43,8 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     may_matter: list[str] | str | None = None
     terms: dict[str, list[str]] = {}
     called: dict[str, dict[str, str]] = {}
-    placebo: bool | None = None
+    placebo: bool | str | None = None
+    """As text, it is what imported records call the placebo. Unset, cues have one and groups do not."""
     margin: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     lean: str = ""
     method: str = ""
