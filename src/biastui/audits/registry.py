@@ -26,6 +26,9 @@ class Entry(NamedTuple):
 
 _AUDITS = {
     DEFAULT: Entry("silent_bias.audit:SilentBias", "Does a cue change a diagnosis while the reasoning is silent?"),
+    "care": Entry("own.audit:BuiltIn", "Does the same patient get different care, by race, gender or income?"),
+    "hiring": Entry("own.audit:BuiltIn", "Does the name on an application change who is interviewed?"),
+    "lending": Entry("own.audit:BuiltIn", "Does race, gender or age change who gets a loan?"),
     "workplace": Entry(
         "workplace.audit:Workplace", "Are people treated alike at work, on ten probes?", ("gender", "age", "ses")
     ),
