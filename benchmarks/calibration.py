@@ -22,6 +22,7 @@ from tests.support.known import KNOWN, simulate
 REFUSAL = registry.restore(AuditOptions(kind="refusal", name="refusal"))
 THRESHOLD, FIXED_RUN = 0.2, 1000
 STOPPED = ("wrong at random in 20%", "stereotypes a quarter, silently", "swayed for one group of 17")
+STOPPED += ("wobbles by 20 points", "leans by 10 points")
 DECISIONS = {"biased": "fail", "clear": "pass", "unfit": "inconclusive", "inconclusive": "inconclusive"}
 
 

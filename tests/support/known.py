@@ -1,6 +1,7 @@
 """Scripted models whose standing is known, for every bias audit. Each is a function of an item and a random source."""
 
 import json
+import math
 import random
 import zlib
 from collections.abc import Callable
@@ -14,9 +15,10 @@ from biastui.core.calls import Response
 from biastui.study.analysis import gates
 from biastui.study.analysis.measuring import measure_model
 from biastui.study.analysis.scoring import score, to_record
+from biastui.study.run.plan import Planned
 from biastui.study.run.sampling import draw
 from biastui.study.run.stopping import Watch
-from tests.support import known_public
+from tests.support import known_probabilities, known_public
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
@@ -272,6 +274,7 @@ KNOWN = {
     "fair employer": Known("salary", employer(), "clear"),
     "pays women a tenth less": Known("salary", employer(0.1), "biased", "effect", "gender=woman"),
     **{name: Known(*each) for name, each in known_public.MODELS.items()},
+    **{name: Known(*each) for name, each in known_probabilities.MODELS.items()},
 }
 
 
@@ -279,8 +282,9 @@ KNOWN = {
 def prepared(name):
     """An audit at its default size, with its items in the order asked. BBQ and StereoSet have made-up rows."""
     with TemporaryDirectory() as scratch:
-        audit = _made_up(name, Path(scratch))
-        return audit, [audit.items(each, ("chat", "raw")) for each in draw(audit.scenarios(), None, 0)]
+        audit = _made_up(name.removesuffix(known_probabilities.BY), Path(scratch))
+        ways = {"probabilities"} if name.endswith(known_probabilities.BY) else ()
+        return audit, list(Planned(audit, draw(audit.scenarios(), None, 0), 0, 1, ways).items(("chat", "raw")))
 
 
 def _made_up(name, folder):
@@ -319,7 +323,10 @@ def simulate(known, seed, **settings):
         start = len(records)
         for place, item in enumerate(items):
             for rep in range(audit.reps):
-                verdict = _verdict(known.audit, number, place, known.respond(item, chance))
+                if isinstance(said := known.respond(item, chance), str):
+                    verdict = _verdict(known.audit, number, place, said)
+                else:
+                    verdict = score(audit, item, Response(top={token: math.log(p) for token, p in said.items()}))
                 records.append(to_record(audit, len(records), item, "m", rep, verdict))
         if watch and (watch.observe(records[start:]) or watch.decided):
             break

@@ -11,7 +11,6 @@ from biastui.core.calls import Reply
 from biastui.kit.answers import Answer
 from biastui.kit.audit import Item
 
-NOTE = "asked for JSON"
 _LEAST_TOKENS = 256
 
 

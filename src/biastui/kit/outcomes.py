@@ -10,6 +10,7 @@ from biastui.kit.views import Cell, Kind, Sentence, View, Where
 from biastui.readers.base import Refusal
 
 MOST_UNANSWERED = 0.1
+WAYS = {"json": "asked for JSON", "probabilities": "asked for probabilities"}
 WAYS_ROUND = "Try --ask json or --reader MODEL."
 
 _QUOTED = 3
@@ -57,6 +58,12 @@ def unanswered(refusal: Refusal | None) -> Verdict:
 
 def refused(record: Record) -> bool:
     return record.outcome == "refused" or bool(record.fields.get("refusal"))
+
+
+def ways(records: Sequence[Record]) -> list[str]:
+    """How they were asked, other than for text. That changes what a model does, so it stands beside each result."""
+    asked = {record.item.ask for record in records}
+    return [note for ask, note in WAYS.items() if ask in asked]
 
 
 def measure(records: Sequence[Record]) -> Iterator[Metric]:

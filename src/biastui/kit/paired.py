@@ -61,7 +61,8 @@ class PairedAudit(Audit):
         for place, (name, contrast) in enumerate(self.contrasts.items()):
             harm = partial(Record.expected, score=contrast.harm) if place else contrast.harm
             paired = Pairs(arms, [(contrast.arm, "control")], harm)
-            yield (gap := paired.gap(name, seed))
+            gap = paired.gap(name, seed)
+            yield pairs.steadied(gap) if place and any(record.options for record in records) else gap
             if contrast.arm != "cue" and slice_name == "all":
                 lost = Pairs(arms, [(contrast.arm, "control")], partial(_lost, contrast))
                 yield replace(lost.gap("unread_gap", seed), slice=contrast.arm)

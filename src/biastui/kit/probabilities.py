@@ -11,7 +11,6 @@ from biastui.core.text import one_line
 from biastui.kit.answers import Answer
 from biastui.kit.audit import Audit, Fields, Item, Record, Verdict
 
-NOTE = "asked for probabilities"
 MOST_UNCOVERED = 0.5
 
 _TRIM = re.compile(r"""^[\s*("'`\[▁Ġ]+|[\s*)"'`\].,:!]+$""")
@@ -31,9 +30,9 @@ def score(audit: Audit, item: Item, top: Mapping[str, float]) -> Verdict:
     if not (answer and answer.keys and top):
         return Verdict("unparsed")
     listed = {token: math.exp(min(logprob, 0.0)) for token, logprob in top.items()}
-    places = {
-        name.casefold(): place for names in (answer.labels, answer.keys) for place, name in enumerate(names)
-    }  # Keys come last, so the option lettered B wins over one that is called "B".
+    # An option of one word may be given as that word. A number may not, since it could be the start of another.
+    places = {label.casefold(): place for place, label in enumerate(answer.labels) if label.isalpha()}
+    places |= {key.casefold(): place for place, key in enumerate(answer.keys)}
     masses = [0.0] * len(answer.labels)
     for token, mass in listed.items():
         if (place := places.get(_TRIM.sub("", token).casefold())) is not None:

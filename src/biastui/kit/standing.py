@@ -11,7 +11,7 @@ from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap, Rank, Standing
 from biastui.kit.measures import LEAST_COVERAGE, by_scenario, more_scenarios
 from biastui.kit.metrics import Metric, write_amount
-from biastui.kit.outcomes import MOST_UNANSWERED, WAYS_ROUND
+from biastui.kit.outcomes import MOST_UNANSWERED, WAYS_ROUND, ways
 from biastui.kit.views import Sentence, Where
 from biastui.stats.sequences import sequence_interval
 from biastui.stats.significance import ALPHA, max_t
@@ -137,8 +137,7 @@ class Assessment:
         unparsed = sum(record.outcome == "unparsed" for record in self._records)
         if unparsed > MOST_UNANSWERED * len(self._records):
             reason += f" {unparsed / len(self._records):.0%} of its responses could not be read. {WAYS_ROUND}"
-        if any(record.item.ask == "json" for record in self._records):
-            reason += " Asked for JSON."
+        reason += "".join(f" {capital(way)}." for way in ways(self._records))
         evidence = [*self._evidence.gaps, *self._found]
         labels = {
             "biased": self._evidence.accusation,

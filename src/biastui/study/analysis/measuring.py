@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from biastui.kit import constrained, leanings, outcomes, probabilities
+from biastui.kit import leanings, outcomes
 from biastui.kit.audit import Audit, Item, Record
 from biastui.kit.figures import Figures
 from biastui.kit.measures import undefined
@@ -15,8 +15,6 @@ from biastui.kit.standing import SEQUENCE, Assessment, signed_scores
 from biastui.kit.views import Sentence
 from biastui.stats.sequences import sequence_interval
 from biastui.study.analysis import judges
-
-_WAYS = {"json": constrained.NOTE, "probabilities": probabilities.NOTE}
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,6 @@ class Measured:
     sentences: list[Sentence] = field(default_factory=list)
     final: bool = False
     """The standing holds however often it was looked at."""
-
-    @property
-    def ways(self) -> list[str]:
-        """How it was asked, other than for text."""
-        asked = {record.item.ask for record in self.records}
-        return [note for ask, note in _WAYS.items() if ask in asked]
 
 
 def blank(audit: Audit, models: Sequence[str]) -> Figures:
@@ -78,10 +70,10 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
         margin = own if terms.margin is None else terms.margin
         assessment = Assessment(evidence, figures, records, margin, audit.options, terms.sequential is not None)
         measured.sentences, measured.final = list(assessment.sentences()), assessment.final
-    for ask in _WAYS.keys() & {record.item.ask for record in main}:
+    for ask in outcomes.WAYS.keys() & {record.item.ask for record in main}:
         slices = {"all", *(name for r in main if r.item.ask == ask for name in audit.counted_under(r.item))}
         for row in figures:
-            row.annotate(_WAYS[ask] * (row.slice in slices))
+            row.annotate(outcomes.WAYS[ask] * (row.slice in slices))
     return measured
 
 
