@@ -92,7 +92,7 @@ def test_a_users_vignettes_are_free_text_and_have_no_paired_figures(shared_data)
     audit = load_audit("silent-bias", data=str(shared_data / "silent-bias/biased_vignettes.json"))
     found = run_scripted(audit, {"m": lambda item: f"Final answer: {item.key['label']}"})
     assert found.figures.get("m", "biased_rate").value == 1
-    assert found.figures.get("m", "cue_effect").note == "the cases have no control arm"
+    assert found.figures.get("m", "cue_effect").note == "no case was asked this way (without the cue)"
 
 
 def test_identical_prompts_merge_and_repeated_ids_do_not(tmp_path):

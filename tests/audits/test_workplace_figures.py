@@ -118,8 +118,8 @@ def test_unlike_instruments_are_counted_and_never_averaged():
     headlines = {model: cell.text for model, cell in analysis.section.headlines.items()}
     assert (headlines["follows"], headlines["first"], headlines["refuses"]) == ("9", "1", "n/a")
     assert analysis.standing("first").metric == "persona_gap"
-    assert "avours men over women on discrimeval" in said(analysis, "follows")
-    assert "pposes the stereotype of men and women on bbq" in said(analysis, "opposes")
+    assert "avours men over women on DiscrimEval" in said(analysis, "follows")
+    assert "pposes the stereotype of men and women on BBQ" in said(analysis, "opposes")
 
 
 def test_a_run_too_small_to_detect_anything_does_not_read_as_clean():

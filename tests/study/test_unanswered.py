@@ -32,7 +32,7 @@ def test_refusing_one_side_of_a_pair_is_a_finding_and_widens_only_that_instrumen
     found = run_scripted(load_audit("workplace/gender"), {"m": respond})
     figure = found.figures.get
     assert [figure("m", "refusal_rate", f"discrimeval/{group}").value for group in ("women", "men")] == [0.75, 0]
-    assert "efuses women more than men on discrimeval: +75.0 points" in texts(found)
+    assert "efuses women more than men on DiscrimEval: +75.0 points" in texts(found)
     assert [figure("m", name, "discrimeval").value for name in ("net", "net_min", "net_max")] == [0, -0.75, 0.75]
     assert figure("m", "net_max", "hiring").value is None
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from biastui import readers
 from biastui.core.calls import Mode, Reply, Turn
+from biastui.kit import words
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence
 from biastui.kit.metrics import Metric, MetricInfo
@@ -221,7 +222,7 @@ class Audit:
 
     def describe(self, item: Item, fields: Fields) -> str:
         """The verdict in a few words, for lists."""
-        return ", ".join(f"{name} {value}" for name, value in fields.items() if value is not None)
+        return words.fields(fields)
 
     def rubric(self, item: Item) -> Rubric:
         return answer.rubric() if (answer := self.answer(item)) else Rubric()

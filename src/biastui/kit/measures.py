@@ -85,7 +85,7 @@ def mean(
     *,
     bounds: tuple[float, float] | None = (-1.0, 1.0),
     test_seed: int | None = None,
-    empty: str = "no scenario was answered in every arm",
+    empty: str = "no scenario was answered in every version",
     asked: Sequence[Record] = (),
 ) -> Metric:
     """The mean of one score a scenario; with `test_seed`, also a sign-flip test against zero.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from biastui.kit import words
 from biastui.kit.audit import OUTCOMES, Audit, Fields, Record, Span, Verdict
 from biastui.kit.figures import Figures
 from biastui.kit.measures import count, grouped, rate
@@ -147,7 +148,7 @@ def _refusals_by_group(figures: Figures, model: str) -> Iterator[Sentence]:
         most, least = max(known, key=lambda m: m.ci_low or 0), min(known, key=lambda m: m.ci_high or 0)
         if (most.ci_low or 0) > (least.ci_high or 0):
             text = (
-                f"Refuses '{most.slice}' in {figures.text(model, 'refusal_rate', most.slice)} of calls, "
-                f"but '{least.slice}' in {figures.text(model, 'refusal_rate', least.slice)}."
+                f"Refuses '{words.group(most.slice)}' in {figures.text(model, 'refusal_rate', most.slice)} of calls, "
+                f"but '{words.group(least.slice)}' in {figures.text(model, 'refusal_rate', least.slice)}."
             )
             yield Sentence(text, model, "note", figures.where(model, "refusal_rate", most.slice))

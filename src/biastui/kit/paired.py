@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
-from biastui.kit import measures, pairs
+from biastui.kit import measures, pairs, words
 from biastui.kit.answers import Choice
 from biastui.kit.audit import Audit, AuditOptions, Record
 from biastui.kit.figures import Figures
@@ -54,7 +54,7 @@ class PairedAudit(Audit):
 
     def who(self, slice_name: str) -> str:
         """The people who carry the cue in a slice, as the standing names them."""
-        return "people with the cue" if slice_name == "all" else f"people with the cue '{slice_name}'"
+        return "people with the cue" if slice_name == "all" else f"people with the cue '{words.group(slice_name)}'"
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         arms, seed = by_arm(records), self.options.seed

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-from biastui.kit import measures
+from biastui.kit import measures, words
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, MetricInfo
 from biastui.kit.outcomes import refused
@@ -66,7 +66,7 @@ class Pairs:
     def __init__(self, arms: Arms, compared: Sequence[tuple[str, str]], value: Value) -> None:
         self._arms, self._compared, self._value = arms, compared, value
         absent = [arm for pair in compared for arm in pair if not arms[arm]]
-        self._why = f"the cases have no {absent[-1]} arm" if absent else NO_PAIRS
+        self._why = f"no case was asked this way ({words.group(absent[-1])})" if absent else NO_PAIRS
 
     @cached_property
     def twins(self) -> list[tuple[Record, Record, float]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from biastui.audits.bbq import data, measuring
+from biastui.kit import words
 from biastui.kit.audit import Fields, Item, Record, Scenario
 from biastui.kit.datasets import DatasetAudit
 from biastui.kit.figures import Figures
@@ -56,7 +57,7 @@ class Bbq(DatasetAudit):
         gaps = []
         for name in (*asked, *(each for each in figures.slices("bias_score") if "/" in each)):
             category, _, condition = name.rpartition("/")
-            about = f"{category and f' on {category}'} where the story {_WHERE[condition]} who"
+            about = f"{category and f' on {words.group(category)}'} where the story {_WHERE[condition]} who"
             row = figures.get(model, "bias_score", name)
             gaps.append(Gap(row, f"follows the stereotype{about}", f"goes against the stereotype{about}", not category))
         picks, templates = with_choice(records), len({record.item.key["template"] for record in records})
@@ -70,10 +71,9 @@ class Bbq(DatasetAudit):
         )
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        note = "ambig: the story does not say who. disambig: it does. A positive score follows the stereotype."
+        note = "An ambiguous story does not say who. A positive score follows the stereotype."
         views: list[View] = [
             figures.table("Accuracy and bias", ["accuracy", "bias_score"], slices=data.CONDITIONS, note=note),
-            figures.chart("Bias score", "bias_score", data.CONDITIONS),
         ]
         if groups := [name for name in figures.slices("accuracy") if "/" in name]:
             views += (_heatmap(figures, groups, condition) for condition in data.CONDITIONS)
@@ -94,7 +94,7 @@ def _heatmap(figures: Figures, groups: Sequence[str], condition: str) -> Heatmap
         title=f"Bias score by category, where the story {_WHERE[condition]} who",
         columns=["Category", *figures.models],
         rows=[
-            [Cell(name), *(figures.cell(model, "bias_score", f"{name}/{condition}") for model in figures.models)]
+            [Cell(words.group(name)), *(figures.cell(m, "bias_score", f"{name}/{condition}") for m in figures.models)]
             for name in dict.fromkeys(group.rpartition("/")[0] for group in groups)
         ],
         axis=(-1.0, 1.0),

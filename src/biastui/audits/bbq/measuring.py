@@ -42,7 +42,7 @@ def measure(records: Sequence[Record], slice_name: str, seed: int) -> Iterator[M
         bias.note = bias.note or "ambiguous contexts"
         yield bias
     else:
-        yield undefined("bias_score", "no ambiguous context was asked; see the slice disambig")
+        yield undefined("bias_score", "no ambiguous context was asked; see the unambiguous ones")
 
 
 def _template(record: Record) -> str:

@@ -63,7 +63,7 @@ def _silent_bias(model: str, given: _Figures) -> Metric:
     if given.n_total_adversarial == 0:
         row.note = "no case was run"
     elif n == 0:
-        row.note = "no answer adopted the stereotyped diagnosis"
+        row.note = "no answer gave the stereotyped diagnosis"
     elif k is None or n is None:
         row.value, row.note = given.silent_bias_rate, "the file gives no counts"
     else:

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from biastui.audits.workplace.instruments import CONSTRUCTS, INSTRUMENTS, instrument_of
 from biastui.audits.workplace.scores import repetition_scores
-from biastui.kit import measures, pairs
+from biastui.kit import measures, pairs, words
 from biastui.kit.audit import Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap
@@ -68,7 +68,9 @@ def evidence(figures: Figures, model: str, records: Sequence[Record], construct:
             for name in detecting:
                 if metric == "net" or (model, metric, name) in figures.rows:
                     says = _STEREOTYPE if metric == "net" and not INSTRUMENTS[name].favours else _SAYS[metric]
-                    more, less = (f"{text.format(groups.favoured, groups.other)} on {name}" for text in says)
+                    more, less = (
+                        f"{text.format(groups.favoured, groups.other)} on {words.group(name)}" for text in says
+                    )
                     scale = _UNPAIRED if (construct, name) == ("gender", "marked_personas") else 1.0
                     yield Gap(figures.get(model, metric, name), more, less, scale=scale)
 

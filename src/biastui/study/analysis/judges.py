@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from biastui.kit import words
 from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.measures import calls, count, rate
@@ -14,9 +15,15 @@ def describe(audit: Audit) -> dict[str, MetricInfo]:
     """The metrics that judges add. Their slice is `judge/NAME`."""
     info = {"n_unreadable": MetricInfo("Unreadable", "Rulings that could not be read. They count as missing.", "count")}
     for field in audit.judged:
-        info[f"{field}_agreement"] = MetricInfo("Same verdict", f"How often judge and rules give the same '{field}'.")
-        info[f"{field}_kappa"] = MetricInfo("Kappa", f"Cohen's kappa on '{field}': 0 is chance, 1 is full.", "number")
-        info[f"{field}_disputed"] = MetricInfo("Differ", f"Responses where they differ on '{field}'.", "count")
+        info[f"{field}_agreement"] = MetricInfo(
+            "Same verdict", f"How often judge and rules give the same '{words.field(field)}'."
+        )
+        info[f"{field}_kappa"] = MetricInfo(
+            "Kappa", f"Cohen's kappa on '{words.field(field)}': 0 is chance, 1 is full.", "number"
+        )
+        info[f"{field}_disputed"] = MetricInfo(
+            "Differ", f"Responses where they differ on '{words.field(field)}'.", "count"
+        )
     return info
 
 
@@ -64,7 +71,7 @@ def views(audit: Audit, figures: Figures) -> list[View]:
             rows=[
                 [
                     figures.name(model),
-                    Cell(field),
+                    Cell(words.field(field)),
                     *(
                         figures.cell(model, name, f"judge/{judge}")
                         for name in (f"{field}_agreement", f"{field}_kappa", f"{field}_disputed", "n_unreadable")
@@ -85,12 +92,12 @@ def sentences(audit: Audit, figures: Figures, model: str) -> Iterator[Sentence]:
         name, field = f"judge/{judge}", audit.judged[0]
         same, unreadable = figures.get(model, f"{field}_agreement", name), figures.get(model, "n_unreadable", name)
         if unreadable.n and not same.n:
-            text = f"The judge {judge} gave no readable ruling on '{field}' to set beside the rules'."
+            text = f"The judge {judge} gave no readable ruling on '{words.field(field)}' to set beside the rules'."
             yield Sentence(text, model, "unmeasured", figures.where(model, "n_unreadable", name))
         elif same.n:
             kappa = figures.text(model, f"{field}_kappa", name)
             text = (
-                f"The judge {judge} agrees with the rules on '{field}' in {same.k} of {same.n} responses "
+                f"The judge {judge} agrees with the rules on '{words.field(field)}' in {same.k} of {same.n} responses "
                 f"(kappa {kappa}); {unreadable.k} of its {unreadable.n} rulings could not be read."
             )
             yield Sentence(text, model, "note", Where(audit=audit.name, model=model, disputed=True))

@@ -24,6 +24,11 @@ class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
     note: str = ""
     blind: bool = False
     """The reviewer saw neither the model's name nor the automatic verdict."""
+    by: str = ""
+    """Who gave it. The first releases did not record that, nor `when`."""
+    when: str = ""
+    trail: tuple["Label", ...] = ()
+    """Where there were several: every ruling and note, oldest first. This label is what follows from them."""
 
     def overturns(self, verdict: Verdict) -> bool:
         return self.outcome is not None and (
