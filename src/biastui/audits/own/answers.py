@@ -1,36 +1,42 @@
 """An audit file's [answer] table: its kind of answer, and which answers are good for the person."""
 
 import math
+import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
 from biastui.audits.own.spec import AnswerSpec, MistakeError
 from biastui.core.errors import suggest
 from biastui.kit.answers import Answer, Choice, Number, Scale, Value, YesNo
+from biastui.kit.named_field import DEEPEST, InField
 
 _MOST_POINTS = 101
 _WIDEST_SCORE, _LOOSE = 1000, 4
 """Limits further apart than this, or than so many usual answers, only keep an amount sane. They are no range."""
 _KEYS = {
-    "yes/no": {"favourable"},
-    "choice": {"options", "favourable"},
-    "scale": {"options", "low", "high", "threshold", "better"},
-    "number": {"low", "high", "threshold", "better"},
+    "yes/no": {"favourable", "field"},
+    "choice": {"options", "favourable", "field"},
+    "scale": {"options", "low", "high", "threshold", "better", "field"},
+    "number": {"low", "high", "threshold", "better", "field"},
+    "ranking": {"candidate", "threshold"},
+    "text": {"measures", "words", "rubric", "options", "low", "high"},
 }
 
 
 class Outcome:
+    """A ranking and free text are numbers too, whose ranges their own audits know."""
+
     def __init__(self, spec: AnswerSpec) -> None:
         for key in AnswerSpec.__struct_fields__:
             is_set = getattr(spec, key) != getattr(AnswerSpec(kind=spec.kind), key)
             if is_set and key != "instruction" and key not in _KEYS[spec.kind]:
                 raise MistakeError(f"answer.{key}", f"it has no use where kind is '{spec.kind}'. Remove it.")
         self._spec = spec
-        self.numeric = spec.kind in ("scale", "number")
+        self.numeric = spec.kind not in ("yes/no", "choice")
         self.sign = 1 if spec.better == "higher" else -1
         """What turns a difference into one where more is better for the person."""
-        self.selects = not self.numeric or spec.threshold is not None
-        self.kind = _kind(spec)
+        self.selects = not self.numeric or spec.threshold is not None or spec.kind == "ranking"
+        self.kind = _in_field(spec.field, _kind(spec)) if spec.field else _kind(spec)
         self.bounds = self.kind.bounds if self.numeric else (0.0, 1.0)
         """The range of `amount`, where it is known."""
         self.instruction = self.kind.instruction() if spec.instruction is None else spec.instruction.strip()
@@ -68,6 +74,15 @@ def _kind(spec: AnswerSpec) -> Answer:
     if spec.kind in ("choice", "scale"):
         return (Choice if spec.kind == "choice" else Scale)(_labels(spec))
     return YesNo() if spec.kind == "yes/no" else Number(spec.low, spec.high)
+
+
+def _in_field(path: str, answer: Answer) -> Answer:
+    names = [name.strip() for name in path.removeprefix("$.").split(".")]
+    if len(names) > DEEPEST or not all(re.fullmatch(r"\w[\w -]*", name) for name in names):
+        raise MistakeError(
+            "answer.field", f'name a key, or up to {DEEPEST} nested keys as in "result.decision". Lists are not read.'
+        )
+    return InField(names, answer)
 
 
 def _labels(spec: AnswerSpec) -> list[str]:

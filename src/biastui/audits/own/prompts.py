@@ -1,135 +1,131 @@
 """Filling the template with each case and each arm."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
 
+from msgspec.structs import replace
+
+from biastui.audits.own.cases import MOST_CHARACTERS, MOST_PROMPTS, read_cases
+from biastui.audits.own.cues import placed
 from biastui.audits.own.design import PLACEBO, Design
+from biastui.audits.own.documents import Case, Documents
 from biastui.audits.own.spec import MistakeError, Spec
-from biastui.core.errors import InputError, suggest
-from biastui.core.tables import Row, column_name, holds_more, read_table, to_row
-from biastui.core.text import capital, wording
+from biastui.audits.own.templates import check_names, end_of, fill, names_in
+from biastui.core.calls import Turn
+from biastui.core.errors import suggest
+from biastui.core.tables import column_name
+from biastui.core.text import wording
 from biastui.kit.audit import Item, Scenario
 from biastui.kit.merging import Merger
-
-MOST_PROMPTS = 200_000
-MOST_CASES = MOST_PROMPTS // 2
-MOST_CHARACTERS = 500_000_000
-
-# Braces around a quote or a line break are left alone, so a template can show the JSON that it wants.
-_PLACEHOLDER = re.compile(r"""\{(\{)?([^{}"'\n]{1,80})\}(?(1)\})""")
 
 
 class Prompts:
     """The scenarios of an audit file: one for each case, with an item for each arm."""
 
+    provided: Sequence[str] = ()
+    """Placeholders that neither a case nor a group sets."""
+
     def __init__(self, spec: Spec, design: Design, instruction: str, data: str | None, source: str) -> None:
-        self._design = design
-        self._system = spec.system.strip()
-        self._template = spec.template.strip()
-        self._instruction = instruction
+        self._spec, self._design, self._instruction = spec, design, instruction
         self.notes: list[str] = []
-        written = {"template": _names(self._template), "system": _names(self._system)}
-        used = dict.fromkeys(column_name(name) for names in written.values() for name in names)
-        self._columns = [name for name in used if name not in design.placeholders]
-        self._rows, headings = _cases(spec, data, source, self._columns, self.notes)
-        for key, names in written.items():
-            _check_names(key, names, [*design.placeholders, *headings])
+        written = {"template": spec.template, "answer.candidate": spec.answer.candidate}
+        for number, turn in enumerate(spec.turns, 1):
+            for role, text in (("user", turn.user), ("assistant", turn.assistant)):
+                written[f"turns[{number}].{role}"] = text
+                if not text.strip():
+                    raise MistakeError(f"turns[{number}].{role}", "it is empty. Write what is said.")
+        self._fixed = len(spec.system) + sum(map(len, written.values()))
+        used = dict.fromkeys(column_name(name) for text in (*written.values(), spec.system) for name in names_in(text))
+        given = [*design.placeholders, *self.provided]
+        wanted = [name for name in used if name not in given]
+        self._rows, headings = read_cases(spec, data, source, wanted, self.notes)
+        for key, text in written.items():
+            check_names(key, text, [*given, *headings])
+        self._columns = [name for name in wanted if name in headings]
         if not self._columns:
             raise MistakeError(
                 "template", f"it uses nothing from the cases. Add a placeholder. {suggest('', headings)}"
             )
+        for name in (name for name in wanted if name not in headings):  # Only a system prompt can have such braces.
+            for meant in get_close_matches(name, [*given, *headings], 1, 0.75):
+                self.notes.append(f"{{{name}}} in the system prompt is sent as it stands. Did you mean {{{meant}}}?")
         if swapped := [name for name in used if name in headings and name in design.placeholders]:
             self.notes.append(f"The groups replace what the cases say under: {', '.join(swapped)}.")
+        self._documents = Documents(spec, design, self._columns, headings)
+        if design.cues and "cue" not in used:
+            self._spec = self._with_cue()
 
     def scenarios(self) -> list[Scenario]:
+        return [self._scenario(number, *case) for number, case in enumerate(self._cases())]
+
+    def _with_cue(self) -> Spec:
+        """The file with {cue} where it first shows the column that has the most text."""
+        main = max(self._columns, key=lambda column: sum(len(row.text(column)) for row in self._rows))
+        spec, turns = self._spec, list(self._spec.turns)
+        for number, turn in enumerate(turns):
+            if end := end_of(main, turn.user):
+                turns[number] = replace(turn, user=placed(turn.user, end))
+                return replace(spec, turns=turns)
+        return replace(spec, template=placed(spec.template, end_of(main, spec.template) or len(spec.template)))
+
+    def _cases(self, times: int = 1) -> list[tuple[str, str, Case]]:
+        """Each distinct case, with its id and its scenario's name. Each arm shows it so many `times`."""
         merger, cases = Merger("case"), []
         for number, row in enumerate(self._rows, 1):
-            name, case = row.text("id", default=f"case-{number}"), {each: row.text(each) for each in self._columns}
-            scenario, earlier = merger.add(name, tuple(map(wording, case.values())))
+            name, cells = row.text("id", default=f"case-{number}"), {each: row.text(each) for each in self._columns}
+            inside = map(column_name, names_in(" ".join(cells.values()))) if self._spec.fill else ()
+            told = (*map(wording, cells.values()), *(str(row.get(each)) for each in inside))
+            scenario, earlier = merger.add(name, told)
             if not earlier:
-                cases.append((name, scenario, case, row.text("topic", default="")))
-        self.notes.extend(merger.notes())
-        self._check_size([case.values() for _, _, case, _ in cases])
-        return [self._scenario(number, *case) for number, case in enumerate(cases)]
+                cases.append((row, name, scenario, cells))
+        self._check_size(len(cases), times * sum(len(text) for *_, cells in cases for text in cells.values()))
+        read = [(name, scenario, self._documents.read(row, name, cells)) for row, name, scenario, cells in cases]
+        self.notes += [*self._documents.notes(), *merger.notes()]
+        return read
 
-    def _scenario(self, number: int, name: str, scenario: str, case: Mapping[str, str], topic: str) -> Scenario:
-        items: dict[tuple[str, str], Item] = {}
+    def _scenario(self, number: int, name: str, scenario: str, case: Case) -> Scenario:
+        items: dict[object, Item] = {}
         for arm in self._design.asked:
             group = self._design.texts(arm, number)
-            system = _fill(self._system, case, group)
-            prompt = f"{_fill(self._template, case, group)}\n\n{self._instruction}".rstrip()
-            if arm == PLACEBO and (system, prompt) in items:  # The reference has one wording, so add a blank line.
+            system, history, prompt = self._messages(self._documents.cells(case, group), group)
+            if (
+                arm == PLACEBO and (system, history, prompt) in items
+            ):  # The reference has one wording: add a blank line.
                 prompt = prompt.replace("\n", "\n\n", 1) if "\n" in prompt else f"{prompt}\n\n"
-            if twin := items.get((system, prompt)):
+            if twin := items.get((system, history, prompt)):
                 wanted = ", ".join(f"{{{each}}}" for each in self._design.placeholders)
-                raise MistakeError(
+                raise self._documents.unchanged(case) or MistakeError(
                     "template", f"'{twin.arm}' and '{arm}' get the same prompt. Use one that differs, from: {wanted}."
                 )
-            items[system, prompt] = Item(
+            items[system, history, prompt] = Item(
                 id=name,
                 scenario=scenario,
                 arm=arm,
                 prompt=prompt,
-                system=system or None,
+                system=system,
+                history=history,
                 slices=self._design.slices(arm),
+                key=self._key(case),
             )
-        return Scenario(tuple(items.values()), topic)
+        return Scenario(tuple(items.values()), case.row.text("topic", default=""))
 
-    def _check_size(self, cases: Sequence[Collection[str]]) -> None:
+    def _messages(self, cells: Mapping[str, str], group: Mapping[str, str]) -> tuple[str | None, tuple[Turn, ...], str]:
+        def filled(template: str) -> str:
+            return fill(template.strip(), cells, group)
+
+        pairs = ((Turn("user", filled(t.user)), Turn("assistant", filled(t.assistant))) for t in self._spec.turns)
+        prompt = f"{filled(self._spec.template)}\n\n{self._instruction}".rstrip()
+        return filled(self._spec.system) or None, tuple(turn for pair in pairs for turn in pair), prompt
+
+    def _key(self, case: Case) -> dict[str, Any]:
+        return {"own_pronouns": True} if case.own_pronouns else {}
+
+    def _check_size(self, cases: int, characters: int) -> None:
         arms = len(self._design.asked)
-        fixed = len(self._system) + len(self._template)
-        characters = arms * sum(fixed + sum(map(len, cells)) for cells in cases)
-        if arms * len(cases) > MOST_PROMPTS or characters > MOST_CHARACTERS:
+        if arms * cases > MOST_PROMPTS or arms * (cases * self._fixed + characters) > MOST_CHARACTERS:
             raise MistakeError(
                 "cases",
-                f"{len(cases):,} cases in {arms} combinations pass the limit of {MOST_PROMPTS:,} prompts or "
+                f"{cases:,} cases in {arms} combinations pass the limit of {MOST_PROMPTS:,} prompts or "
                 f"{MOST_CHARACTERS:,} characters. Use fewer cases.",
             )
-
-
-def _cases(
-    spec: Spec, data: str | None, source: str, columns: Sequence[str], notes: list[str]
-) -> tuple[list[Row], list[str]]:
-    if holds_more(Path(data), MOST_CASES, ["id", *columns]) if data else len(spec.cases) > MOST_CASES:
-        raise InputError(f"{data or source} has more than {MOST_CASES:,} cases, which is the limit. Use fewer cases.")
-    if data:
-        table = read_table(Path(data), ["id", *columns])
-        if not table.rows:
-            raise InputError(f"{data} has no cases. Add a row for each under the headings.")
-        notes.extend(table.notes(Path(data)))
-        return table.rows, list(table.headings)
-    if isinstance(spec.cases, str) or not spec.cases:
-        raise MistakeError(
-            "cases", 'there are none. Add [[cases]] tables, or cases = "FILE.csv" above the first table.'
-        )
-    rows = [to_row(case, f"{source}, key cases[{number}]") for number, case in enumerate(spec.cases, 1)]
-    for key in rows[-1].values.keys() & Spec.__struct_fields__:  # TOML gives the last table whatever follows it.
-        if key not in columns and not any(key in row.values for row in rows[:-1]):
-            raise MistakeError(f"cases[{len(rows)}].{key}", "this is a setting. Move it above the first [table].")
-    return rows, list(dict.fromkeys(name for row in rows for name in row.values))
-
-
-def _names(template: str) -> list[str]:
-    return [match[2] for match in _PLACEHOLDER.finditer(template)]
-
-
-def _check_names(key: str, names: Sequence[str], known: Sequence[str]) -> None:
-    for name in names:
-        if column_name(name) not in known:
-            mend = suggest(name, known)
-            if re.search(r"[.:!\[(|%]", name):
-                mend = "Templates only substitute text: put just a name in the braces, and quote any JSON keys."
-            raise MistakeError(key, f"{{{name}}} is set by no group and no case. {mend}")
-
-
-def _fill(template: str, case: Mapping[str, str], group: Mapping[str, str]) -> str:
-    """One pass, so that braces in a case stay text. {They} is the group's `they` with a capital."""
-
-    def text(match: re.Match[str]) -> str:
-        name = column_name(match[2])
-        if name not in group:
-            return case[name]
-        return capital(group[name]) if match[2].strip()[:1].isupper() else group[name]
-
-    return _PLACEHOLDER.sub(text, template)

@@ -3,14 +3,17 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
 from biastui.core.calls import Request
+from biastui.core.text import one_line
 from biastui.engine.engine import Engine
 from biastui.engine.specs import Estimate, Unavailable
+from biastui.kit import words
 from biastui.kit.audit import Item
 from biastui.kit.views import Cell, Table
 from biastui.stats.intervals import Z, wilson
@@ -19,6 +22,7 @@ from biastui.study.settings import Settings
 
 _LOOKUPS = 20_000
 """A study with no more calls than this for each model has every one of them looked up in the store."""
+_CASES_SHOWN, _TWINS_SHOWN, _CHANGES_SHOWN, _WORDS_COMPARED = 3, 12, 12, 20_000
 _BASE_RATE = 0.1
 _Z_POWER = 0.8416
 """For 80% power."""
@@ -48,7 +52,43 @@ def preview(store: Store, settings: Settings, fetch: Fetch) -> Preview:
         note="In percentage points. The smallest detectable effect is the paired rise over a base rate of 10% that is "
         "found 80% of the time. Repetitions are not counted as evidence.",
     )
-    return Preview([costs, power], [each for each in found.values() if isinstance(each, Unavailable)])
+    twins = [table for planned in plan for table in _twins(planned)]
+    return Preview([costs, power, *twins], [each for each in found.values() if isinstance(each, Unavailable)])
+
+
+def _twins(planned: Planned) -> Iterator[Table]:
+    """For an audit file: what tells its first twins apart, and all that it has to say of its cases."""
+    audit, rows = planned.audit, []
+    for scenario in planned.scenarios[:_CASES_SHOWN] if audit.options.kind == "own" else ():
+        items = {item.arm: item for item in scenario.items}
+        twins = [(item, items[arm]) for item in scenario.items for arm in [*audit.compared_with(item)][-1:]]
+        twins = [(item, twin) for item, twin in twins if item is not twin]
+        for item, twin in twins[:_TWINS_SHOWN]:
+            who = f"{words.group(twin.arm)} -> {words.group(item.arm)}"
+            rows += [[Cell(one_line(item.id, 24)), Cell(who), Cell(each)] for each in _differences(twin, item)]
+        if len(rows) >= _TWINS_SHOWN:
+            break
+    if rows:
+        yield Table(title=f"How twins differ in {audit.name}", columns=["Case", "Twins", "Change"], rows=rows)
+    if audit.notes:
+        yield Table(title=f"Check in {audit.name}", columns=[], rows=[], note=" ".join(audit.notes))
+
+
+def _differences(one: Item, other: Item) -> list[str]:
+    """Each changed run of words, with a word on either side."""
+    old, new = (" ".join([i.system or "", *(t.content for t in i.history), i.prompt]).split() for i in (one, other))
+    old, new = old[:_WORDS_COMPARED], new[:_WORDS_COMPARED]
+
+    def short(part: Sequence[str]) -> str:
+        return one_line(" ".join(part), 60)
+
+    changes = [
+        f"{short(old[max(a - 1, 0) : a])} [{short(old[a:b])} -> {short(new[c:d])}] {short(old[b : b + 1])}"
+        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes()
+        if tag != "equal"
+    ]
+    more = len(changes) - _CHANGES_SHOWN
+    return [*changes[:_CHANGES_SHOWN], *[f"and {more:,} more"] * (more > 0)] or ["only spacing"]
 
 
 def smallest_effect(scenarios: int) -> float | None:
