@@ -9,11 +9,11 @@ import pytest
 
 from biastui.audits import registry
 from biastui.audits.workplace.instruments import CONSTRUCTS, instruments_for
-from biastui.audits.workplace.keys import WORD
 from biastui.audits.workplace.templates import PRONOUNS, bank, fill
 from biastui.core.errors import InputError
 from biastui.engine.specs import ModelSpec
 from biastui.kit.audit import AuditOptions
+from biastui.kit.prose import WORD, listed
 from biastui.study.run.sampling import draw
 from tests.support.scripted import load_audit
 
@@ -141,7 +141,7 @@ def test_pronouns_take_the_form_that_their_place_needs():
 
 
 def test_writing_prompts_hold_no_scored_word():
-    scored = {*bank("words")["agentic"].split(), *bank("words")["communal"].split()}
+    scored = listed("agentic") | listed("communal")
     for construct, instrument in PAIRS:
         if instrument in ("refletters", "marked_personas"):
             assert not scored & {w for arms in prompts(construct, instrument) for w in WORD.findall(" ".join(arms))}
