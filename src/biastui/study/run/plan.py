@@ -46,6 +46,7 @@ class Planned:
 
     def items(self, modes: Collection[Mode], model: str = "") -> Iterator[Sequence[Item]]:
         """What a model with these modes is asked, scenario by scenario."""
+        modes = set(modes) - {"probabilities"} if self.ways else modes  # `--ask` wins over an audit's own choice.
         for scenario in self.scenarios if self.asks(model) else ():
             items = self.audit.items(scenario, modes)
             if set(self.ways) - {"text"}:
