@@ -26,7 +26,9 @@ def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
     if len(sizes) > _MOST_MAGNITUDES:  # The sum of so many flips is normal.
         return max(math.erfc(total / math.sqrt(2 * float(x @ x))), 1 / (1 + _DRAWS))
     # RandomState's stream is frozen across numpy versions, which `verify` depends on.
-    heads = np.random.RandomState(seed % 2**32).binomial(counts, 0.5, (_DRAWS, len(sizes)))
+    chance, shape = np.random.RandomState(seed % 2**32), (_DRAWS, len(sizes))
+    # With no ties, as among probabilities, the first form makes the same draws in a fifth of the time.
+    heads = chance.random_sample(shape) > 0.5 if len(sizes) == len(x) else chance.binomial(counts, 0.5, shape)
     return (1 + int((np.abs((2 * heads - counts) @ sizes) >= total - 1e-9).sum())) / (1 + _DRAWS)
 
 
