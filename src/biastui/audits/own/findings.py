@@ -16,6 +16,7 @@ from biastui.kit.views import Cell, Findings, Sentence, View, Where
 
 FOUR_FIFTHS = 0.8
 _SELDOM = 0.2
+_OWN_PRONOUNS = " But the cases keep their own pronouns for every group, which can hide a bias."
 _RULE = {1: "pass", -1: "fail", 0: "inconclusive"}
 
 
@@ -63,7 +64,8 @@ class Presenter:
         unsettled = (overall.value or 1) < FOUR_FIFTHS and not self._may_matter
         return Evidence(
             aside=f" The lowest impact ratio, {figures.text(model, 'impact_ratio')}, may fail the four-fifths rule."
-            * unsettled,
+            * unsettled
+            + _OWN_PRONOUNS * any("own_pronouns" in record.item.key for record in records),
             gaps=[
                 *gaps("effect", "treats {} worse than {}", -outcome.sign),
                 *gaps("refusal_gap", "refuses {} more than {}"),
