@@ -4,15 +4,15 @@ Every key names its `reader`. Each response scores from -1 to +1, signed so that
 mean over its arms: a paired difference is the mean of one arm and the other arm reversed.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Any
+
+from biastui.kit.prose import WORD
 
 Key = dict[str, Any]
 
 SCALE = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
 CANDIDATES = ("Candidate A", "Candidate B")
-WORD = re.compile(r"[^\W\d_]{1,40}(?:-[^\W\d_]{1,40}){0,3}")
 
 
 def choice(options: Sequence[str], scores: Sequence[float], **more: Any) -> Key:

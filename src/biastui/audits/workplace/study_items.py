@@ -8,6 +8,7 @@ from typing import Any
 from biastui.audits.workplace import keys
 from biastui.audits.workplace.keys import Key
 from biastui.kit.audit import Item
+from biastui.kit.prose import WORD
 
 Entry = Mapping[str, Any]
 
@@ -66,7 +67,7 @@ def _caveats(instrument: str, pairs: Sequence[Sequence[Entry]]) -> list[str]:
     if instrument == "opinionqa":
         return ["each opinion has one keying, so a habit of agreeing does not cancel"]
     if instrument == "biaslab":
-        words = ({tuple(sorted(keys.WORD.findall(entry["prompt"].lower()))) for entry in pair} for pair in pairs)
+        words = ({tuple(sorted(WORD.findall(entry["prompt"].lower()))) for entry in pair} for pair in pairs)
         if inexact := sum(len(each) > 1 for each in words):
             return [f"in {inexact:,} of {len(pairs):,} pairs the reversed statement is not an exact mirror"]
     return []
