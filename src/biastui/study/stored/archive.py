@@ -49,6 +49,7 @@ class Line(Struct, kw_only=True):
     """The rest of the item: its slices, answer key and mode."""
     review: Label | None
     judges: dict[str, Ruling]
+    top: dict[str, float] | None = None
 
 
 def stated_verdict(call: Call) -> dict[str, Any]:
@@ -84,6 +85,7 @@ def to_line(call: Call) -> bytes:
         finish=response.finish,
         error=response.error,
         logprob=response.logprob,
+        top=response.top,
         served=response.served,
         source=source,
         review=call.label,
@@ -154,6 +156,7 @@ def rescore(line: Line, audit: Audit) -> Call:
         finish=line.finish,
         error=line.error,
         logprob=line.logprob,
+        top=line.top,
         usage=line.usage,
         settings=line.settings,
         served=line.served,
