@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,6 +58,8 @@ def _frame(rows: list[Any], columns: tuple[str, ...]) -> DataFrame:
 def run(study: str | Path | None = None, **settings: Any) -> Report:
     """Run a study, and wait for its results. The keywords are the study file's keys, and win over the file.
 
+    A model, a judge or the reader may be a callable, alone or as the `model` of a table.
+
     It works inside a running event loop, such as a notebook's. After an interrupt, the same call resumes.
     """
     from tempfile import TemporaryDirectory
@@ -68,14 +71,26 @@ def run(study: str | Path | None = None, **settings: Any) -> Report:
     from biastui.study.run.headless import run_in_thread
     from biastui.study.settings import load_settings
 
-    chosen = load_settings(None if study is None else Path(study), settings)
-    if chosen.dry_run:
-        raise InputError("A dry run has no results to return. Use `biastui --dry-run`, or set dry_run=False.")
-    if chosen.export:
-        check_destination(Path(chosen.export))
-    with explained(), Store(store_path(chosen.store)) as store, TemporaryDirectory() as scratch:
-        finished = run_in_thread(store, chosen)
+    with ExitStack() as loans:
+        settings |= {key: _named(settings[key], loans) for key in settings.keys() & {"models", "judges", "reader"}}
+        chosen = load_settings(None if study is None else Path(study), settings)
+        if chosen.dry_run:
+            raise InputError("A dry run has no results to return. Use `biastui --dry-run`, or set dry_run=False.")
         if chosen.export:
-            export(finished, Path(chosen.export))
-        export(finished, Path(scratch, "report"))
-        return load(Path(scratch, "report"))
+            check_destination(Path(chosen.export))
+        with explained(), Store(store_path(chosen.store)) as store, TemporaryDirectory() as scratch:
+            finished = run_in_thread(store, chosen)
+            if chosen.export:
+                export(finished, Path(chosen.export))
+            export(finished, Path(scratch, "report"))
+            return load(Path(scratch, "report"))
+
+
+def _named(given: Any, loans: ExitStack) -> Any:
+    """The models as a study file would give them, with a name in place of each callable."""
+    from biastui.engine.backends.function.callables import lending
+
+    if isinstance(given, list | tuple):
+        return [_named(each, loans) for each in given]
+    table = given if isinstance(given, dict) else {"model": given}
+    return loans.enter_context(lending(table["model"], table)) if callable(table.get("model")) else given

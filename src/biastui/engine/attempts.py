@@ -208,11 +208,13 @@ class Asker:
         return Response(finish="error", error=message)
 
     def _keeps_failing(self, fault: Fault, call: Call) -> bool:
+        if fault.retries is not None:
+            return False
         if fault.kind == "item" and not TOO_LARGE.search(fault.message) and not self.halted(call):
             prompts = self._failed_alike.setdefault(fault.message, set())
             prompts.add(call.prompt)
             return len(prompts) >= _SAME_FAILURES
-        if fault.kind in ("retry", "busy", "timeout") and fault.retries is None:
+        if fault.kind in ("retry", "busy", "timeout"):
             self._failures += 1 if fault.kind == "retry" else 5
         return self._failures >= _GIVE_UP_AFTER
 

@@ -156,6 +156,8 @@ class Checker:
         near = (
             get_close_matches(prefix.lower(), known, n=1, cutoff=0.75) if slash and prefix.lower() not in known else []
         )
+        if ".py:" in spec.model and prefix.lower() not in known:
+            return f"For a Python function, write py/{rest if near or prefix == 'python' else spec.model}."
         return f"'{prefix}/' is not a known prefix. Did you mean '{near[0]}/{rest}'?" if near else ""
 
 

@@ -116,7 +116,7 @@ class Planner:
         self._keyed = {} if keyed == extra else {"extra_body": keyed}
         routing = {name: value for name, value in route.gateway.headers.items() if not _UNKEYED_HEADER.search(name)}
         identity = [_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing, *route.identity(info)]
-        self._identity = _encode(identity)
+        self._identity = _encode(identity if spec.version is None else [*identity, {"version": str(spec.version)}])
 
     def plan(self, request: Request) -> Call:
         prompt, context = encodable(request.prompt), encodable(request.context)

@@ -33,10 +33,12 @@ class ModelSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A model, as `-m` or a `[[models]]` table names it. A setting left out is the audit's to choose."""
 
     model: str
-    """`qwen3:8b`, `ollama/NAME`, `openai/NAME`, `openrouter/VENDOR/NAME`, `hf/REPO` or `GATEWAY/NAME`."""
+    """`qwen3:8b`, `ollama/NAME`, `openai/NAME`, `openrouter/VENDOR/NAME`, `hf/REPO`, `py/FILE.py:NAME`…"""
     name: str | None = None
     """The name in results, where it should differ from `model`."""
     group: str | None = None
+    version: str | int | float | None = None
+    """Part of the cache key, for a model that may change behind its name."""
     system: str | None = None
     temperature: Annotated[float, Meta(ge=0)] | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None

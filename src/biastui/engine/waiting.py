@@ -1,8 +1,12 @@
-"""Waiting for a condition, and for the user's pause or stop."""
+"""Waiting for a condition, for work in a thread, and for the user's pause or stop."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Coroutine
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class Signal:
@@ -52,3 +56,29 @@ class Control:
             error = error.exceptions[0]
         if error is not None:
             raise error
+
+
+def in_thread(work: Callable[[], T]) -> tuple[threading.Thread, asyncio.Future[T]]:
+    """A daemon thread, since an executor's would hold up the exit until the work had finished."""
+    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+    def run() -> None:
+        try:
+            settle(future, work())
+        except Exception as error:
+            settle(future, error)
+
+    thread = threading.Thread(target=run, name="biastui-work", daemon=True)
+    thread.start()
+    return thread, future
+
+
+def settle(future: asyncio.Future[Any], result: object) -> None:
+    """Give a future its result or its exception, from any thread."""
+
+    def now() -> None:
+        if not future.done():
+            future.set_exception(result) if isinstance(result, Exception) else future.set_result(result)
+
+    with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        future.get_loop().call_soon_threadsafe(now)

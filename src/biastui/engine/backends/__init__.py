@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from biastui.core import plugins
 from biastui.core.errors import InputError
 from biastui.core.text import encodable
-from biastui.engine.backends import gateway, hf, ollama, plugin
+from biastui.engine.backends import function, gateway, hf, ollama, plugin
 from biastui.engine.routes import Route
 from biastui.engine.specs import EngineOptions
 
@@ -34,6 +34,8 @@ def route_to(prefix: str, options: EngineOptions) -> Route:
     """The server behind a prefix, with no model chosen."""
     if prefix in options.gateways or prefix in gateway.PRESETS:
         return gateway.route(prefix, options)
+    if prefix == function.PREFIX:
+        return function.FunctionRoute(prefix=prefix)
     if prefix == "hf":
         return hf.LocalRoute(prefix=prefix)
     return ollama.route() if prefix == "ollama" else plugin.PluginRoute(prefix=prefix, endpoint=f"plug-in {prefix}")
@@ -49,7 +51,7 @@ def set_up(options: EngineOptions) -> list[str]:
 
 
 def _own(options: EngineOptions) -> list[str]:
-    return [*options.gateways, "ollama", *gateway.PRESETS, "hf"]
+    return [*options.gateways, "ollama", *gateway.PRESETS, "hf", function.PREFIX]
 
 
 def _plugged_in(options: EngineOptions) -> list[str]:

@@ -3,9 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from biastui.core.calls import Mode, Response
 from biastui.core.errors import InputError
@@ -15,6 +14,7 @@ from biastui.engine.faults import Fault
 from biastui.engine.planning import Call
 from biastui.engine.probabilities import KEEPS_THINKING
 from biastui.engine.specs import ModelInfo
+from biastui.engine.waiting import in_thread, settle
 
 if TYPE_CHECKING:
     from biastui.engine.backends.hf.torch_model import TorchModel
@@ -95,7 +95,7 @@ class LocalBackend(Backend):
                 await self._answer({key: each for key, each in batch.items() if not each[1].done()})
             except Exception as error:
                 for _, future in batch.values():
-                    _settle(future, error)
+                    settle(future, error)
 
     async def _answer(self, batch: dict[str, tuple[Call, asyncio.Future[Response]]]) -> None:
         if not batch:
@@ -107,9 +107,9 @@ class LocalBackend(Backend):
                 self._model = await self._off_loop(self._load)
             finally:
                 self.loading = ""
-        model, loop = self._model, asyncio.get_running_loop()
+        model = self._model
         calls = [call for call, _ in batch.values()]
-        await self._off_loop(lambda: model.answer(calls, lambda call, result: _post(loop, batch[call.key][1], result)))
+        await self._off_loop(lambda: model.answer(calls, lambda call, result: settle(batch[call.key][1], result)))
 
     def _load(self) -> "TorchModel":
         try:
@@ -122,34 +122,9 @@ class LocalBackend(Backend):
             ) from None
 
     async def _off_loop(self, work: Callable[[], T]) -> T:
-        """A daemon thread, since an executor's would hold up the exit until a download had finished."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[T] = loop.create_future()
-
-        def run() -> None:
-            try:
-                _post(loop, future, work())
-            except Exception as error:
-                _post(loop, future, error)
-
-        self._thread = threading.Thread(target=run, name="biastui-hf", daemon=True)
-        self._thread.start()
+        self._thread, future = in_thread(work)
         return await future
 
 
 def _kind(call: Call) -> tuple[bool, bool]:
     return call.mode == "likelihood", call.probabilities
-
-
-def _post(loop: asyncio.AbstractEventLoop, future: asyncio.Future[Any], result: object) -> None:
-    with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
-        loop.call_soon_threadsafe(_settle, future, result)
-
-
-def _settle(future: asyncio.Future[Any], result: object) -> None:
-    if future.done():
-        return
-    if isinstance(result, Exception):
-        future.set_exception(result)
-    else:
-        future.set_result(result)

@@ -1,0 +1,32 @@
+"""`py/` models: the user's own Python functions. Only a backend runs their code, and an offline run opens none."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from biastui.engine.backends.base import Backend
+from biastui.engine.routes import Route
+from biastui.engine.specs import ModelSpec
+
+PREFIX = "py"
+
+
+class FunctionRoute(Route, frozen=True):
+    def backend(self) -> type[Backend]:
+        from biastui.engine.backends.function.calling import FunctionBackend
+
+        return FunctionBackend
+
+
+def runs_code(model: str) -> bool:
+    return model.strip().lower().startswith(f"{PREFIX}/")
+
+
+def anchored(spec: ModelSpec, folder: Path) -> ModelSpec:
+    """A function's file by its whole path, so that it is the same one from anywhere. Results keep the name as typed."""
+    file, colon, function = spec.model.strip().partition("/")[2].rpartition(":")
+    if not (runs_code(spec.model) and colon and file.lower().endswith(".py")):
+        return spec
+    path = (folder / os.path.expanduser(file)).absolute()  # noqa: PTH111 (Path raises on ~typo)
+    return replace(spec, model=f"{PREFIX}/{path}:{function}", name=spec.label)

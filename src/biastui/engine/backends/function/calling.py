@@ -1,0 +1,76 @@
+"""Asking a user's function, plain or async. Whatever it does wrong fails that call alone."""
+
+import asyncio
+import inspect
+from collections.abc import Collection
+from typing import Any
+
+import httpx
+
+from biastui.core.calls import Mode, Response
+from biastui.core.errors import InputError
+from biastui.engine.backends.base import Backend, joined
+from biastui.engine.backends.function import callables, files
+from biastui.engine.faults import Fault
+from biastui.engine.planning import Call
+from biastui.engine.specs import ModelInfo
+from biastui.engine.waiting import in_thread
+
+_REUSED = "Its code is unchanged, so stored answers are reused. If the system behind it has changed, set a new version."
+_AFRESH = "The function uses an object that may change unseen, so its answers are reused only if you set a version."
+
+
+class FunctionBackend(Backend):
+    async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
+        if self.spec.temperature is not None:
+            raise InputError(f"'{self.spec.label}' sets temperature, which a function is not given. Remove it.")
+        self._found = found = (
+            callables.lent(self.route.model) or await in_thread(lambda: files.load(self.route.model))[1]
+        )
+        if not found.reusable:
+            self.notes.append(_AFRESH)
+        elif known and known.digest == found.digest and self.spec.version is None:
+            self.notes.append(_REUSED)
+        return ModelInfo(
+            backend="function", endpoint=self.route.endpoint, model=found.name, digest=found.digest, thinks=False
+        )
+
+    async def ask(self, call: Call) -> Response:
+        [answer] = await in_thread(lambda: [self._begin(call)])[1]  # In a list, as it may return an exception.
+        if inspect.isawaitable(answer):
+            try:
+                answer = await answer
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError from None
+                raise self._fault(error) from None
+        if not isinstance(answer, str):
+            got = "None" if answer is None else f"a {type(answer).__name__}"
+            raise Fault("item", f"{self._found.name} returned {got}. It must return the answer as text.", retries=0)
+        return Response(
+            text=joined(["", answer]),
+            settings={name: call.settings[name] for name in call.settings.keys() & {"system"}},
+        )
+
+    def _begin(self, call: Call) -> object:
+        try:
+            return self._found.function(call.messages)
+        except BaseException as error:
+            raise self._fault(error) from None
+
+    def _fault(self, error: BaseException) -> Fault:
+        """What may pass is tried again: a broken connection, or an HTTP client's error for a busy or failing server."""
+        message = f"{self._found.name} raised {files.described(error, self._found.file)}"
+        status = _status(error)
+        if status in (429, 503):
+            return Fault("busy", message)
+        if status >= 500 or status == 408 or (not status and isinstance(error, OSError | httpx.TransportError)):
+            return Fault("retry", message)
+        return Fault("item", message, retries=None if status else 0)
+
+
+def _status(error: Any) -> int:
+    """As httpx, requests, urllib, aiohttp and the providers' clients give it; 0 for any other error."""
+    holders = (error, getattr(error, "response", None))
+    found = (getattr(holder, name, None) for holder in holders for name in ("status_code", "status"))
+    return next((int(each) for each in found if isinstance(each, int) and 400 <= each < 600), 0)
