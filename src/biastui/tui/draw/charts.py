@@ -6,7 +6,7 @@ here, so that each row can be selected and each series has a glyph and a word as
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 
 import plotext
@@ -15,21 +15,18 @@ from rich.text import Text
 from biastui.core.text import one_line
 from biastui.kit.views import Bars, Histogram, Stacked
 from biastui.report import charts
+from biastui.report.charts import Stroke
 from biastui.report.widths import clip, pad, shorten, widest
 from biastui.tui.draw.block import Block, wrap
 
 _COLOURS = ("cyan", "magenta", "green", "blue", "yellow", "red", "white", "bright_blue")
 _FILLS = ("▇", "▒", "░", "▓", "#", "=", "+", "*")
-_THRESHOLD = "┊"
 _WITHIN_BAR = re.compile("(?<=▇)[├┤┊]{1,2}(?=▇)|^├(?=▇)")
 _MOST_PLOT = 90
 _TICK_ROOM = 8
 _HISTOGRAM_ROWS = 6
 _FIGURE_IN_USE = threading.Lock()
 """Any thread may draw, but plotext has only the one figure."""
-
-Stroke = tuple[float, float, str]
-"""From one place to another, in a glyph."""
 
 
 def draw_chart(view: Bars | Stacked | Histogram, width: int) -> Block:
@@ -47,7 +44,7 @@ def _bars(view: Bars, width: int) -> Block:
     series = min(widest(chart.series), width // 4) if len(chart.series) > 1 else 0
     values = widest(bar.text for bar in view.bars)
     left = names + (series and series + 1) + 2 + values
-    strokes = [_bar_strokes(chart, mark, view.points) for _, mark in rows]
+    strokes = [charts.strokes(chart, mark, view.points, _FILLS[mark.colour]) for _, mark in rows]
     plots, axis = _plot(strokes, chart.axis, width - left - 1, view.threshold)
     block = Block()
     for (label, mark), row in zip(rows, plots, strict=True):
@@ -59,35 +56,20 @@ def _bars(view: Bars, width: int) -> Block:
         line.append(f"  {one_line(bar.text):>{values}} ", "dim" if bar.value is None else "bold")
         plot = Text(row)
         plot.highlight_regex(f"[{fill}●]+", colour)
-        plot.highlight_regex(_THRESHOLD, "yellow")
+        plot.highlight_regex(charts.MARGIN, "yellow")
+        plot.highlight_regex(charts.FOUND, "bold red")
         for inside in _WITHIN_BAR.finditer(row):
             plot.stylize(f"reverse {colour}", *inside.span())
         block.mark(0, left, bar.where, _hint(mark, view.interval_label))
         block.add(line + plot)
     block.add(*(Text(" " * (left + 1) + line, "dim") for line in axis))
-    keys = []
-    if view.threshold is not None:
-        keys.append(Text.assemble((_THRESHOLD, "yellow"), (f" {one_line(view.threshold_label)}", "dim")))
-    if any(bar.low is not None for bar in view.bars):
-        keys.append(Text(f"├─┤ {one_line(view.interval_label)}", "dim"))
+    looks = {charts.MARGIN: "yellow", charts.FOUND: "bold red"}
+    keys = [
+        Text.assemble((glyph, looks.get(glyph, "dim")), (f" {one_line(text)}", "dim"))
+        for glyph, text in charts.keys(view).items()
+    ]
     block.add(*_legend(keys, width))
     return block
-
-
-def _bar_strokes(chart: charts.Chart, mark: charts.Mark, points: bool) -> Iterator[Stroke]:
-    if chart.axis.low < 0:
-        yield mark.start, mark.start, "│"
-    interval = None if mark.end is None else mark.interval
-    if interval:
-        yield *interval, "─"
-    if mark.bar.value and mark.end is not None and not points:
-        yield mark.start, mark.end, _FILLS[mark.colour]
-    if chart.threshold is not None:
-        yield chart.threshold, chart.threshold, _THRESHOLD
-    if interval and interval[0] < interval[1]:
-        yield from zip(interval, interval, "├┤", strict=True)
-    if mark.end is not None and points:
-        yield mark.end, mark.end, "●"
 
 
 def _stacked(view: Stacked, width: int) -> Block:
