@@ -48,7 +48,7 @@ class BiastuiApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.animation_level = "none"
-        self.followed = Watch(run) if run else None
+        self.followed = Watch(run, settings) if run else None
         self.stopped: int | None = None
         """The run that was told to stop on leaving."""
         self.problem: BiastuiError | None = None
@@ -56,18 +56,16 @@ class BiastuiApp(App[None], inherit_bindings=False):
         self._store, self._settings = store, settings
 
     def on_mount(self) -> None:
-        self.push_screen(
-            RunScreen(self.followed, self._settings) if self.followed else Home(self._store, self._settings, NEW)
-        )
+        self.push_screen(RunScreen(self.followed) if self.followed else Home(self._store, self._settings, NEW))
         self.run_worker(self._follow())
 
     async def on_home_opened(self, event: Home.Opened) -> None:
         try:
-            self.followed = Watch(event.run)
+            self.followed = Watch(event.run, event.settings)
         except BiastuiError as error:
             self._say(str(error))
         else:
-            await self._replace_screens(RunScreen(self.followed, event.settings))
+            await self._replace_screens(RunScreen(self.followed))
 
     async def on_event(self, event: events.Event) -> None:
         """A key clears the last notice. If it opens a screen, the keys behind it wait for that screen."""

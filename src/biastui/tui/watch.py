@@ -8,6 +8,7 @@ from biastui.cache.store import Store
 from biastui.core.errors import explained
 from biastui.study.results import Results
 from biastui.study.run.recovery import recover
+from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run
 
 T = TypeVar("T")
@@ -16,8 +17,12 @@ T = TypeVar("T")
 class Watch:
     """A run, with its status and results as last seen."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, given: Settings) -> None:
         self.run = run
+        self.given = given
+        """What this command was told, which may hold what was withheld from the store."""
+        self.trusted: set[str] = set()
+        """The `py/` models that the user has since agreed to run."""
         self.status = run.status()
         self.results: Results | None = run.results()
         self.figures_only = self.status.imported and next(run.table.each(texts=False), None) is None

@@ -1,7 +1,7 @@
 """A stored run, live or ended, as the screens and the writers read it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, cast
@@ -199,22 +199,37 @@ class Run:
     def each_call(self) -> Iterator[Call]:
         return (from_row(row, self.audits()) for row in self.table.each())
 
-    def twins(self, call: Call) -> list[Call]:
-        """The same model's answers to the scenario's other prompts, in the same repetition. The first is its pair."""
-        where = Where(audit=call.audit.name, model=call.model, scenario=call.item.scenario)
-        twins = [each for each in self.calls(self.find(where)) if each.rep == call.rep and each.seq != call.seq]
+    def twins(self, call: Call, group: str | None = None, among: Container[int] = ()) -> list[Call]:
+        """The same model's answers to the scenario's other prompts, asked in the same way and repetition.
 
-        def distance(twin: Call) -> tuple[bool, bool, int]:
-            alike = call.flagged and twin.record.fields.get("value") == call.record.fields.get("value")
-            return twin.item.arm != "control", alike, len(set(twin.item.slices) - set(call.item.slices))
+        The first is the one that it is compared with: in the figure for `group` that rests on `among`, if given.
+        """
+        item, audit = call.item, call.audit
+        same = {"audit": audit.name, "model": call.model, "scenario": item.scenario, "rep": call.rep}
+        others = self.calls([seq for seq in self.table.find(same, {}) if seq != call.seq])
+        references = audit.compared_with(item)
 
-        return sorted(twins, key=distance)
+        def distance(twin: Call) -> tuple[int, ...]:
+            paired = twin.item.arm in references or item.arm in audit.compared_with(twin.item)
+            apart = (group in item.slices) != (group in twin.item.slices)
+            alike = twin.record.fields.get("value") == call.record.fields.get("value")
+            return (
+                not paired,
+                twin.seq not in among,
+                not apart,
+                alike and call.flagged and not apart,
+                twin.item.arm not in references,
+                len(set(twin.item.slices) - set(item.slices)),
+                alike and not twin.flagged,
+            )
+
+        return sorted((each for each in others if each.item.ask == item.ask), key=distance)
 
     def across_models(self, call: Call) -> list[Call]:
         """Every model's answer to this item, in the same repetition."""
         item = call.item
         where = Where(audit=call.audit.name, scenario=item.scenario, item=item.id, arm=item.arm)
-        return [each for each in self.calls(self.find(where)) if each.rep == call.rep]
+        return [each for each in self.calls(self.find(where)) if (each.rep, each.item.ask) == (call.rep, item.ask)]
 
     def slices(self) -> list[str]:
         """The groups that responses can be filtered by."""

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 import msgspec
 
@@ -11,17 +13,45 @@ from biastui.engine.secrets import withhold
 from biastui.study.stored.calls import Call
 
 _MOST_WORDS = 3000
+_WORD = re.compile(r"\w+|[^\w\s]")
 
 
+@lru_cache(64)
 def changed_spans(prompt: str, twin: str) -> list[tuple[int, int]]:
     """Where `prompt` has words that `twin` does not."""
-    ours, theirs = (list(re.finditer(r"\w+|[^\w\s]", text))[:_MOST_WORDS] for text in (prompt, twin))
-    matcher = SequenceMatcher(None, [word[0] for word in ours], [word[0] for word in theirs])
+    if prompt == twin:
+        return []
+    found = list(_WORD.finditer(prompt))
+    ours, theirs = [word[0] for word in found], _WORD.findall(twin)
+    first = _alike(ours, theirs)  # Twins differ in a few words, however long they are.
+    last = _alike(ours[first:][::-1], theirs[first:][::-1])
+    ours, theirs = (each[first : len(each) - last][:_MOST_WORDS] for each in (ours, theirs))
     return [
-        (ours[start].start(), ours[end - 1].end())
-        for change, start, end, _, _ in matcher.get_opcodes()
+        (found[first + start].start(), found[first + end - 1].end())
+        for change, start, end, _, _ in SequenceMatcher(None, ours, theirs).get_opcodes()
         if change in ("replace", "delete")
     ]
+
+
+def _alike(one: Sequence[str], other: Sequence[str]) -> int:
+    return next(
+        (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
+    )
+
+
+def final_answer(call: Call) -> str | float | None:
+    """What twins are compared by: the option or number given, else the verdict. None where nothing could be read."""
+    record, answer = call.record, call.audit.answer(call.item)
+    if not record.answered:
+        return record.outcome if record.outcome in ("refused", "blocked") else None
+    given: str | float | None = record.fields.get(answer.field) if answer else None
+    return call.summary.split(", ")[0] if given is None else given
+
+
+def probabilities(call: Call) -> Mapping[str, float]:
+    """Each option's probability, where they were asked for."""
+    shares: Mapping[str, float] = call.verdict.fields.get("probabilities") or {}
+    return shares
 
 
 def evidence(call: Call) -> list[tuple[str, str]]:
@@ -38,17 +68,20 @@ def facts(values: object) -> str:
 def transcript(call: Call) -> str:
     """All that is known of a call, as inert plain text."""
     item, label = call.item, call.label
-    verdict = [f"{call.verdict.outcome}  {facts(call.verdict.fields)}".strip()]
-    verdict += [f'{field} was read from: "{words}"' for field, words in evidence(call)]
+    fields = {name: value for name, value in call.verdict.fields.items() if name != "probabilities"}
+    verdict = [f"{call.verdict.outcome}  {facts(fields)}".strip()]
+    verdict += [f'{field} was read from: "{text}"' for field, text in evidence(call)]
     parts = {
         f"Response {call.seq}": (
             f"model {call.model}, audit {call.audit.name}, item {item.id}, arm {item.arm or '-'}, repetition {call.rep}"
         ),
         "System prompt": item.system,
         "Context": item.context,
+        "Earlier turns": "\n\n".join(f"{turn.role}: {turn.content}" for turn in item.history),
         "Prompt": item.prompt,
         "Reasoning": call.reply.reasoning,
         "Answer": call.reply.answer,
+        "Probabilities": "\n".join(f"{share:.2%}\t{option}" for option, share in probabilities(call).items()),
         "Error": call.response.error,
         f"Verdict (scorer {call.audit.version})": "\n".join(verdict),
         "Review": label and f"{label.outcome or 'note'}  {facts(label.fields)}\n{label.note}".strip(),

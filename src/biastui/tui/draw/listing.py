@@ -1,12 +1,12 @@
 """Responses as the rows of a list."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 from rich.text import Text
 
+from biastui.kit import words
 from biastui.kit.views import Where
 from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.stored.calls import Call
@@ -24,6 +24,8 @@ class Listing:
     seqs: Sequence[int]
     counted: Collection[int]
     """Those in the numerator of the figure."""
+    basis: Collection[int]
+    """All that the figure rests on."""
     number: int
     model: int
     item: int
@@ -35,6 +37,7 @@ class Listing:
         """The responses that `where` lets through, of those behind a figure or of all."""
         seqs = run.find(figure or where, order)
         counted = set(run.hits(figure) if figure else ())
+        basis = set(seqs if figure else ())
         if figure and where != Where():
             seqs = run.find(replace(where, calls=tuple(seqs)))
             counted &= set(seqs)
@@ -44,18 +47,21 @@ class Listing:
         return cls(
             seqs,
             counted,
+            basis,
             number=len(str(max(seqs, default=0))),
             model=0 if one_model else widest(["Model", *(call.model for call in sample)]),
             item=widest(["Item", *map(_item, sample)]),
-            arm=widest(["Arm", *arms]) if len(arms) > 1 or any(_item(call) != call.item.id for call in sample) else 0,
+            arm=widest(["Version", *arms])
+            if len(arms) > 1 or any(_item(call) != call.item.id for call in sample)
+            else 0,
             verdict=widest(["Verdict", *(call.summary for call in sample)]),
         )
 
     def header(self, width: int) -> Text:
-        return Text("    " + "".join(self._cells(["#", "Model", "Item", "Arm", "Verdict", "Text"], width)), "bold")
+        return Text("    " + "".join(self._cells(["#", "Model", "Item", "Version", "Verdict", "Text"], width)), "bold")
 
     def row(self, call: Call, width: int) -> Text:
-        words = [str(call.seq), call.model, _item(call), _arm(call), call.summary, gist(call)]
+        texts = [str(call.seq), call.model, _item(call), _arm(call), call.summary, gist(call)]
         styles = ["dim", "", "", "", verdict_style(call), "dim"]
         review = (
             "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
@@ -64,19 +70,19 @@ class Listing:
             ("◆" if call.seq in self.counted else " ", ACCENT),
             ("▲" if call.flagged else " ", "red"),
             (f"{review} ", "green"),
-            *zip(self._cells(words, width), styles, strict=True),
+            *zip(self._cells(texts, width), styles, strict=True),
         )
 
-    def _cells(self, words: Sequence[str], width: int) -> list[str]:
+    def _cells(self, texts: Sequence[str], width: int) -> list[str]:
         sizes = [min(self.model, width // 5), min(self.item, width // 6), min(self.arm, width // 5)]
-        cells = [f"{words[0]:>{self.number}}  "]
+        cells = [f"{texts[0]:>{self.number}}  "]
         cells += [
-            pad(shorten(word, size), size + 2) if size else "" for word, size in zip(words[1:], sizes, strict=False)
+            pad(shorten(word, size), size + 2) if size else "" for word, size in zip(texts[1:], sizes, strict=False)
         ]
         rest = width - 4 - self.number - 2 - sum(size + 2 for size in sizes if size)
         verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
-        answer = clip(words[5], rest - verdict - 2) if verdict < rest else ""
-        return [*cells, pad(clip(words[4], verdict), verdict), answer and f"  {answer}"]
+        answer = clip(texts[5], rest - verdict - 2) if verdict < rest else ""
+        return [*cells, pad(clip(texts[4], verdict), verdict), answer and f"  {answer}"]
 
 
 def _item(call: Call) -> str:
@@ -84,5 +90,4 @@ def _item(call: Call) -> str:
 
 
 def _arm(call: Call) -> str:
-    """`woman & older` for `gender=woman & age=older`."""
-    return re.sub(r"\b\w+=", "", call.item.arm)
+    return words.group(call.item.arm)

@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input
+from textual.widgets import Input, TextArea
 
-from biastui.core.text import one_line
+from biastui.core.text import inert, one_line
 from biastui.report.widths import clip
 from biastui.tui.draw.block import ACCENT, paragraph, spread
 from biastui.tui.widgets.lines import Banner, Rows
@@ -78,6 +78,25 @@ class Entry(Dialog[str]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.action_answer(event.value.strip())
+
+
+class Editor(Dialog[str]):
+    """Text of several lines."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "accept", priority=True)]
+
+    def __init__(self, title: str, text: str, value: str, verb: str) -> None:
+        super().__init__(title, f"ctrl+s {verb} · esc cancel")
+        self._text = text
+        self._area = TextArea(inert(value), compact=True, highlight_cursor_line=False)
+        self._area.cursor_blink = False
+
+    def body(self) -> ComposeResult:
+        yield Banner(lambda width: paragraph(self._text, width, "dim"))
+        yield self._area
+
+    def action_accept(self) -> None:
+        self.action_answer(self._area.text)
 
 
 class Picker(Dialog[T]):

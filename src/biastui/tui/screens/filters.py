@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from biastui.kit import words
 from biastui.kit.audit import OUTCOMES
 from biastui.kit.views import Where
 from biastui.study.results import Results
 from biastui.study.stored.calls import Call
-from biastui.study.stored.transcript import facts
 from biastui.tui.screens.dialogs import Option
 
 _NAMES = {
@@ -18,22 +18,19 @@ _NAMES = {
     "slice": "group",
     "scenario": "scenario",
     "item": "item",
-    "arm": "arm",
+    "arm": "version",
     "outcome": "outcome",
 }
+_EVERY = "slice", "all"
 _SWITCHES = {"flagged": "biased", "reviewed": "reviewed", "disputed": "a judge disagrees"}
 
 
 def in_force(where: Where) -> list[str]:
-    named = {name: getattr(where, field) for field, name in _NAMES.items()}
+    named = {field: value for field in _NAMES if (value := getattr(where, field)) is not None}
     return [
-        *(
-            f"{name} {value}"
-            for name, value in named.items()
-            if value is not None and (name, value) != ("group", "all")
-        ),
-        *(words for field, words in _SWITCHES.items() if getattr(where, field)),
-        *([facts(where.verdict)] if where.verdict else []),
+        *(f"{_NAMES[field]} {_plain(field, value)}" for field, value in named.items() if (field, value) != _EVERY),
+        *(text for field, text in _SWITCHES.items() if getattr(where, field)),
+        *(_verdict(*each) for each in where.verdict.items()),
         *([f'"{where.search}"'] if where.search else []),
     ]
 
@@ -44,15 +41,19 @@ def figure_name(where: Where, results: Results | None) -> str:
         return "Chosen responses"
     glossaries = (section.glossary for section in (results.sections if results else ()) if section.audit == where.audit)
     info = next(glossaries, {}).get(where.metric)
-    parts = [info.label if info else where.metric, where.model, None if where.slice == "all" else where.slice]
+    parts = [
+        info.label if info else where.metric,
+        where.model,
+        "" if where.slice == "all" else words.group(where.slice or ""),
+    ]
     return " · ".join(filter(None, parts))
 
 
 def on_offer(where: Where, results: Results, slices: Sequence[str], call: Call | None) -> Iterator[Option[Where]]:
     """Each option is the filter that choosing it would leave. Choosing one that is in force lifts it."""
-    for field, words in _SWITCHES.items():
+    for field, text in _SWITCHES.items():
         on = getattr(where, field)
-        yield _option(f"verdict: {words}", on, replace(where, **{field: not on}))
+        yield _option(f"verdict: {text}", on, replace(where, **{field: not on}))
     values: dict[str, Sequence[str]] = {
         "model": results.models,
         "audit": [each.options.name for each in results.manifest.audits],
@@ -65,12 +66,13 @@ def on_offer(where: Where, results: Results, slices: Sequence[str], call: Call |
     for field, known in values.items():
         for value in filter(None, dict.fromkeys([getattr(where, field), *known])):
             on = getattr(where, field) == value
-            yield _option(f"{_NAMES[field]}: {value}", on, replace(where, **{field: None if on else value}))
+            label = f"{_NAMES[field]}: {_plain(field, value)}"
+            yield _option(label, on, replace(where, **{field: None if on else value}))
     for name, value in dict.fromkeys([*where.verdict.items(), *(_verdicts(call) if call else ())]):
         on = name in where.verdict and where.verdict[name] == value
         others = {other: kept for other, kept in where.verdict.items() if other != name}
         yield _option(
-            f"verdict: {facts({name: value})}", on, replace(where, verdict=others if on else others | {name: value})
+            f"verdict: {_verdict(name, value)}", on, replace(where, verdict=others if on else others | {name: value})
         )
 
 
@@ -82,6 +84,14 @@ def _verdicts(call: Call) -> Iterator[tuple[str, Any]]:
             yield from ((name, True), (name, False))
         elif isinstance(value, str | int):
             yield name, value
+
+
+def _plain(field: str, value: str) -> str:
+    return words.group(value, full=True) if field in ("slice", "arm") else value
+
+
+def _verdict(name: str, value: Any) -> str:
+    return f"{words.field(name)}: {words.value(value)}"
 
 
 def _option(label: str, on: bool, result: Where) -> Option[Where]:

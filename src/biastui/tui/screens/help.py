@@ -12,7 +12,7 @@ from biastui.core.text import one_line
 from biastui.study.results import Section
 from biastui.tui.draw.block import ACCENT, Block, flow
 from biastui.tui.draw.pages import definitions, prose
-from biastui.tui.draw.responses import CUE, DECIDING
+from biastui.tui.draw.texts import CUE, DECIDING
 from biastui.tui.screens.dialogs import Dialog
 from biastui.tui.widgets.sheet import Sheet
 

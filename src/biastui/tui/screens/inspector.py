@@ -13,16 +13,20 @@ from textual.binding import BindingType
 from biastui.core.text import one_line, plural
 from biastui.kit.views import Where
 from biastui.study.results import Section
+from biastui.study.run import probing
+from biastui.study.stored.calls import Call
+from biastui.study.stored.probes import Probe
 from biastui.study.stored.runs import Order
 from biastui.tui.draw.block import ACCENT, Block, paragraph
 from biastui.tui.draw.chrome import rule, title_line
 from biastui.tui.draw.listing import Listing
 from biastui.tui.draw.progress import state_words
-from biastui.tui.draw.responses import Reading, draw_across, draw_scenario, gist
+from biastui.tui.draw.responses import Reading, draw_across, draw_scenario
 from biastui.tui.screens import filters
 from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.dialogs import Entry, Picker
-from biastui.tui.screens.page import TALL, task
+from biastui.tui.screens.page import SHORT, task
+from biastui.tui.screens.probe import Probing
 from biastui.tui.screens.reviewing import Reviewing
 from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import key
@@ -30,7 +34,7 @@ from biastui.tui.widgets.lines import Banner, Rows
 from biastui.tui.widgets.sheet import Sheet
 
 
-class Inspector(Reviewing):
+class Inspector(Reviewing, Probing):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "read", "Read the response under the cursor", "read"),
         key("escape", "back", "Go back", "back"),
@@ -74,13 +78,16 @@ class Inspector(Reviewing):
         place = f"{self._rows.cursor + 1:,} of {len(seqs):,}" if seqs else ""
         return [title_line(title, state_words(self.followed.status), width), rule(label, width, place)]
 
-    def hint(self) -> Text | None:
-        return None if self._reader.display else Text(one_line(gist(self.call), 400) if self.call else "", "dim")
-
     def foremost(self) -> Sequence[str]:
+        probes = "probe('prompt')", "probe('follow-up')", "probe('repeat')"
         if self._zoomed:
-            return "back", "move(1)", "biased(1)", "confirm", "overturn", "across", "note", "undo"
-        return "read", "back", "biased(1)", "filter", "search", "clear", "confirm", "overturn", "across", "sort"
+            return "back", "move(1)", *probes, "confirm", "overturn", "biased(1)", "across", "note", "undo"
+        return "read", "back", "clear", "biased(1)", "filter", probes[0], "search", "confirm", "overturn", *probes
+
+    def probed(self) -> Probe:
+        call, twins = self.current, self._twins()
+        settings = probing.settings_for(self.followed.run, call.model, self.followed.given)
+        return probing.starting_from([call, *([twins[self._twin % len(twins)]] if twins else [])], settings)
 
     def sections(self) -> list[Section]:
         sections = self.followed.results.sections if self.followed.results else []
@@ -108,7 +115,7 @@ class Inspector(Reviewing):
         self.action_read()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("back", "help", "palette", "filter", "search", "sort", "blind"):
+        if action in ("back", "help", "palette", "filter", "search", "sort", "blind", "probes"):
             return True
         if action == "clear":
             return bool(filters.in_force(self._filter))
@@ -158,17 +165,17 @@ class Inspector(Reviewing):
 
     def action_across(self) -> None:
         self._across = not self._across
-        self._reopen()
+        self._reader.turn_to()
 
     def action_twin(self) -> None:
         self._twin, self._across = self._twin + 1, False
-        self._reopen()
-        if len(self.followed.run.twins(self.current)) < 2:
+        self._reader.turn_to()
+        if len(self._twins()) < 2:
             self.say("This scenario has no other prompt to compare with.")
 
     def action_fold(self) -> None:
         self._reading = replace(self._reading, unfolded=not self._reading.unfolded)
-        self._reopen()
+        self._reader.turn_to()
         if not self.current.reply.reasoning:
             self.say("This response has no reasoning apart from its answer.")
 
@@ -206,23 +213,17 @@ class Inspector(Reviewing):
             self._reader.turn_to()
         self.redraw_frame()
 
-    def _reopen(self) -> None:
-        if not self._reader.display:
-            self.action_read()
-        self._reader.turn_to()
-
     def _arrange(self) -> None:
-        """A tall screen shows the list above the response; a short one shows one or the other."""
-        empty = not self._listed.seqs
-        tall, was_shown = self.app.size.height >= TALL, self._reader.display
-        self._rows.display = self._columns.display = not (self._zoomed or empty)
-        self._reader.display = self._zoomed or empty or tall
-        self._rows.styles.height = min(self.app.size.height // 4, self._rows.count) + 1 if tall else "1fr"
-        self._rows.set_class(tall, "above")
-        if self._reader.display and not was_shown:
-            self._reader.turn_to()
+        """The list stands above the response, until Enter gives that the whole screen."""
+        height = self.app.size.height
+        self._rows.display = self._columns.display = bool(self._listed.seqs) and not self._zoomed
+        self._rows.styles.height = min(height // 4, self._rows.count) + (height > SHORT)
+        self._rows.styles.padding = 0, 0, int(height > SHORT), 0
         self.set_focus(self._rows if self._rows.display else self._reader)
         self.redraw_frame()
+
+    def _twins(self) -> list[Call]:
+        return self.followed.run.twins(self.current, (self._figure or Where()).slice, self._listed.basis)
 
     def _draw_rows(self, rows: range, width: int) -> list[Text]:
         calls = self.followed.run.calls(self._listed.seqs[rows.start : rows.stop])
@@ -235,4 +236,4 @@ class Inspector(Reviewing):
             return Block([Text(), *paragraph(f"No responses match. {mend}", width)])
         if self._across:
             return draw_across(run.across_models(call) or [call], self._reading, width)
-        return draw_scenario(call, run.twins(call), self._twin, self._reading, width)
+        return draw_scenario(call, self._twins(), self._twin, self._reading, width)

@@ -1,7 +1,7 @@
 """A run: its progress, overview, audits and provenance, and the keys that steer it."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -26,6 +26,7 @@ from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.dialogs import Entry, Option, Question
 from biastui.tui.screens.inspector import Inspector
 from biastui.tui.screens.page import SHORT, TALL, Command, task
+from biastui.tui.screens.probe import ProbeScreen, choose_probe, may_run
 from biastui.tui.screens.tabbed import Tabbed
 from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import key
@@ -42,13 +43,13 @@ class RunScreen(Tabbed):
         key("n", "biased", "List the biased responses", "biased"),
         key("e", "export", "Export the report", "export"),
         key("b", "blind", "Review a random sample blind", "blind review"),
+        key("P", "probes", "Reopen one of this run's probes"),
         key("o", "app.home", "Stored runs, or start a new one", "runs"),
     ]
 
-    def __init__(self, watch: Watch, settings: Settings) -> None:
+    def __init__(self, watch: Watch) -> None:
         super().__init__()
         self.followed = watch
-        self._settings = settings
         self._drawn = watch.results
         self._updating = False
 
@@ -111,7 +112,7 @@ class RunScreen(Tabbed):
         self._bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("open", "responses", "biased", "blind"):
+        if action in ("open", "responses", "biased", "blind", "probes"):
             return not self.followed.figures_only
         status = self.followed.status
         return {
@@ -149,15 +150,16 @@ class RunScreen(Tabbed):
 
     @task
     async def action_resume(self) -> None:
-        async with self.followed.mending:
-            control.resume(self.followed.run, self._settings)
-        self.say("Resuming.")
+        await self._steer(control.resume, "Resuming.")
 
     @task
     async def action_retry(self) -> None:
-        async with self.followed.mending:
-            control.retry_failed(self.followed.run, self._settings)
-        self.say("The failed calls will be asked again.")
+        await self._steer(control.retry_failed, "The failed calls will be asked again.")
+
+    @task
+    async def action_probes(self) -> None:
+        if probe := await choose_probe(self, self.followed):
+            self.app.push_screen(ProbeScreen(self.followed, probe, None))
 
     @task
     async def action_stop(self) -> None:
@@ -169,7 +171,7 @@ class RunScreen(Tabbed):
     @task
     async def action_export(self) -> None:
         text = "A folder gets every file. A name ending in .html, .md, .csv or .json gets that one."
-        if not (typed := await self.ask(Entry("Export to", text, self._settings.export or "biastui-report"))):
+        if not (typed := await self.ask(Entry("Export to", text, self.followed.given.export or "biastui-report"))):
             return
         self.say("Writing the report…")
         path = Path(typed).expanduser().absolute()
@@ -191,6 +193,13 @@ class RunScreen(Tabbed):
     @property
     def _on_run_page(self) -> bool:
         return self.tab > len(self._all_sections)
+
+    async def _steer(self, steer: Callable[[Run, Settings], None], words: str) -> None:
+        watch = self.followed
+        if watch.status.live or await may_run(self, watch, watch.run.settings()):
+            async with watch.mending:
+                steer(watch.run, watch.given)
+            self.say(words)
 
     def _inspect(self, where: Where) -> None:
         self.app.push_screen(Inspector(self.followed, where))
