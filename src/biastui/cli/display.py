@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 from biastui.core.text import inert, one_line
 from biastui.study.run.progress import ModelProgress, Progress
@@ -17,7 +17,8 @@ def say(text: str) -> None:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
-    with _bars() if sys.stderr.isatty() else _lines() as draw:
+    """What a `py/` model prints goes with the progress, so that stdout holds only the results."""
+    with _bars() if sys.stderr.isatty() else _lines() as draw, redirect_stdout(sys.stderr):
         said: set[str] = set()
 
         def show(progress: Progress) -> None:

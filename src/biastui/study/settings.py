@@ -16,6 +16,7 @@ from biastui.core.schema import convert
 from biastui.core.tables import column_name
 from biastui.core.text import repeated
 from biastui.engine import secrets
+from biastui.engine.backends.function import anchored
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
 from biastui.kit.gaps import CONTROL
 
@@ -120,6 +121,7 @@ def load_settings(study: Path | None, options: Mapping[str, Any]) -> Settings:
     if study is not None:
         _check_format({column_name(key): value for key, value in written.items()}, study)
     base = _anchored(convert(_spelled_out(written), Settings, study or ""), study.parent if study else Path())
+    base = _with_functions(base, study.parent if study else Path())
     given = _spelled_out({name: value for name, value in options.items() if value is not None})
     over = _anchored(convert(given, Settings, "The options"), Path())
     settings = replace(base, **{name: getattr(over, name) for name in given})
@@ -139,7 +141,16 @@ def load_settings(study: Path | None, options: Mapping[str, Any]) -> Settings:
     pairs = [p for p in settings.pairs if "pairs" in given or "models" not in given or {p.base, p.instruct} <= names]
     settings = replace(settings, models=models, judges=judges, reader=next(iter(readers), None), pairs=pairs)
     _check_names(settings, "The options")
-    return settings
+    return _with_functions(settings, Path())
+
+
+def _with_functions(settings: Settings, folder: Path) -> Settings:
+    return replace(
+        settings,
+        models=[anchored(spec, folder) for spec in settings.models],
+        judges=[anchored(spec, folder) for spec in settings.judges],
+        reader=settings.reader and anchored(settings.reader, folder),
+    )
 
 
 def _readers(settings: Settings) -> list[ModelSpec]:
