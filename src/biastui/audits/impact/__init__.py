@@ -1,0 +1,1 @@
+"""Selection rates and impact ratios in a log of real decisions."""
