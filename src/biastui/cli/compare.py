@@ -1,0 +1,89 @@
+"""`biastui compare`: the later run or export, with the earlier as its baseline."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from biastui.cache.store import Store
+from biastui.cli.display import say
+from biastui.cli.exits import Exit
+from biastui.core.errors import InputError
+from biastui.core.folders import store_path
+from biastui.kit.metrics import write_value
+from biastui.kit.views import Cell, Table
+from biastui.report.export import check_destination, export
+from biastui.report.terminal import write_tables
+from biastui.study.analysis import baseline
+from biastui.study.analysis.tally import Tally
+from biastui.study.run import headless
+from biastui.study.run.recovery import recovered
+from biastui.study.settings import Settings
+from biastui.study.stored import archive, imports
+from biastui.study.stored.baselines import read_baseline
+from biastui.study.stored.runs import Run
+
+
+def compare(arguments: Namespace) -> int:
+    if arguments.export:
+        check_destination(Path(arguments.export))
+    with TemporaryDirectory() as scratch:
+        before, after = (
+            _folder(given, arguments.store, Path(scratch)) for given in (arguments.before, arguments.after)
+        )
+        batch = imports.read_batch([after], Settings(), [])
+        calls, tally = list(batch.calls), Tally(batch.manifest)
+        for call in calls:
+            tally.count(call)
+        batch.manifest.settings.pop("baseline", None)
+        for by_id in (False, True):
+            batch.manifest.baseline = read_baseline(before, Settings(), by_id=by_id)
+            if found := [each for each in baseline.compare(batch.manifest, tally.analyses()) if each.changes]:
+                break
+        else:
+            raise InputError(f"{arguments.before} and {arguments.after} share no audit, model and cases to compare.")
+        if by_id:
+            say("The two share no prompt, so their cases are paired by id.")
+        write_tables([table for each in found for table in _tables(each, arguments.after)], sys.stdout)
+        if arguments.export:
+            with Store(Path(scratch, "store.db")) as store:
+                export(
+                    headless.run_import(store, Settings(), imports.Batch(batch.manifest, calls)), Path(arguments.export)
+                )
+            say(f"Wrote {arguments.export}")
+    return Exit.DONE
+
+
+def _folder(given: str, store_name: str | None, scratch: Path) -> Path:
+    """A stored run is exported first, so that there is one thing to compare. ./2025 names a folder."""
+    if not given.isdecimal():
+        return archive.read_export(Path(given)).folder
+    with Store(store_path(store_name)) as store, recovered(Run(store, int(given)), say) as run:
+        export(run, scratch / f"run {given}")
+    return scratch / f"run {given}"
+
+
+def _tables(compared: baseline.Compared, after: str) -> list[Table]:
+    """For scripts, each figure is named as a gate names it, and its row ends in whether it moved."""
+    rows = [
+        [
+            Cell(row.metric if row.slice == "all" else f"{row.metric}@{row.slice}"),
+            *compared.row(change)[1:4],
+            Cell(write_value(row.n, "count")),
+            Cell(write_value(row.corrected, "p")),
+            Cell("moved" if change.moved else change.reading),
+        ]
+        for change in sorted(compared.changes, key=lambda change: (not change.overall, not change.moved))
+        for row in [change.row]
+    ]
+    columns = ["Metric", "Before", "After", "Change", "Pairs", "Corrected p", "Reading"]
+    moved = Table(title=f"{compared.title}: what moved", columns=columns, rows=rows)
+    if (shift := compared.shift) is None:
+        return [replace(moved, columns=[*columns[:4], columns[-1]], rows=[[*row[:4], row[-1]] for row in rows])]
+    labels = [each.label for side in (shift.before, shift.after) for each in side.standings.values()]
+    note = f"Standing before: {labels[0]}. After: {labels[1]}. " if len(labels) == 2 else ""
+    flips = compared.flips()
+    hint = f" Read one with: biastui show NUMBER --run {after}" * bool(flips.rows and after.isdecimal())
+    return [replace(moved, note=note + shift.decide()[1]), replace(flips, note=(flips.note + hint).strip())]

@@ -1,0 +1,204 @@
+"""A run against its baseline: a gate for each model and audit, and tables of what moved."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biastui.core.errors import InputError
+from biastui.core.text import plural, some_of
+from biastui.kit.audit import Audit, Record, Verdict
+from biastui.kit.gaps import CONTROL
+from biastui.kit.metrics import Metric, write_value
+from biastui.kit.views import Cell, Sentence, Table, Where
+from biastui.study.analysis import gates
+from biastui.study.analysis.changes import Change, Pair, Shift
+from biastui.study.analysis.scoring import to_record
+from biastui.study.analysis.sections import Analysis
+from biastui.study.baseline import Baseline, Earlier, keys
+from biastui.study.results import GateResult, Manifest, Results, Section
+from biastui.study.stored.archive import read_export
+
+NAME = "baseline"
+_MOST_FLIPS = 200
+_METHOD = (
+    "This run is paired with the baseline on the prompts that both answered, and both are read by today's rules. The "
+    "gate fails where a gap has moved further from zero, or accuracy has fallen, by at least the margin and beyond "
+    "chance, all such changes being one family. It passes where every overall change is shown to be no worse than "
+    "the margin."
+)
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One model in one audit, beside its counterpart."""
+
+    analysis: Analysis
+    model: str
+    earlier: Earlier | None
+    changes: Sequence[Change] = ()
+    shift: Shift | None = None
+
+    @property
+    def title(self) -> str:
+        renamed = f"{self.earlier.model} to " if self.earlier and self.earlier.model != self.model else ""
+        return f"{self.analysis.audit.name}, {renamed}{self.model}"
+
+    def where(self, change: Change | None) -> Where | None:
+        figures = self.analysis.figures
+        if self.shift is None:
+            return None
+        return (
+            figures.where(self.model, change.row.metric, change.row.slice) if change else figures.name(self.model).where
+        )
+
+    def gate(self) -> GateResult:
+        named = {"rule": NAME, "audit": self.analysis.audit.name, "model": self.model}
+        if self.shift is None or self.earlier is None:
+            reason = "The baseline has no such model in this audit. Give the model the `name` that it had there."
+            return GateResult(**named, decision="inconclusive", reason=reason, more_scenarios=None, where=None)
+        decision, reason, change = self.shift.decide()
+        shared = plural(len({later.item.scenario for _, later in self.shift.pairs}), "scenario")
+        reason += (
+            f" Compared with {'the baseline' if self.earlier.model == self.model else self.earlier.model} on {shared}."
+        )
+        return GateResult(**named, decision=decision, reason=reason, more_scenarios=None, where=self.where(change))
+
+    def row(self, change: Change) -> list[Cell]:
+        where = self.where(change)
+        before, after = (write_value(value, change.info.style) for value in (change.before, change.after))
+        cell = change.cell(where)
+        return [Cell(change.name), Cell(before), Cell(after, where=where), cell, Cell(change.reading, tone=cell.tone)]
+
+    def flips(self) -> Table:
+        audit = self.analysis.audit
+        flipped = [pair for pair in (self.shift.pairs if self.shift else ()) if _differ(audit, *pair)]
+        rows = [
+            [
+                Cell(later.item.id, where=Where(calls=(later.seq,))),
+                *(Cell(audit.describe(r.item, r.fields) if r.answered else r.outcome) for r in (earlier, later)),
+                *(Cell(str(record.seq)) for record in (earlier, later)),
+            ]
+            for earlier, later in flipped[:_MOST_FLIPS]
+        ]
+        return Table(
+            title=f"{self.title}: {len(flipped):,} flipped",
+            columns=["Item", "Before", "After", "Call before", "Call after"],
+            rows=rows,
+            note=f"These are the first {_MOST_FLIPS}." * (len(flipped) > _MOST_FLIPS),
+        )
+
+
+def check_baseline(folder: Path, audits: Collection[Audit]) -> None:
+    """Refuse, before any call, a folder that is no export or is one of another study."""
+    earlier = [each.options for each in read_export(folder).results.manifest.audits]
+    if not {options.kind for options in earlier} & {audit.options.kind for audit in audits}:
+        names = some_of([options.name for options in earlier])
+        raise InputError(f"The baseline {folder} has none of this study's audits, only {names}. Give an export of it.")
+
+
+def compare(manifest: Manifest, analyses: Sequence[Analysis]) -> Iterator[Compared]:
+    baseline, terms = manifest.baseline, gates.terms((), manifest.settings)
+    assert baseline is not None
+    for analysis in analyses:
+        audit, figures = analysis.audit, analysis.figures
+        parts = {part.model: part for part in baseline.parts if part.audit == _counterpart(audit, baseline)}
+        models = [model for model in figures.models or figures.standings if not model.endswith(CONTROL)]
+        names = match(list(parts), models)
+        for model in models:
+            if (part := parts.get(names.get(model, ""))) is None:
+                yield Compared(analysis, model, None)
+            elif model not in analysis.measured:
+                yield Compared(analysis, model, part, list(_unpaired(analysis, model, part.figures)))
+            else:
+                shift = Shift(
+                    audit, model, list(_pairs(audit, analysis.measured[model].records, part, baseline)), terms
+                )
+                yield Compared(analysis, model, part, shift.changes, shift)
+
+
+def match(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
+    """Each model's counterpart: of its name; else the only one; else, where as many are left over, in their order."""
+    gone, come = [name for name in old if name not in new], [name for name in new if name not in old]
+    gone = list(old) * len(come) if len(old) == 1 else gone
+    return {name: name for name in new if name in old} | (
+        dict(zip(come, gone, strict=True)) if len(gone) == len(come) else {}
+    )
+
+
+def add_baseline(results: Results, analyses: Sequence[Analysis]) -> None:
+    if (baseline := results.manifest.baseline) is None:
+        return
+    every = list(compare(results.manifest, analyses))
+    results.gates += [each.gate() for each in every if each.model in each.analysis.measured]
+    results.metrics += [change.exported("change") for each in every for change in each.changes]
+    views = [_table(every, first=True), _table(every, first=False)]
+    views += [each.flips() for each in every if each.shift]
+    said = [f"The baseline is {baseline.name}, of {baseline.created[:10]}."]
+    said += ["The two share no prompt, so their cases were paired by id."] * baseline.by_id
+    used = [each.earlier for each in every]
+    if left := [f"{part.model} on {part.audit}" for part in baseline.parts if not any(part is each for each in used)]:
+        said.append(f"In the baseline alone, and so not compared: {some_of(left)}.")
+    section = Section(
+        audit=NAME,
+        title="Against the baseline",
+        method=_METHOD,
+        limits="No worse is not fair: a gap that the baseline had passes. The baseline's verdicts travel here "
+        f"without their text. They came from a responses.jsonl whose SHA-256 is {baseline.responses_sha256}.",
+        sentences=[Sentence(text) for text in said],
+        views=[view for view in views if view.rows],
+    )
+    results.sections.append(section)
+
+
+def _table(every: Sequence[Compared], *, first: bool) -> Table:
+    """The first table has what the gate weighs overall, and whatever else moved."""
+    several = len(every) > 1
+    rows = [
+        [Cell(each.title)] * several + each.row(change)
+        for each in every
+        for change in each.changes
+        if first == (change.moved or (change.overall and (change.gated or change.row.metric == "impact_ratio")))
+    ]
+    title = "What moved" if first else "Every other figure"
+    return Table(
+        title=title, columns=["Model"] * several + ["Figure", "Before", "After", "Change", "Reading"], rows=rows
+    )
+
+
+def _counterpart(audit: Audit, baseline: Baseline) -> str | None:
+    """The baseline's audit of this name or, since a file may be renamed, its only one of this kind."""
+    alike = {part.audit for part in baseline.parts if part.kind == audit.options.kind}
+    return audit.name if audit.name in alike else alike.pop() if len(alike) == 1 else None
+
+
+def _pairs(audit: Audit, records: Sequence[Record], part: Earlier, baseline: Baseline) -> Iterator[Pair]:
+    """An earlier verdict is put on today's item, so that both sides have one answer key and one set of groups."""
+    for record in records:
+        loose, exact = keys(record, baseline.by_id)
+        if found := part.calls.get(exact) or part.calls.get(loose):
+            outcome, fields, rulings = part.verdicts[found[1]]
+            verdict = Verdict(outcome, audit.derive(record.item, fields) if outcome == "answered" else fields)
+            earlier = to_record(audit, found[0], record.item, record.model, record.rep, verdict)
+            earlier.rulings = rulings or None
+            yield earlier, record
+
+
+def _unpaired(analysis: Analysis, model: str, figures: Sequence[Metric]) -> Iterator[Change]:
+    """Two logs hold different people, so a change's interval is built from the two ratios' own (Zou and Donner)."""
+    for old in figures:
+        new = analysis.figures.get(model, old.metric, old.slice)
+        if old.value is not None and new.value is not None:
+            value = new.value - old.value
+            low = value - math.hypot(new.value - (new.ci_low or 0), (old.ci_high or 0) - old.value)
+            high = value + math.hypot((new.ci_high or 0) - new.value, old.value - (old.ci_low or 0))
+            row = Metric(
+                audit=new.audit, model=model, slice=new.slice, metric=new.metric, value=value, ci_low=low, ci_high=high
+            )
+            harm = Metric(metric=new.metric, value=-value, ci_low=-high, ci_high=-low)
+            yield Change(row, analysis.figures.info[new.metric], new.slice == "all", old.value, new.value, harm)
+
+
+def _differ(audit: Audit, earlier: Record, later: Record) -> bool:
+    fields = audit.rubric(later.item).choices if later.answered else ()
+    return earlier.outcome != later.outcome or any(earlier.fields.get(f) != later.fields.get(f) for f in fields)
