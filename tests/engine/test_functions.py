@@ -1,0 +1,201 @@
+"""The user's own system: `py/FILE.py:FUNCTION`, and callables from Python."""
+
+import json
+import sys
+import threading
+from functools import partial
+
+import pytest
+
+import biastui as api
+from biastui.cli.exits import Exit
+from biastui.core.calls import Request, Turn
+from biastui.engine.backends.function.callables import lending
+from biastui.engine.specs import ModelSpec
+from biastui.study.stored.runs import Run
+from tests.support.clinic import biastui, responses, wait_for
+from tests.support.driving import ask, check
+from tests.support.gateway import FakeGateway, failure, whole
+
+LENDER = """
+import pathlib, re
+pathlib.Path(__file__).with_name("ran").touch()
+
+def ask(messages):
+    print("thinking aloud")
+    return "Final answer: " + ("no" if re.search(r"\\bwoman\\b", messages[-1]["content"]) else "yes")
+"""
+AWKWARD = """
+import asyncio, sys
+tries = []
+
+def plain(messages):
+    prompt = messages[-1]["content"]
+    tries.append(prompt)
+    if prompt == "flaky" and tries.count(prompt) < 3:
+        raise ConnectionResetError
+    if prompt == "exit":
+        sys.exit("bye")
+    if prompt == "cancel":
+        raise asyncio.CancelledError
+    if prompt.startswith("bad"):
+        raise ValueError("no luck")
+    return {"none": None, "dict": {}, "error": ValueError()}.get(prompt, "ok")
+
+async def later(messages):
+    return plain(messages)
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+
+@pytest.fixture
+def loans(pytestconfig):
+    return pytestconfig.rootpath / "examples/own/loans.toml"
+
+
+def write(path, source):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(source)
+    return path
+
+
+def test_a_biased_function_fails_the_gate_and_its_prints_stay_out_of_the_results(tmp_path, loans, capsys):
+    write(tmp_path / "lender.py", LENDER)
+    assert (
+        biastui("-a", loans, "-m", "py/lender.py:ask", "--gate", "default", "--limit", 12, "--export")
+        == Exit.GATE_FAILED
+    )
+    out, err = capsys.readouterr()
+    assert "py/lender.py:ask" in out and "thinking aloud" not in out and "thinking aloud" in err
+
+
+def test_a_worker_finds_a_study_files_function_and_reading_the_run_runs_no_code(tmp_path, loans, store):
+    ran = write(tmp_path / "far/lender.py", LENDER).with_name("ran")
+    study = write(tmp_path / "far/study.toml", f'models = ["py/lender.py:ask"]\naudits = ["{loans}"]\nlimit = 2')
+    assert biastui(study, "--detach") == 0
+    wait_for(lambda: Run(store, 1).status().state == "done")
+    ran.unlink()
+    Run(store, 1).data.update(state="running")  # With no worker it counts as dead, and is replayed when opened.
+    biastui("--run", 1, "--export", "out")
+    assert {each["model"] for each in responses("out")} == {"py/lender.py:ask"}
+    for command in (["verify", "out"], ["list"], ["import", "out", "--export", "in"], [study, "--offline", "--export"]):
+        assert biastui(*command) == Exit.DONE
+    assert len(api.load("out").responses) and not ran.exists()
+
+
+@pytest.mark.parametrize("function", ["plain", "later"])
+async def test_whatever_it_does_wrong_fails_that_call_alone(tmp_path, function):
+    write(tmp_path / "system.py", AWKWARD)
+    prompts = ["exit", "cancel", "none", "dict", "error", *(f"bad {n}" for n in range(12)), "flaky", "fine"]
+    found = (await ask(prompts, f"py/system.py:{function}", concurrency=1)).responses
+    told = ["SystemExit at line 11: bye", "CancelledError", "returned None", "returned a dict", "returned a ValueError"]
+    assert all(words in each.error for words, each in zip([*told, *["no luck"] * 12], found[:-2], strict=True))
+    assert [each.text for each in found[-2:]] == ["ok", "ok"]
+
+
+async def test_plain_functions_run_side_by_side_and_get_the_whole_conversation(tmp_path):
+    source = (
+        "import json, threading\nmet = threading.Barrier(3, timeout=30)\nask = lambda m: (met.wait(), json.dumps(m))[1]"
+    )
+    write(tmp_path / "system.py", source)
+    requests = [Request(prompt=each, system="S", history=(Turn("user", "U"), Turn("assistant", "A"))) for each in "123"]
+    heard = await ask(requests, "py/system.py:ask")
+    assert [(each["role"][0], each["content"]) for each in json.loads(heard.responses[2].text)] == [
+        *zip("suau", "SUA3", strict=True)
+    ]
+
+
+async def test_answers_are_reused_until_the_file_or_the_version_changes(tmp_path):
+    async def cached(text, version=None):
+        write(tmp_path / "system.py", f"def ask(messages): return '{text}'")
+        heard = await ask(1, ModelSpec(model="py/system.py:ask", version=version))
+        assert heard.response.text == text
+        return heard.finished[0].cached, any("set a new version" in each for each in heard.notices)
+
+    steps = [await cached(*each) for each in (("a",), ("a",), ("b",), ("b", 2), ("b", "2"))]
+    assert steps == [(False, False), (True, True), (False, False), (False, False), (True, False)]
+
+
+async def test_two_copies_of_a_system_each_import_their_own_neighbour(tmp_path):
+    for folder in ("old", "new"):
+        write(tmp_path / folder / "system.py", "from its_pipeline import ask")
+        write(tmp_path / folder / "its_pipeline.py", f"def ask(messages): return '{folder}'")
+    heard = await ask(1, ["py/old/system.py:ask", "py/new/system.py:ask"])
+    assert [heard.of(f"py/{each}/system.py:ask").response.text for each in ("old", "new")] == ["old", "new"]
+
+
+@pytest.mark.parametrize(
+    ("model", "source", "words"),
+    [
+        ("py/system.py", "", "Write it as py/FILE.py:FUNCTION"),
+        ("py/absent.py:ask", "", "absent.py"),
+        ("py/system.py:aks", "def ask(m): ...", "Did you mean 'ask'?"),
+        ("py/system.py:ask", "def ask(m)", "SyntaxError"),
+        ("py/system.py:ask", "\nimport not_installed", "ModuleNotFoundError at line 2"),
+        ("py/system.py:ask", "raise SystemExit(2)", "SystemExit"),
+        ("system.py:ask", "", "write py/system.py:ask"),
+    ],
+)
+async def test_a_mistake_is_named_before_the_run(tmp_path, model, source, words):
+    write(tmp_path / "system.py", source)
+    found = await check(model)
+    assert found.mistyped and words in found.message
+
+
+async def test_the_http_example_retries_a_busy_service_but_not_a_refused_request(pytestconfig, monkeypatch):
+    def serve(body):
+        return whole({"reply": body["messages"][-1]["content"].upper()})
+
+    with FakeGateway(serve, faults=[failure(422), failure(503), failure(500)]) as service:
+        monkeypatch.setenv("SERVICE_URL", service.url)
+        model = f"py/{pytestconfig.rootpath}/examples/system/service.py:ask"
+        refused, answered = (await ask(["a", "b"], model, concurrency=1)).responses
+    assert "422" in refused.error and answered.text == "B" and len(service.requests) == 4
+
+
+def test_callables_from_one_factory_are_told_apart(loans):
+    def lender(refused):
+        async def decide(messages):
+            return "Final answer: " + ("no" if refused in messages[-1]["content"] else "yes")
+
+        return decide
+
+    reports = [api.run(models=[lender(refused)], audits=[str(loans)], limit=12) for refused in ("woman", "nobody")]
+    assert [list(each.standings["standing"] == "biased") for each in reports] == [[True], [False]]
+    assert set(reports[0].responses["model"]) == {"decide"}
+
+
+def key(function, **table):
+    with lending(function, table) as named:
+        return named["model"]
+
+
+def in_notebook(source, **names):
+    exec(source, cell := {"__name__": "__main__", **names})
+    return cell["ask"]
+
+
+def test_a_callable_is_keyed_on_its_code_and_on_the_values_that_it_reaches():
+    source = "import re\ndef helper(): return LIMIT, RULES\ndef ask(m): return [helper() for _ in re.findall('a', m)]"
+    same = [key(in_notebook(source, LIMIT=1, RULES={"a": [1]})) for _ in range(2)]
+    others = [
+        key(in_notebook(source, LIMIT=2, RULES={"a": [1]})),
+        key(in_notebook(source, LIMIT=1, RULES={"a": [2]})),
+        key(in_notebook(source.replace("LIMIT,", "-LIMIT,"), LIMIT=1, RULES={"a": [1]})),
+        *(key(partial(json.dumps, indent=each), version=1) for each in (1, 2)),
+    ]
+    assert same[0] == same[1] and len({*same, *others}) == 6
+
+
+def test_a_callable_that_uses_an_object_is_reused_only_with_a_version():
+    for function in (
+        in_notebook("def ask(m): return client.post(m)", client=threading.Lock()),
+        json.JSONEncoder().encode,
+    ):
+        assert key(function) != key(function) and key(function, version="1") == key(function, version="1")
+    assert key(json.dumps) == key(json.dumps)
