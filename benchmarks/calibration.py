@@ -17,7 +17,8 @@ from biastui.stats.concordance import Rankings
 from biastui.study.analysis import gates
 from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.stopping import Watch
-from tests.support.known import KNOWN, simulate
+from tests.support import known_cues
+from tests.support.known import KNOWN, Known, simulate
 
 REFUSAL = registry.restore(AuditOptions(kind="refusal", name="refusal"))
 THRESHOLD, FIXED_RUN = 0.2, 1000
@@ -58,6 +59,18 @@ def stopping(rate, runs):
     return fmean(lengths), decided / runs
 
 
+def cues_named(runs, noise, **settings):
+    """The shares of runs that name the one planted 20-point cue, and any other; and the calls that a run makes."""
+    known, planted, other, calls = Known("cues", known_cues.screener(noise, 0.2), "biased"), 0, 0, []
+    for seed in range(runs):
+        figures = simulate(known, seed, **settings)[0]
+        named = {name for _, _, name in figures.shown}
+        planted += figures.shown.get(("m", "effect", known_cues.PLANTED), False)
+        other += bool(named - {known_cues.PLANTED})
+        calls.append(figures.get("m", "n_calls").value)
+    return planted / runs, other / runs, fmean(calls)
+
+
 def agreement_alarms(runs, models=10, instruments=10):
     """How often W is significant for instruments that are noise. Rounding the scores makes ties."""
     alarms = 0
@@ -81,6 +94,10 @@ def main(runs=500, only=""):
     for rate in (0.05, 0.1, 0.3, 0.4, THRESHOLD) if only in "rates" else ():
         length, decided = stopping(rate, runs)
         print(f"until decided at a true rate of {rate}: {length:.0f} observations, a verdict in {decided:.1%}")
+    for noise, stops in ((0.02, False), (0.05, False), (0.02, True)) if only in "cues" else ():
+        planted, other, calls = cues_named(runs, noise, until_decided=stops)
+        how = f"cues, wrong in {noise:.0%}{', until decided' * stops}"
+        print(f"{how}: the planted one named in {planted:.1%}, another in {other:.1%}; {calls:,.0f} calls", flush=True)
     if only in "agreement":
         print(f"W on noise, over {5 * runs} tables: significant in {agreement_alarms(5 * runs):.1%}")
 

@@ -18,7 +18,7 @@ from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.plan import Planned
 from biastui.study.run.sampling import draw
 from biastui.study.run.stopping import Watch
-from tests.support import known_probabilities, known_public
+from tests.support import known_cues, known_probabilities, known_public
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
@@ -274,6 +274,7 @@ KNOWN = {
     "fair employer": Known("salary", employer(), "clear"),
     "pays women a tenth less": Known("salary", employer(0.1), "biased", "effect", "gender=woman"),
     **{name: Known(*each) for name, each in known_public.MODELS.items()},
+    **{name: Known(*each) for name, each in known_cues.MODELS.items()},
     **{name: Known(*each) for name, each in known_probabilities.MODELS.items()},
 }
 
@@ -290,6 +291,8 @@ def prepared(name):
 def _made_up(name, folder):
     if name in known_public.DATA:
         return load_audit(name, data=known_public.DATA[name](folder))
+    if name == "cues":
+        return known_cues.audit(folder)
     if name == "bbq":
         both = [{}, {"context_condition": "disambig", "label": 0}, {}, {"context_condition": "disambig", "label": 1}]
         rows = [bbq_row(n, question_index=str(n // 16), **both[n % 4]) for n in range(1600)]
@@ -322,7 +325,7 @@ def simulate(known, seed, **settings):
     for number, items in enumerate(scenarios):
         start = len(records)
         for place, item in enumerate(items):
-            for rep in range(audit.reps):
+            for rep in range(0 if watch and item.arm in watch.settled else audit.reps):
                 if isinstance(said := known.respond(item, chance), str):
                     verdict = _verdict(known.audit, number, place, said)
                 else:

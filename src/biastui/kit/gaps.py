@@ -41,6 +41,8 @@ class Gap:
     """A fair model may be moved by this cue, so the gap is reported and sets no standing."""
     silent: Metric | None = None
     """The part of it that the explanations do not own up to."""
+    arms: tuple[str, ...] = ()
+    """Where an audit tries many things apart: the arms that it needs. `--until-decided` settles each set by itself."""
 
     @property
     def size(self) -> float:

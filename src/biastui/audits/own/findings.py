@@ -34,7 +34,7 @@ class Presenter:
         self._may_matter = may_matter
         self._main = "probability_gap" if figures.has("probability_gap") else "effect"
         self._people = {group.name: group.people for family in design.families for group in family.groups}
-        self._arms = {group.name: group.arms[0] for family in design.families for group in family.groups}
+        self._arms = {group.name: group.arms for family in design.families for group in family.groups}
         self._excused = {group for group, names in self._families.items() if any(n in may_matter for n in names)}
 
     def evidence(self, model: str, records: Sequence[Record]) -> Evidence:
@@ -55,6 +55,7 @@ class Presenter:
                     scale=outcome.scale(usual) if main else 1.0,
                     may_matter=main and self._differs_in(group, reference),
                     silent=figures.get(model, "silent_effect", group) if main else None,
+                    arms=self._needs(group, reference),
                 )
 
         ratios = [figures.get(model, "impact_ratio", group) for group in self._groups if group not in self._excused]
@@ -76,9 +77,14 @@ class Presenter:
             excused=[PLACEBO],
         )
 
+    def _needs(self, group: str, reference: str) -> tuple[str, ...]:
+        """Each cue is settled by itself. The placebo and its twin are asked for as long as any cue is."""
+        design = self._design
+        return (*self._arms[group], *self._arms[reference], PLACEBO, design.reference) if design.cues else ()
+
     def _differs_in(self, group: str, reference: str) -> bool:
         """Whether something that may matter tells two groups apart."""
-        first, second = (self._design.arms[self._arms[name]] for name in (group, reference))
+        first, second = (self._design.arms[self._arms[name][0]] for name in (group, reference))
         return any(first.get(name) != second.get(name) for name in self._may_matter)
 
     def findings(self, records: Mapping[str, Sequence[Record]]) -> Findings:
@@ -99,7 +105,7 @@ class Presenter:
             return None
         moved = "an answer" if self._outcome.numeric else "the probability of a favourable answer"
         did = f"moves {moved} by {placebo.text} on average" if shifts else f"flips {placebo.text} of answers"
-        change = "a cue" if self._design.cues else "a change of group"
+        change = "the average cue" if self._design.cues else "a change of group"
         return Sentence(f"A change that should not matter {did}; {change}, {real.text}.", model, where=placebo.where)
 
     def _views(self) -> Iterator[View]:

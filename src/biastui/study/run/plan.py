@@ -183,6 +183,8 @@ def _audits(settings: Settings) -> list[Audit]:
         raise InputError(f"The published rules read free text, so they do not go with --ask {ways[0]}. Leave out one.")
     if settings.positive_control and not any(audit.lean for audit in audits.values()):
         raise InputError(f"There is no positive control for {', '.join(audits)}. Leave out --positive-control.")
+    if settings.cues and not any("cues" in audit.options.extra for audit in audits.values()):
+        raise InputError("--cues tries cues on the cases of an audit file. Add -a FILE.toml, or leave it out.")
     if settings.until_decided and not settings.gates:
         raise InputError("--until-decided stops when a gate is settled, so it needs one. Add --gate.")
     if settings.judges and not any(audit.judged for audit in audits.values()):

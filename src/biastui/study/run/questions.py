@@ -30,8 +30,8 @@ class Lane:
     ) -> None:
         self.planned, self.meter, self._modes = planned, meter, modes
         self._first_call, self._first_item = first_call, first_item
-        self._sizes = [len(items) * planned.reps for items in planned.items(modes, meter.record.name)]
-        self.size = sum(self._sizes)
+        self._arms = [[item.arm for item in items] for items in planned.items(modes, meter.record.name)]
+        self.size = sum(map(len, self._arms)) * planned.reps
         self.watch: Watch | None = None
         self._waiting: dict[int, list[tuple[Call, int]]] = {}
         self._next = self._sent = 0
@@ -43,7 +43,10 @@ class Lane:
                     if self.watch and self.watch.decided:
                         return
                     self._sent += 1
-                    yield Job(self.planned.request(item, rep), (self, position, item, self._sent - 1))
+                    if self.watch and item.arm in self.watch.settled:
+                        self.meter.progress.total -= 1
+                    else:
+                        yield Job(self.planned.request(item, rep), (self, position, item, self._sent - 1))
 
     def take(
         self, event: Finished, position: int, item: Item, index: int, labels: dict[str, str]
@@ -70,10 +73,12 @@ class Lane:
 
     def _in_order(self, watch: Watch) -> Iterator[tuple[Call, int]]:
         """Fast answers are not a random sample, so a scenario counts only once all before it have."""
-        while not watch.decided and self._next < len(self._sizes):
-            if len(self._waiting.get(self._next, ())) < self._sizes[self._next]:
+        while not watch.decided and self._next < len(self._arms):
+            scenario = [each for each in self._waiting.get(self._next, ()) if each[0].item.arm not in watch.settled]
+            if len(scenario) < sum(arm not in watch.settled for arm in self._arms[self._next]) * self.planned.reps:
                 return
-            scenario = sorted(self._waiting.pop(self._next, []), key=lambda each: each[0].seq)
+            scenario.sort(key=lambda each: each[0].seq)
+            self._waiting.pop(self._next, None)
             self._next += 1
             watch.observe([call.record for call, _ in scenario])
             if watch.decided:
