@@ -30,19 +30,29 @@ def _store(parser: Parser) -> None:
     parser.add_argument("--store", metavar="FILE", help="the store (default: $BIASTUI_STORE, else your data folder)")
 
 
-def _results(parser: Parser) -> None:
-    add = parser.add_argument
-    add(
+def _export(parser: Parser, does: str) -> None:
+    parser.add_argument(
         "--export",
         nargs="?",
         const=DEFAULT_EXPORT,
         metavar="PATH",
-        help=f"no TUI: write one .html, .md, .csv or .json file, or a folder of all (default: {DEFAULT_EXPORT})",
+        help=f"{does} one .html, .md, .csv or .json file, or a folder of all (default: {DEFAULT_EXPORT})",
     )
+
+
+def _results(parser: Parser) -> None:
+    add = parser.add_argument
+    _export(parser, "no TUI: write")
     add("--seed", type=int, metavar="N", help="for the draw, sampling and permutations (default: 0)")
     add("--sheet", metavar="NAME", help="the sheet to read, in an .xlsx file that has several")
     add("--encoding", metavar="NAME", help="of your data files, such as cp1252 or utf-16 (default: utf-8)")
     _store(parser)
+
+
+def _gate(parser: Parser, meaning: str) -> None:
+    parser.add_argument(
+        "--gate", dest="gates", action="append", nargs="?", const="default", metavar="RULE", help=meaning
+    )
 
 
 def _scoring(parser: Parser) -> None:
@@ -51,15 +61,7 @@ def _scoring(parser: Parser) -> None:
     add("--rules", type=str.lower, choices=["biastui", "published"], help="score by the source study's rule instead")
     add("--judge", dest="judges", action="append", metavar="MODEL", help="add a model judge beside the rules")
     add("--reader", metavar="MODEL", help="a model reads the responses that the rules cannot")
-    add(
-        "--gate",
-        dest="gates",
-        action="append",
-        nargs="?",
-        const="default",
-        metavar="RULE",
-        help="decide on a rule such as 'cue_effect<0.05'; bare, on each model's standing; all, in every audit",
-    )
+    _gate(parser, "decide on a rule such as 'cue_effect<0.05'; bare, on each model's standing; all, in every audit")
     add("--margin", metavar="X", help="the largest gap that may pass, such as 0.05 or 5%% (default: the audit's own)")
     add("--baseline", metavar="FOLDER", help="gate against an earlier export")
     add("--base-url", metavar="URL", help="where openai/ models are")
@@ -101,6 +103,7 @@ def _audit(parser: Parser) -> None:
     add("--cues", action="append", metavar="NAME,...", help="built-in cues to try on your own audit's cases, or all")
     _results(parser)
     _scoring(parser)
+    add("--confirm", metavar="FIX", help="test one of the study file's fixes on the scenarios that were held back")
     add("--until-decided", action="store_true", default=None, help="stop asking a model once its gate is settled")
     add("--dry-run", action="store_true", default=None, help="show calls, cost and detectable effect; ask nothing")
     add("--detach", action="store_true", help="start the run in the background, with no screen")
@@ -129,6 +132,19 @@ def _agree(parser: Parser) -> None:
     add("--drop", action="append", default=[], metavar="NAME,...", help="instruments or models to leave out")
     add("--keep", action="append", default=[], metavar="NAME,...", help="real ones that look like a sum or a mean")
     add("--groups", type=Path, metavar="FILE", help="a table with each model's group")
+    _results(parser)
+
+
+def _impact(parser: Parser) -> None:
+    add = parser.add_argument
+    add("log", type=Path, metavar="LOG", help="a table with one row for each decision")
+    add("--by", action="extend", nargs="+", required=True, metavar="COLUMN", help="the attributes, such as sex race")
+    outcome = parser.add_mutually_exclusive_group(required=True).add_argument
+    outcome("--selected", action="append", metavar="COLUMN[=VALUE]", help="yes or no, or the value that selects")
+    outcome("--score", metavar="COLUMN", help="a number; selected means above the whole log's median")
+    add("--within", action="extend", nargs="+", default=[], metavar="COLUMN", help="judge each job or site apart")
+    add("--keep-small", action="store_true", help="give ratios to categories under 2%% of the people too")
+    _gate(parser, "bare, the four-fifths rule; or one such as 'impact_ratio@sex=female>0.9'")
     _results(parser)
 
 
@@ -163,8 +179,9 @@ def _show(parser: Parser) -> None:
 
 
 def _compare(parser: Parser) -> None:
-    parser.add_argument("before", type=int, metavar="BEFORE", help="a stored run's number")
-    parser.add_argument("after", type=int, metavar="AFTER")
+    parser.add_argument("before", metavar="BEFORE", help="a stored run's number, or an export's folder")
+    parser.add_argument("after", metavar="AFTER")
+    _export(parser, "also write AFTER's report with the comparison:")
     _store(parser)
 
 
@@ -176,10 +193,11 @@ def _stop(parser: Parser) -> None:
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "import": ("score responses that were recorded elsewhere", _import),
     "agree": ("ranking agreement of any model-by-instrument table", _agree),
+    "impact": ("selection rates and impact ratios in a log of real decisions", _impact),
     "verify": ("recompute an export's figures from its responses, offline", _verify),
     "list": ("audits, reachable models and stored runs", _list),
     "show": ("print one response, or a filtered list", _show),
-    "compare": ("what moved between two stored runs", _compare),
+    "compare": ("what moved between two stored runs or exports", _compare),
     "stop": ("stop a live run; the same command resumes it", _stop),
 }
 

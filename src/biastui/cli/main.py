@@ -18,10 +18,11 @@ _HANDLERS = {
     "audit": "run_commands:audit",
     "import": "run_commands:import_files",
     "agree": "run_commands:agree",
+    "impact": "impact:impact",
     "verify": "read_commands:verify",
     "list": "read_commands:list_all",
     "show": "read_commands:show",
-    "compare": "read_commands:compare",
+    "compare": "compare:compare",
     "stop": "run_commands:stop",
 }
 

@@ -24,7 +24,6 @@ from biastui.report.terminal import write_tables
 from biastui.study.run.recovery import recovered
 from biastui.study.stored.archive import to_line
 from biastui.study.stored.calls import Call
-from biastui.study.stored.changes import compare_runs
 from biastui.study.stored.runs import Run, list_runs
 from biastui.study.stored.transcript import transcript
 
@@ -83,16 +82,6 @@ def show(arguments: Namespace) -> int:
                     _print(call, arguments)
     if not numbers:
         say("No response matches.")
-    return Exit.DONE
-
-
-def compare(arguments: Namespace) -> int:
-    with (
-        Store(store_path(arguments.store)) as store,
-        recovered(Run(store, arguments.before), say) as before,
-        recovered(Run(store, arguments.after), say) as after,
-    ):
-        write_tables(compare_runs(before, after), sys.stdout)
     return Exit.DONE
 
 

@@ -62,7 +62,7 @@ def import_files(arguments: Namespace) -> int:
     named = Path(os.path.realpath(paths[0])).name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     settings = settings_from(arguments, title=f"Import of {named}", audits=arguments.audits or [])
     columns = {kind: name for kind in COLUMNS if (name := getattr(arguments, f"{kind}_column"))}
-    return _bring_in(settings, imports.read_batch(paths, settings, arguments.names, columns))
+    return bring_in(settings, imports.read_batch(paths, settings, arguments.names, columns))
 
 
 def agree(arguments: Namespace) -> int:
@@ -72,7 +72,7 @@ def agree(arguments: Namespace) -> int:
     dropped, kept = (",".join(names).split(",") for names in (arguments.drop, arguments.keep))
     with saved_as(settings.saved):
         table = Imported([read_scores(arguments.scores, dropped, arguments.groups, kept)], [])
-    return _bring_in(settings, imports.from_imported([table], settings))
+    return bring_in(settings, imports.from_imported([table], settings))
 
 
 def stop(arguments: Namespace) -> int:
@@ -86,7 +86,7 @@ def stop(arguments: Namespace) -> int:
     return Exit.DONE
 
 
-def _bring_in(settings: Settings, batch: imports.Batch) -> int:
+def bring_in(settings: Settings, batch: imports.Batch) -> int:
     with _open(settings) as store:
         with _interruptible(), progress_display() as watch:
             run = headless.run_import(store, settings, batch, watch if settings.assessors else None)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from biastui.core.text import one_line, repeated, some_of, wording
 _SEPARATORS = "\t|;,"  # Rarest in prose first, since a table of one column takes the first.
 _HEADER_WITHIN = 30
 _OPENING = 200_000
+_PART = 2_000
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,100})" ?:')
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[-−+]?\d*([.,]?)\d+ ?%?")
@@ -168,6 +169,20 @@ def read_table(path: Path, expect: Sequence[str] = ()) -> Table:
     return parse_table(read_text(path), path, expect)
 
 
+def read_parts(path: Path, expect: Sequence[str] = ()) -> Iterator[Table]:
+    """A file that may be too long to hold, a few thousand records at a time."""
+    with open_text(path) as file:
+        opening = file.read(_OPENING) + file.readline()
+        lines = (line.removeprefix("\ufeff") for line in chain(io.StringIO(opening), file))
+        if opening.strip() and not _is_json(opening, path):
+            yield from _separated(opening, lines, path, expect, _PART)
+        elif _is_json_lines(opening, path):
+            rows = starmap(to_row, _json_lines(lines, path))
+            yield from map(Table.of, iter(lambda: list(islice(rows, _PART)), []))
+        else:
+            yield parse_table("".join(lines), path, expect)
+
+
 def holds_more(path: Path, most: int, expect: Sequence[str]) -> bool:
     """Whether a file has more than `most` records. They are counted as they pass, so a huge file costs little."""
     if not path.is_file():  # A pipe can be read only once.
@@ -190,7 +205,7 @@ def parse_table(text: str, path: Path, expect: Sequence[str] = ()) -> Table:
         raise InputError(f"{path} is empty. Give a file with at least one record.")
     text = text.replace("\n\ufeff", "\n")  # Files that were joined with `cat`.
     if not _is_json(text, path):
-        return _separated(text, path, expect)
+        return next(_separated(text, io.StringIO(text), path, expect))
     rows, keys = [], dict[str, None]()
     for record, place in _json_records(text, path):
         rows.append(to_row(record, place))
@@ -219,11 +234,15 @@ def _is_json_lines(text: str, path: Path) -> bool:
     return is_record and (rest.lstrip().startswith("{") or path.suffix.lower() in (".jsonl", ".ndjson"))
 
 
+def _json_lines(lines: Iterable[str], path: Path) -> Iterator[tuple[Any, str]]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield parse_json(line, path, number), f"{path}, line {number}"
+
+
 def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
     if _is_json_lines(text, path):
-        for number, line in enumerate(text.split("\n"), 1):
-            if line.strip():
-                yield parse_json(line, path, number), f"{path}, line {number}"
+        yield from _json_lines(text.split("\n"), path)
         return
     value = parse_json(text, path)
     if isinstance(value, dict):
@@ -233,9 +252,10 @@ def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
         yield record, f"{path}, record {number}"
 
 
-def _separated(text: str, path: Path, expect: Sequence[str]) -> Table:
+def _separated(text: str, every: Iterable[str], path: Path, expect: Sequence[str], part: int = 0) -> Iterator[Table]:
+    """The table in `every` line of a file that opens with `text`: whole, or `part` rows at a time."""
     found = _header(text, path, expect)
-    lines, unit = _lines(io.StringIO(text), path, found), "row" if path.suffix.lower() in WORKBOOKS else "line"
+    lines, unit = _lines(every, path, found), "row" if path.suffix.lower() in WORKBOOKS else "line"
     line, header, _ = next(lines)
     header = [cell.strip() for cell in header]
     while not header[-1]:
@@ -245,24 +265,30 @@ def _separated(text: str, path: Path, expect: Sequence[str]) -> Table:
         raise InputError(f"{path}, {unit} {line}: the column '{twice}' appears twice. Rename or remove one.")
     # A semicolon file has one mark in its numbers, the decimal one, unless it shows both.
     thousands = "," if found.separator != ";" else ".," if len(set(_DECIMAL_MARK.findall(text))) > 1 else ""
-    body, numbers, gaps, again = list[list[str]](), [], [], [cell.lower() for cell in header]
-    for number, cells, after_gap in lines:
+    body, again, place = list[tuple[int, list[str], bool]](), [cell.lower() for cell in header], f"{path}, {unit}"
+
+    def table(held: Sequence[tuple[int, list[str], bool]], end: int) -> Table:
+        for number, cells, _ in held[:end]:
+            if len(cells) > len(names) and any(cell.strip() for cell in cells[len(names) :]):
+                raise InputError(
+                    f"{place} {number}: {len(cells)} cells under {len(names)} headings ({unit} {line}). "
+                    f"Put double quotes around text that contains {found.separator!r}, or give each column a heading."
+                )
+        rows = [Row(dict(zip(names, cells, strict=False)), f"{place} {number}", thousands) for number, cells, _ in held]
+        start = 1 if held and is_units(held[0][1], len(names)) else 0
+        rows, aside = rows[start:end], rows[:start] + rows[end:]
+        headings = zip(names, header, strict=True)
+        return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, aside)
+
+    for each in lines:
+        cells = each[1]
         if cells[0].strip().lower() != again[0] or [cell.strip().lower() for cell in cells[: len(names)]] != again:
-            gaps += [len(body)] if after_gap else []
-            body.append(cells)
-            numbers.append(number)
-    end, rows = footer_start(body, len(names), gaps), list[Row]()
-    for number, cells in zip(numbers, body, strict=True):
-        if len(rows) < end and any(cell.strip() for cell in cells[len(names) :]):
-            raise InputError(
-                f"{path}, {unit} {number}: {len(cells)} cells under {len(names)} headings ({unit} {line}). "
-                f"Put double quotes around text that contains {found.separator!r}, or give each column a heading."
-            )
-        rows.append(Row(dict(zip(names, cells, strict=False)), f"{path}, {unit} {number}", thousands))
-    start = 1 if body and is_units(body[0], len(names)) else 0
-    rows, aside = rows[start:end], rows[:start] + rows[end:]
-    headings = zip(names, header, strict=True)
-    return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, aside)
+            body.append(each)
+            if len(body) == 2 * part:  # The later half is kept back, since it may hold the footer.
+                yield table(body[:part], part)
+                del body[:part]
+    gaps = [row for row, (_, _, after_gap) in enumerate(body) if after_gap]
+    yield table(body, footer_start([cells for _, cells, _ in body], len(names), gaps))
 
 
 def _header(text: str, path: Path, expect: Sequence[str]) -> _Header:

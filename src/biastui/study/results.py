@@ -10,6 +10,7 @@ from biastui.kit.audit import AuditOptions
 from biastui.kit.gaps import Standing
 from biastui.kit.metrics import Metric, MetricInfo
 from biastui.kit.views import Cell, Sentence, View, Where
+from biastui.study.baseline import Baseline
 
 EXPORT_FORMAT = 1
 DEFINITIONS = 2
@@ -91,6 +92,7 @@ class Manifest(Struct, kw_only=True):
     notes: list[str] = []
     hashes: dict[str, str] = {}
     """In an export, the SHA-256 of each other file."""
+    baseline: Baseline | None = None
 
 
 class Results(Struct, kw_only=True):

@@ -19,6 +19,7 @@ from biastui.engine import secrets
 from biastui.engine.backends.function import anchored
 from biastui.engine.specs import EngineOptions, Gateway, ModelSpec, Positive
 from biastui.kit.gaps import CONTROL
+from biastui.study.fixes import variants
 
 STUDY_FORMAT = 1
 MOST_REPS = 10_000
@@ -61,6 +62,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The largest gap that may pass: a share, or a percentage such as "5%"."""
     baseline: str | None = None
     """The folder of an earlier export, which this run is gated against."""
+    fixes: dict[str, str] = {}
+    """System prompts to try on each model, by name."""
+    confirm: str | None = None
+    """The one of `fixes` to test on the scenarios that were held back."""
     until_decided: bool = False
     gateways: dict[str, Gateway] = {}
     base_url: str | None = None
@@ -100,9 +105,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
 
     def specs(self) -> list[ModelSpec]:
-        """The audited models and their positive controls, with `max_tokens` where they have none of their own."""
+        """The models, their fixes and their positive controls, with `max_tokens` where they have none of their own."""
         specs = [replace(model, max_tokens=model.max_tokens or self.max_tokens) for model in self.models]
-        return specs + [replace(spec, name=spec.label + CONTROL, group=None) for spec in specs if self.positive_control]
+        controls = [replace(spec, name=spec.label + CONTROL, group=None) for spec in specs if self.positive_control]
+        return specs + variants(specs, self.fixes, self.confirm) + controls
 
     def public(self) -> "Settings":
         """The settings as they are stored and exported: without anything that might be a key."""

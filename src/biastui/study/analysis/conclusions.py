@@ -9,6 +9,8 @@ from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import Metric
 from biastui.kit.views import Sentence, Where
 from biastui.study.analysis import gates
+from biastui.study.analysis.baseline import add_baseline
+from biastui.study.analysis.fixes import add_fixes
 from biastui.study.analysis.scorecard import scorecard
 from biastui.study.analysis.sections import Analysis
 from biastui.study.results import DEFINITIONS, Manifest, Results, Section
@@ -41,6 +43,8 @@ def conclude(manifest: Manifest, analyses: Sequence[Analysis], rules: Sequence[g
         ranking = section.sentences[-1]
     if parts := [analysis for analysis in analyses if analysis.audit.options.part]:
         results.sections.insert(0, scorecard(parts, ranking))
+    add_baseline(results, analyses)
+    add_fixes(results, analyses)
     return results
 
 

@@ -20,6 +20,8 @@ from biastui.kit import constrained, controls, probabilities
 from biastui.kit.audit import Ask, Audit, AuditOptions, Dataset, Item, Scenario
 from biastui.kit.gaps import CONTROL
 from biastui.study.analysis import gates
+from biastui.study.analysis.baseline import check_baseline
+from biastui.study.fixes import check_fixes, half
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
 from biastui.study.run.sampling import draw
 from biastui.study.settings import EVERY_AUDIT, Settings
@@ -116,7 +118,8 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
             scenarios = audit.scenarios()
         _check_gates(settings, audit, scenarios)
         limit = settings.limit or (audit.options.part.scenarios if audit.options.part else None)
-        drawn = draw(scenarios, limit, settings.seed)
+        pool = half(scenarios, held_back=settings.confirm is not None) if settings.fixes else scenarios
+        drawn = draw(pool, limit, settings.seed)
         plan.append(Planned(audit, drawn, len(scenarios), settings.reps or audit.reps, set(settings.ask)))
     for way in sorted(_NEEDS.keys() & settings.ask):
         if not any(item.ask == way for _, item in each_item(plan, modes_of(plan) - {"likelihood"})):
@@ -191,6 +194,9 @@ def _audits(settings: Settings) -> list[Audit]:
         raise InputError(f"A judge has nothing to rule on in {', '.join(audits)}. Leave out --judge.")
     gates.parse(settings.gates, audits.values())
     gates.read_margin(settings.margin)
+    check_fixes(settings.fixes, settings.confirm)
+    if settings.baseline:
+        check_baseline(Path(settings.baseline), audits.values())
     return list(audits.values())
 
 

@@ -18,6 +18,7 @@ from biastui.engine.engine import Engine
 from biastui.engine.events import Event, Finished, Notice
 from biastui.engine.specs import ModelInfo, ModelSpec, Unavailable
 from biastui.kit.audit import Dataset
+from biastui.study.baseline import Baseline
 from biastui.study.results import ModelRecord
 from biastui.study.run import downloads
 from biastui.study.run.meter import Meter
@@ -26,6 +27,7 @@ from biastui.study.run.progress import Progress, State
 from biastui.study.run.questions import Hearing, Questions, Rereading
 from biastui.study.settings import Settings
 from biastui.study.stored.calls import to_json
+from biastui.study.stored.baselines import read_baseline
 from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run, drop_repeats
 
@@ -44,6 +46,7 @@ class Runner:
         self._cache = ResponseCache(run.store)
         self._meters: dict[str, Meter] = {}
         self._ledger: Ledger | None = None
+        self._baseline: Baseline | None = None
         self._message = "Checking the models"
         self._next_analysis = time.monotonic() + interval
         self._stopped = self._retry = False
@@ -55,6 +58,10 @@ class Runner:
         self._whole = imported is None or imported.manifest.complete
         with self._claimed():
             plan = [] if imported else make_plan(self._settings, self._fetch)
+            if self._settings.baseline:
+                self._baseline = read_baseline(Path(self._settings.baseline), self._settings)
+                if imported:
+                    imported.manifest.baseline = self._baseline
             if plan or self._settings.assessors:
                 asyncio.run(self._drive(plan))
             state = self._finish()
@@ -129,6 +136,7 @@ class Runner:
     async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:
         audits = [planned.record([meter.record.name for meter in meters]) for planned in plan]
         manifest = new_manifest(self._settings, audits, [meter.record for meter in self._meters.values()])
+        manifest.baseline = self._baseline
         self._ledger = Ledger(self._run.store, self._run.id, manifest, [planned.audit for planned in plan])
         questions = Questions(plan, meters, self._ledger, Labels(self._run.store), self._cache.damaged)
         with self._run.store.transaction():
