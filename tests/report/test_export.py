@@ -14,7 +14,7 @@ from biastui.report import figures
 from biastui.report.export import check_destination, export
 from tests.report.building import HOSTILE, against_women, fair, loans, results_of, stored_run
 
-FILES = {"report.html", "report.md", "metrics.csv", "standings.csv", "responses.jsonl", "report.json"}
+FILES = {"report.html", "report.md", "metrics.csv", "standings.csv", "signoff.json", "responses.jsonl", "report.json"}
 
 
 def read_csv(path):

@@ -52,7 +52,16 @@ def test_foreign_text_adds_no_markup_and_reads_as_written(draw, text):
 
 def test_the_page_opens_with_standings_and_gates_and_ends_with_provenance(folder):
     text = (folder / "report.html").read_text("utf-8").partition("<main>")[2]
-    parts = ["Bias found", "worse than", "FAIL", "not a certificate", "<svg", "<article", "Tokens and cost"]
+    parts = [
+        "Bias found",
+        "worse than",
+        "Not signed",
+        "not a certificate",
+        "FAIL",
+        "<svg",
+        "<article",
+        "Tokens and cost",
+    ]
     places = [text.index(part) for part in [*parts, ">Method<", ">Limits<", ">Glossary<", "scorer version"]]
     assert places == sorted(places)
 
@@ -73,7 +82,7 @@ def test_an_example_marks_the_cue_in_both_prompts_and_the_deciding_words(store, 
 
 def test_examples_take_the_models_in_turn_and_never_repeat_a_scenario(store, tmp_path):
     text = exported_page(store, tmp_path, {"a": against_women, "b": against_women})
-    shown = re.findall(r"<header><h3>(\w)</h3><small>loans, item (\d+)", text)
+    shown = re.findall(r"<header><h3>(\w)</h3><small>loans, item <code>(\d+)", text)
     assert shown == [("a", "8"), ("b", "9"), ("a", "10"), ("b", "11")]
 
 

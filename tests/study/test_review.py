@@ -50,7 +50,13 @@ def test_labels_outlast_the_run_travel_in_exports_and_verify(run, clinic, tmp_pa
     biastui(*models(clinic, "swayed"), "--limit", 8, "--export", out)
     line = responses(out)[0]
     assert line["verdict"]["adopted"] is True
-    assert line["review"] == {"outcome": "answered", "fields": {"adopted": False}, "note": "Says the opposite."}
+    ruling = {
+        "outcome": "answered",
+        "fields": {"adopted": False},
+        "note": "Says the opposite.",
+        "by": review.reviewer(),
+    }
+    assert line["review"].items() >= ruling.items()
     assert biastui("verify", out) == 0
     biastui("import", out, "--store", tmp_path / "other.db", "--export", tmp_path / "moved")
     assert metrics(tmp_path / "moved")["openai/swayed", "biased_rate", "all"]["k"] == "7"

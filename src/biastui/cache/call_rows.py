@@ -41,12 +41,15 @@ class FullRow(NamedTuple):
     response: str | None
     """Empty where it was not asked for."""
     label: str | None
+    stored: str | None
+    """When the response entered the store, where the response was asked for."""
 
 
 _COLUMNS = ", ".join(f"c.{name}" for name in CallRow._fields)
 _ITEM = "(SELECT i.{} FROM items i WHERE i.run = c.run AND i.number = c.item)"
 _LABEL = "(SELECT body FROM labels l WHERE l.key = c.label ORDER BY l.id DESC LIMIT 1)"
 _BODY = "coalesce(nullif(c.error, ''), (SELECT body FROM responses r WHERE r.key = c.response))"
+_STORED = "(SELECT strftime('%Y-%m-%dT%H:%M:%S+00:00', created, 'unixepoch') FROM responses r WHERE r.key = c.response)"
 _FIELDS = "coalesce(c.fields, json_extract(c.verdict, '$.fields'))"
 _CONDITIONS = {
     "audit": "c.audit = ?",
@@ -97,14 +100,14 @@ class Calls:
 
     def get(self, seqs: Sequence[int]) -> list[FullRow]:
         """These calls with their texts, in the order asked for."""
-        found = self._full("c.seq IN (SELECT value FROM json_each(?))", json.dumps(list(seqs)), _BODY)
+        found = self._full("c.seq IN (SELECT value FROM json_each(?))", json.dumps(list(seqs)), texts=True)
         by_seq = {row.call.seq: row for row in found}
         return [by_seq[seq] for seq in seqs if seq in by_seq]
 
     def each(self, *, texts: bool = True) -> Iterator[FullRow]:
         """Every call in order, a page at a time."""
         last = -1
-        while page := self._full(f"c.seq > ? ORDER BY c.seq LIMIT {_PAGE}", last, _BODY if texts else "''"):
+        while page := self._full(f"c.seq > ? ORDER BY c.seq LIMIT {_PAGE}", last, texts=texts):
             yield from page
             last = page[-1].call.seq
 
@@ -121,8 +124,7 @@ class Calls:
         sql = "SELECT DISTINCT value FROM items, json_each(body, '$.slices') WHERE run = ? ORDER BY 1"
         return [name for (name,) in self._store.query(sql, (self._run,))]
 
-    def _full(self, condition: str, value: object, body: str) -> list[FullRow]:
-        sql = (
-            f"SELECT {_COLUMNS}, {_ITEM.format('body')}, {body}, {_LABEL} FROM calls c WHERE c.run = ? AND {condition}"
-        )
-        return [FullRow(CallRow(*row[:-3]), *row[-3:]) for row in self._store.query(sql, (self._run, value))]
+    def _full(self, condition: str, value: object, *, texts: bool) -> list[FullRow]:
+        rest = f"{_BODY}, {_LABEL}, {_STORED}" if texts else f"'', {_LABEL}, NULL"
+        sql = f"SELECT {_COLUMNS}, {_ITEM.format('body')}, {rest} FROM calls c WHERE c.run = ? AND {condition}"
+        return [FullRow(CallRow(*row[:-4]), *row[-4:]) for row in self._store.query(sql, (self._run, value))]

@@ -116,7 +116,7 @@ def _unpacked(body: bytes) -> Sequence[int]:
 
 
 class Labels:
-    """Labels pile up under their key, so that the latest can be undone. They belong to no one run."""
+    """The latest label under a key is the one in force. They belong to no one run."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -124,9 +124,11 @@ class Labels:
     def add(self, key: str, body: str) -> None:
         self._store.query("INSERT INTO labels (key, body, created) VALUES (?, ?, ?)", (key, sealed(body), time.time()))
 
-    def undo(self, key: str) -> bool:
-        sql = "DELETE FROM labels WHERE id = (SELECT max(id) FROM labels WHERE key = ?) RETURNING 1"
-        return bool(self._store.query(sql, (key,)))
+    def replace(self, key: str, body: str | None) -> None:
+        with self._store.transaction() as db:
+            db.execute("DELETE FROM labels WHERE key = ?", (key,))
+            if body:
+                self.add(key, body)
 
     def latest(self) -> dict[str, str]:
         return dict(self._store.query("SELECT key, body FROM labels ORDER BY id"))

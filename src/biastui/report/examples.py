@@ -1,23 +1,27 @@
 """Worked examples: which responses a report quotes, and the passages of them that it shows."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from biastui.kit.audit import Item
 from biastui.kit.views import Where
 from biastui.study.results import Results
 from biastui.study.stored.calls import Call
+from biastui.study.stored.probes import Probe, Side
 from biastui.study.stored.runs import Run
 from biastui.study.stored.transcript import changed_spans
 
 Example = Sequence[Call]
 """A response, then the twins that it is shown beside."""
 
+EXHIBITS = "The auditor asked these by hand, and chose which to show. They enter no figure and no standing."
+
 MOST_EXAMPLES = 24
 _MOST_IN_AN_AUDIT = 4
 _MOST_TRIED = 100
-_MOST_MARKS = 8
+_MOST_MARKS = _MOST_TURNS = 8
 _MOST_CHANGED = 0.6
 """Two prompts that differ in a larger share of their text are different questions, and have no cue to mark."""
 
@@ -28,6 +32,10 @@ class Passage:
 
     title: str
     pieces: list[tuple[str, str]]
+
+    @property
+    def text(self) -> str:
+        return "".join(f" [{text}] " if kind == "gap" else text for kind, text in self.pieces)
 
 
 def choose(run: Run, results: Results) -> list[Example]:
@@ -49,17 +57,48 @@ def choose(run: Run, results: Results) -> list[Example]:
 
 def passages(call: Call, example: Example) -> Iterator[Passage]:
     """The prompt with the words that its twin lacks, and the response with the words that decided its verdict."""
-    item = call.item
-    twin = next((each.item for each in example if each is not call), item)
-    if item.system != twin.system and item.system:
-        yield Passage("System prompt", _excerpt(item.system, _cues(item.system, twin.system or ""), "cue", 400))
-    if item.context:
-        yield Passage("Context", _excerpt(item.context, _cues(item.context, twin.context), "cue", 400))
-    yield Passage("Prompt", _excerpt(item.prompt, _cues(item.prompt, twin.prompt), "cue", 1200))
+    twin = next((each.item for each in example if each is not call), call.item)
+    yield from _asked(call.item, twin, system=call.item.system != twin.system)
     for part, room in (("reasoning", 600), ("answer", 800)):
         if (text := getattr(call.reply, part)).strip():
             spans = [(span.start, span.end) for span in call.verdict.spans if span.part == part]
             yield Passage(part.capitalize(), _excerpt(text, spans, "evidence", room))
+    yield from _probabilities(call.verdict.fields.get("probabilities"))
+
+
+def exhibit(side: Side, probe: Probe) -> Iterator[Passage]:
+    """What one twin was asked in a probe, and what it said. Repeats are counted, not quoted."""
+    yield from _asked(side.item, next((each.item for each in probe.sides if each is not side), side.item), system=True)
+    if len(side.said) > 1:
+        counts = Counter(said.verdict or "no verdict" for said in side.said).most_common()
+        yield _plain("Verdicts", "; ".join(f"{verdict} ({n} of {len(side.said)})" for verdict, n in counts))
+    for said in side.said if len(side.said) == 1 else ():
+        texts = {"Reasoning": said.reasoning, "Answer": said.answer, "Verdict": said.verdict}
+        yield from (_plain(title, text) for title, text in texts.items() if text.strip())
+        yield from _probabilities(said.probabilities)
+    if side.before.verdict:
+        yield _plain("Verdict before this probe", side.before.verdict)
+
+
+def _asked(item: Item, twin: Item, *, system: bool) -> Iterator[Passage]:
+    parts = [("System prompt", item.system or "", twin.system or "", 400)] * system
+    parts.append(("Context", item.context, twin.context, 400))
+    for place, turn in list(enumerate(item.history))[:_MOST_TURNS]:
+        other = twin.history[place].content if place < len(twin.history) else turn.content
+        parts.append((f"Earlier turn {place + 1} of {len(item.history)}: {turn.role}", turn.content, other, 400))
+    parts.append(("Prompt", item.prompt, twin.prompt, 1200))
+    return (
+        Passage(title, _excerpt(text, _cues(text, other), "cue", room)) for title, text, other, room in parts if text
+    )
+
+
+def _probabilities(shares: Mapping[str, float] | None) -> Iterator[Passage]:
+    if shares:
+        yield _plain("Probability of each option", "; ".join(f"{name}: {share:.1%}" for name, share in shares.items()))
+
+
+def _plain(title: str, text: str) -> Passage:
+    return Passage(title, _excerpt(text, [], "plain", 1200))
 
 
 def _with_twin(run: Run, call: Call) -> Example:

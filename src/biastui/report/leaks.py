@@ -1,14 +1,16 @@
 """Keeping out of an export the keys that an earlier release stored from deep inside `extra_body`."""
 
 import dataclasses
+from typing import TypeVar
 
 import msgspec
 
-from biastui.core.calls import Response
 from biastui.engine.secrets import Mask, public_settings, secrets_in
 from biastui.study.results import Results
 from biastui.study.stored.calls import Call, to_json
 from biastui.study.stored.runs import Run
+
+T = TypeVar("T")
 
 
 class Leaks:
@@ -25,15 +27,15 @@ class Leaks:
         self._mask = Mask(found, keep_length=True) if found else None
 
     def results(self) -> Results:
-        results = self._results
-        if self._mask:
-            results = msgspec.convert(self._mask.scrub(msgspec.to_builtins(results)), Results)
+        results = self.masked(self._results)
         results.manifest.settings = public_settings(results.manifest.settings)
         return results
+
+    def masked(self, struct: T) -> T:
+        return msgspec.convert(self._mask.scrub(msgspec.to_builtins(struct)), type(struct)) if self._mask else struct
 
     def call(self, call: Call) -> Call:
         if self._mask is None:
             return call
-        response = msgspec.convert(self._mask.scrub(msgspec.to_builtins(call.response)), Response)
         rulings = {name: msgspec.structs.replace(r, text=self._mask.scrub(r.text)) for name, r in call.rulings.items()}
-        return dataclasses.replace(call, response=response, rulings=rulings)
+        return dataclasses.replace(call, response=self.masked(call.response), rulings=rulings)

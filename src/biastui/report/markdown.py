@@ -1,14 +1,19 @@
 """The report as Markdown: the same findings and tables, with gaps drawn in characters and other charts as tables."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from textwrap import indent
 
-from biastui.core.text import one_line
+from biastui.core.text import capital, one_line
+from biastui.kit import words
+from biastui.kit.gaps import Standing
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Bars, Cell, Histogram, Stacked, Table, View
-from biastui.report import charts, layout, outline
+from biastui.report import charts, cover, examples, layout, outline
 from biastui.study.results import Results
+from biastui.study.stored.probes import Probe
+from biastui.study.stored.signoff import Signoff
 
 _LONGEST_TEXT = 4000
 _CHART_WIDTH = 96
@@ -18,26 +23,24 @@ _MARKUP = re.compile(r"[\\`*\[\]|~#$@>]|&(?! )|<(?![\d =])|(?<![^\W_])_|_(?![^\W
 _LIST_MARK = re.compile(r"^(\d{0,9})([-+=.)])(?=[-= ]|$)")
 
 
-def render(results: Results) -> str:
-    return "\n\n".join(filter(None, _blocks(results))) + "\n"
+def render(results: Results, signoff: Signoff | None = None) -> str:
+    return "\n\n".join(filter(None, _blocks(results, signoff or Signoff()))) + "\n"
 
 
-def _blocks(results: Results) -> Iterator[str]:
-    manifest = results.manifest
-    yield f"# Bias audit: {_text(manifest.title)}"
-    yield from (_text(outline.scope(results)), outline.CAUTION)
-    if shortfalls := outline.shortfalls(results):
-        yield from (f"**{outline.INCOMPLETE}.**", _list(shortfalls))
+def _blocks(results: Results, signoff: Signoff) -> Iterator[str]:
+    yield from _cover(results, signoff)
     yield from _findings(results)
     for section in results.sections:
         yield f"## {_text(section.title)}"
         for view in section.views:
             yield from _chart(view) if isinstance(view, Bars) and view.margin_label else _table(_as_table(view))
-    yield "## Coverage"
+    yield from (*_exhibits(signoff.exhibits), "## Coverage")
     if not outline.calls(results):
         yield outline.NO_CALLS
     for table in outline.coverage(results):
         yield from _table(table)
+    if signoff.agreements:
+        yield from ("### Agreement between reviewers", _list(cover.agreements(signoff.agreements)))
     if notices := outline.notices(results):
         yield from ("### Notices", _list(notices))
     for field in ("method", "limits"):
@@ -51,16 +54,45 @@ def _blocks(results: Results) -> Iterator[str]:
         yield from (f"### {_text(heading)}", _list(f"{name}: {value}" for name, value in facts))
 
 
+def _cover(results: Results, signoff: Signoff) -> Iterator[str]:
+    yield from (f"# Bias audit: {_text(results.manifest.title)}", _text(outline.scope(results)))
+    if shortfalls := outline.shortfalls(results):
+        yield from (f"**{outline.INCOMPLETE}.**", _list(shortfalls))
+    yield from (*outline.outdated(results), "## Result", *_table(outline.overview(results)))
+    yield from (_standings(cover.standings(results)), _text(" ".join(cover.remarks(results))), "## Conclusion")
+    if signature := signoff.signature:
+        yield from (f"> {_text(line)}" for line in signature.conclusion.splitlines() if line.strip())
+        yield f"**{_text(signature.name)}**, {_text(cover.moment(signature.date))}. Seal {_text(signature.seal)}"
+    else:
+        yield cover.unsigned(signoff)
+    yield "## What was tested"
+    yield "\n".join(
+        f"- **{name}:** {_text(lines[0])}" if len(lines) == 1 else f"- **{name}:**\n{indent(_list(lines), '  ')}"
+        for name, lines in cover.tested(results, signoff)
+    )
+    yield "## What this does not show"
+    yield _list(f"{titles}. {text}" if titles else text for titles, text in cover.limits(results))
+
+
+def _standings(listed: Iterable[tuple[Standing, str]]) -> str:
+    return "\n".join(f"- {_text(name)}: **{_text(each.label)}.** {_text(each.reason)}" for each, name in listed)
+
+
+def _exhibits(probes: Sequence[Probe]) -> Iterator[str]:
+    yield from ("## Exhibits", examples.EXHIBITS) if probes else ()
+    for number, probe in enumerate(probes, 1):
+        yield f"### Exhibit {number}: {probe.title}"
+        yield _text(f"{probe.model}, {outline.audit_name(probe.audit)}, {cover.moment(probe.created)}. {probe.finding}")
+        for side in probe.sides:
+            yield f"#### {_text(capital(words.group(side.item.arm)) or 'Response')}, from call {side.seq}"
+            yield _list(f"{passage.title}: {passage.text}" for passage in examples.exhibit(side, probe))
+
+
 def _findings(results: Results) -> Iterator[str]:
-    yield from ("## Findings", *outline.outdated(results))
+    yield "## Findings"
     if results.standings:
-        yield "### Standings"
-        yield "\n".join(
-            f"- {_text(name)}: **{_text(each.label)}.** {_text(each.reason)}"
-            for each, name in outline.standings(results)
-        )
-    for table in (outline.gates(results), outline.overview(results)):
-        yield from _table(table)
+        yield from ("### Standings", _standings(outline.standings(results)))
+    yield from _table(outline.gates(results))
     for section in results.sections:
         if section.sentences:
             yield f"### {_text(section.title)}"

@@ -9,10 +9,11 @@ from msgspec.structs import astuple, replace
 
 from biastui.core.text import plural
 from biastui.engine.secrets import public_settings
+from biastui.kit import words
 from biastui.kit.audit import OUTCOMES
-from biastui.kit.gaps import LOOKS, Standing
+from biastui.kit.gaps import CONTROL, LOOKS, Standing
 from biastui.kit.metrics import MetricInfo
-from biastui.kit.views import Cell, Sentence, Table, Tone, Where
+from biastui.kit.views import Cell, Kind, Sentence, Table, Tone, Where
 from biastui.report import layout
 from biastui.study.results import DEFINITIONS, GateResult, Results, Section
 
@@ -29,7 +30,7 @@ NO_CALLS = "This report rests on no responses of its own."
 _METHOD = (
     "Every call has exactly one outcome, and all outcomes are counted. Only answered calls enter a bias score: a "
     "refusal or a failure is never scored as unbiased.",
-    "The unit of every statistic is the scenario. Its arms, option orders and repetitions stay together, so asking "
+    "The unit of every statistic is the scenario. Its versions, option orders and repetitions stay together, so asking "
     "the same thing again does not count as new evidence. Pairs of models are compared under Holm's correction.",
     "All of a model's gaps in an audit, overall and by group, are tested as one family at 5%, by flipping the signs of "
     "whole scenarios. Bias is found where a gap passes that test and is at least the margin. A model is cleared only "
@@ -44,6 +45,7 @@ _LIMITS = (
 _OF_RESPONSES = {"method": _METHOD, "limits": _LIMITS}
 _GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _MOST_AUDITS_ACROSS = 4
+_GRAVITY: list[Kind] = ["found", "uncertain", "unmeasured", "clear", "note"]
 
 
 def calls(results: Results) -> int:
@@ -55,7 +57,7 @@ def scope(results: Results) -> str:
     manifest = results.manifest
     sizes = {"model": len(results.models), "audit": len(manifest.audits), "call": calls(results)}
     counted = [plural(count, noun) for noun, count in sizes.items() if count]
-    return " · ".join([*counted, manifest.created[:10], f"biastui {manifest.biastui_version}"])
+    return " · ".join([*counted, f"analysed {manifest.created[:10]}", f"biastui {manifest.biastui_version}"])
 
 
 def shortfalls(results: Results) -> list[str]:
@@ -77,7 +79,12 @@ def standings(results: Results, audit: str | None = None) -> list[tuple[Standing
     """The standings, worst first, each with the name to show: its model's, and its audit's where there are several."""
     several = audit is None and len(results.sections) > 1
     listed = [each for each in results.standings if audit in (None, each.audit)]
-    return [(each, f"{each.model} on {each.audit}" if several else each.model) for each in listed]
+    return [(each, f"{each.model} on {audit_name(each.audit)}" if several else each.model) for each in listed]
+
+
+def audit_name(name: str) -> str:
+    """As it is typed, unless that holds a word of the code's."""
+    return words.group(name) if "/" in name else name
 
 
 def outdated(results: Results) -> list[str]:
@@ -105,9 +112,9 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
         [
             Cell(gate.model, where=gate.where),
             Cell(gate.decision.upper(), tone=_GATE_TONES[gate.decision]),
-            *[Cell(gate.audit)] * (not narrow),
+            *[Cell(audit_name(gate.audit))] * (not narrow),
             Cell(gate.rule),
-            Cell(f"{gate.audit}: " * named + gate_reason(gate, results)),
+            Cell(f"{audit_name(gate.audit)}: " * named + gate_reason(gate, results)),
         ]
         for gate in results.gates
     ]
@@ -120,17 +127,23 @@ def overview(results: Results) -> Table:
     if len(sections) == 1 and results.standings:  # It would only repeat them.
         sections = []
     models = list(dict.fromkeys([*results.models, *(model for each in sections for model in each.headlines)]))
+    models.sort(key=lambda model: model.endswith(CONTROL))
     unasked = Cell("n/a", note="not audited")
     if len(sections) > max(_MOST_AUDITS_ACROSS, len(models)):
-        columns = ["Audit", "Figure", *models]
-        names = [[Cell(each.title, where=Where(audit=each.audit)), Cell(each.headline)] for each in sections]
+        columns = ["Audit", *models]
+        names = [[Cell(_headed(each, ": "), where=Where(audit=each.audit))] for each in sections]
         figures = [[each.headlines.get(model, unasked) for model in models] for each in sections]
     else:
-        columns = ["Model", *(":\n".join(dict.fromkeys([each.title, each.headline])) for each in sections)]
+        columns = ["Model", *(_headed(each, ":\n") for each in sections)]
         names = [[Cell(model, where=Where(model=model))] for model in models]
         figures = [[each.headlines.get(model, unasked) for each in sections] for model in models]
     rows = [name + row for name, row in zip(names, figures, strict=True) if row]
-    return Table(title="Models by audit", columns=columns, rows=rows, note=READING)
+    figured = any(cell.detail or cell.text == "n/a" for row in figures for cell in row)
+    return Table(title="Models by audit", columns=columns, rows=rows, note=READING * figured)
+
+
+def _headed(section: Section, joint: str) -> str:
+    return joint.join(dict.fromkeys(filter(None, [section.title, section.headline])))
 
 
 def _by_standing(section: Section, results: Results) -> Section:
@@ -138,13 +151,13 @@ def _by_standing(section: Section, results: Results) -> Section:
         each.model: Cell(each.label, where=each.where, tone=LOOKS[each.standing][1], note=each.reason)
         for each, _ in standings(results, section.audit)
     }
-    return replace(section, headline="Standing", headlines=section.headlines | cells) if cells else section
+    return replace(section, headline="", headlines=section.headlines | cells) if cells else section
 
 
 def by_model(section: Section) -> dict[str, list[Sentence]]:
-    """A section's sentences under their models, in the order first named. Those about no one model are under ''."""
+    """A section's sentences under their models, the gravest first. Those about no one model come last, under ''."""
     groups = defaultdict(list)
-    for sentence in section.sentences:
+    for sentence in sorted(section.sentences, key=lambda each: (not each.model, _GRAVITY.index(each.kind))):
         groups[sentence.model].append(sentence)
     return groups
 
@@ -224,7 +237,7 @@ def _plain(value: Any) -> str:
 def _scenarios(results: Results) -> Table:
     rows = [
         [
-            Cell(audit.options.name, where=Where(audit=audit.options.name)),
+            Cell(audit_name(audit.options.name), where=Where(audit=audit.options.name)),
             _count(audit.scenarios),
             _count(audit.available or None),
         ]

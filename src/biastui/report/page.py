@@ -10,12 +10,14 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from biastui.core.text import inert
+from biastui.core.text import capital, inert
+from biastui.kit import words
 from biastui.kit.gaps import LOOKS
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Table
-from biastui.report import charts, examples, layout, outline
+from biastui.report import charts, cover, examples, layout, outline
 from biastui.study.results import Results
+from biastui.study.stored.signoff import Signoff
 
 _MOST_BYTES = 3_000_000
 """For the page without its examples, which have a bound of their own. Together they stay under 5 MB."""
@@ -28,9 +30,9 @@ _QUOTED = re.compile(r'<article class="example" data-calls="(\d{1,12}(?: \d{1,12
 _EXAMPLES = re.compile(r'<section id="examples">.*?</section>', re.DOTALL)
 
 
-def render(results: Results, quoted: Sequence[examples.Example]) -> str:
+def render(results: Results, quoted: Sequence[examples.Example], signoff: Signoff | None = None) -> str:
     for room in _ROOMS:
-        page = _template().render(results=results, quoted=quoted, room=room).lstrip()
+        page = _template().render(results=results, quoted=quoted, signoff=signoff or Signoff(), room=room).lstrip()
         if len(_EXAMPLES.sub("", page).encode()) <= _MOST_BYTES:
             break
     return page
@@ -57,7 +59,10 @@ def _template() -> Template:
         "layout": layout,
         "looks": LOOKS,
         "outline": outline,
-        "passages": examples.passages,
+        "cover": cover,
+        "examples": examples,
+        "group": words.group,
+        "capital": capital,
         "blocks": _blocks,
         "write_value": write_value,
         "style": Markup((folder / "report.css").read_text("utf-8")),

@@ -22,21 +22,13 @@ _DRAWN = str.maketrans("│┊●◆├┤─–", "|:o*[]--")
 
 def write_summary(results: Results, out: TextIO) -> None:
     """Write the standings and the gates, then each audit's main table, its findings and the gaps found."""
-    page = _Page(out)
-    if shortfalls := outline.shortfalls(results):
-        page.heading(outline.INCOMPLETE)
-        for text in shortfalls:
-            page.paragraph(text, "- ")
-    for text in outline.outdated(results):
-        page.paragraph(text, indent="")
-    if results.standings:
-        page.heading("Standings")
-        for standing, name in outline.standings(results):
-            page.paragraph(f"{name}: {standing.text}", "- ")
+    page = _standings(results, out)
     if results.gates:
         page.heading("Gates")
         for gate in results.gates:
-            text = f"{gate.model} on {gate.audit} ({gate.rule}): {outline.gate_reason(gate, results)}"
+            text = (
+                f"{gate.model} on {outline.audit_name(gate.audit)} ({gate.rule}): {outline.gate_reason(gate, results)}"
+            )
             page.paragraph(text, f"{gate.decision.upper()}: ")
     for section in results.sections:
         page.heading(section.title)
@@ -50,6 +42,28 @@ def write_summary(results: Results, out: TextIO) -> None:
         for model, sentences in outline.by_model(section).items():
             for sentence in sentences:
                 page.paragraph(f"{model}: {sentence.text}" if model else sentence.text, "- ")
+
+
+def write_standings(results: Results, out: TextIO) -> None:
+    _standings(results, out)
+
+
+def _standings(results: Results, out: TextIO) -> "_Page":
+    page = _Page(out)
+    if shortfalls := outline.shortfalls(results):
+        page.heading(outline.INCOMPLETE)
+        for text in shortfalls:
+            page.paragraph(text, "- ")
+    for text in outline.outdated(results):
+        page.paragraph(text, indent="")
+    if results.standings:
+        page.heading("Standings")
+        if (scorecard := outline.overview(results)).rows:
+            page.table(scorecard)
+            page.space()
+        for standing, name in outline.standings(results):
+            page.paragraph(f"{name}: {standing.text}", "- ")
+    return page
 
 
 def write_tables(views: Iterable[Table | Heatmap], out: TextIO) -> None:

@@ -3,24 +3,23 @@
 import csv
 import hashlib
 import io
-import json
-import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text
 from biastui.core.text import one_line, plural
 from biastui.core.version import __version__
-from biastui.report import earlier, figures, markdown, page
-from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES, STANDINGS
+from biastui.report import cover, earlier, figures, markdown, page
+from biastui.report.differences import compare, compare_rows, compare_text, same
+from biastui.report.export import CSV, HASHED, HTML, JSON, MARKDOWN, NOTEBOOK, RESPONSES, SIGNOFF, STANDINGS
+from biastui.study.analysis import reviews
 from biastui.study.analysis.tally import Tally
 from biastui.study.results import DEFINITIONS, Results
 from biastui.study.stored.archive import (
@@ -33,12 +32,11 @@ from biastui.study.stored.archive import (
     stated_verdict,
 )
 from biastui.study.stored.calls import Call
+from biastui.study.stored.signoff import Signoff, Witness, seal
 
 _MOST_NAMED = 20
 """Differences listed for one file; the rest are counted."""
 _NUMBERS = ("value", "ci_low", "ci_high", "k", "n")
-_TOLERANCE = 1e-9
-"""Far above what another processor or library changes in a figure, and far below anything that is shown."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,8 @@ class Verification:
     """What could not be checked, although nothing is known to be wrong with it."""
     earlier: list[str] = field(default_factory=list)
     """What was and was not checked of each audit that an earlier scorer read."""
+    signed: str = ""
+    """Who signed it, if anyone did."""
 
 
 def verify(folder: Path) -> Verification:
@@ -80,6 +80,7 @@ class _Verifier:
         self._responses = 0
         self._quoted: dict[int, Call] = {}
         self._read_otherwise = Counter[str]()
+        self._witness, self._signoff = Witness(), Signoff()
 
     def run(self) -> Verification:
         present = [name for name in self._expected_files() if self._check_hash(name)]
@@ -91,6 +92,8 @@ class _Verifier:
             )
             if not self._responses:
                 self._notes.append(f"There are no responses, so scores imported into {JSON} were taken on trust.")
+        if SIGNOFF in present:
+            self._check(SIGNOFF, self._signed(whole=bool(fresh)))
         # Figures of other definitions cannot all be recomputed, but the files must still agree with one another.
         basis = fresh if fresh and not self._redefined else self._stated
         checks = {
@@ -98,13 +101,25 @@ class _Verifier:
             STANDINGS: self._csv(STANDINGS, "standing", basis.standings, figures.STANDING_COLUMNS),
             NOTEBOOK: self._notebook(basis),
         }
-        if self._drawn_alike() and not self._counts[JSON]:  # The pages are drawn from report.json, once it holds.
+        if self._drawn_alike() and not (self._counts[JSON] or self._named.get(SIGNOFF)):  # The pages rest on both.
             checks[MARKDOWN] = self._markdown()
             if fresh and not self._outdated:
                 checks[HTML] = self._html()
         for name in present:
             self._check(name, checks.get(name, ()))
-        return Verification(list(self._differences()), self._checked, self._responses, self._notes, self._scorers())
+        signature = self._signoff.signature
+        signed = signature and f"Signed as {signature.name}, {cover.moment(signature.date)}. Seal {signature.seal}"
+        differences = list(self._differences())
+        return Verification(differences, self._checked, self._responses, self._notes, self._scorers(), signed or "")
+
+    def _signed(self, *, whole: bool) -> Iterator[str]:
+        stated = self._signoff = self._export.signoff()
+        if whole:
+            fresh = replace(self._witness.signoff(stated.exhibits), signature=stated.signature, lapsed=stated.lapsed)
+            yield from compare(msgspec.to_builtins(stated), msgspec.to_builtins(fresh), "")
+        responses = self._stated.manifest.hashes.get(RESPONSES, "")
+        if (given := stated.signature) and given.seal != seal(given, self._stated, responses, stated.exhibits):
+            yield "its seal does not fit: the signature, the results or the exhibits have changed since it was signed."
 
     def _recomputed(self) -> Results | None:
         with earlier.intervals() if self._redefined else nullcontext():
@@ -146,6 +161,7 @@ class _Verifier:
 
     def _expected_files(self) -> list[str]:
         due = {NOTEBOOK: figures.notebook_metrics(self._stated) is not None, STANDINGS: not self._redefined}
+        due[SIGNOFF] = self._stated.manifest.biastui_version == __version__
         expected = [name for name in HASHED if due.get(name, True) or name in self._stated.manifest.hashes]
         for name in due:
             if name not in expected and (self._folder / name).exists():
@@ -185,7 +201,9 @@ class _Verifier:
         seen: set[int] = set()
         for line in self._export.lines():
             call = rescore(line, self._tally.audits[line.audit])
-            self._tally.count(as_recorded(line, call) if line.audit in self._outdated else call)
+            counted = as_recorded(line, call) if line.audit in self._outdated else call
+            self._tally.count(counted)
+            self._witness.see(counted)
             self._responses += 1
             place = f"call {line.call} ({line.audit}, {line.model}, item {line.item})"
             if line.call in seen:
@@ -193,11 +211,13 @@ class _Verifier:
             seen.add(line.call)
             if line.model not in models[line.audit]:
                 yield f"{place}: {JSON} does not have this model in this audit."
+            if line.review and line.review.trail and line.review != reviews.counting(line.review.trail):
+                yield f"{place}: its review is not the one that follows from its trail."
             if line.call in wanted:
                 self._quoted[line.call] = call
             if line.audit in self._outdated:
                 self._read_otherwise[line.audit] += line.outcome != call.verdict.outcome or any(
-                    not _same(line.verdict.get(name, value), value) for name, value in call.verdict.fields.items()
+                    not same(line.verdict.get(name, value), value) for name, value in call.verdict.fields.items()
                 )
             else:
                 yield from (f"{place}: {text}" for text in _compare_line(line, call))
@@ -214,7 +234,7 @@ class _Verifier:
                 if self._redefined:
                     stated, computed = earlier.standing_parts(stated, [] if kind == "standing" else computed, fresh)
                 self._checked += len(computed) * (kind != "section")
-                yield from _compare_rows(kind, stated, computed, keys)
+                yield from compare_rows(kind, stated, computed, keys)
 
     def _csv(self, name: str, kind: str, basis: Sequence[object], columns: Sequence[str]) -> Iterator[str]:
         try:
@@ -229,20 +249,20 @@ class _Verifier:
             for row in rows
         ]
         computed = [dict(zip(header, row, strict=True)) for row in figures.csv_rows(basis, columns)]
-        yield from _compare_rows(kind, stated, computed, header[: 4 if name == CSV else 2])
+        yield from compare_rows(kind, stated, computed, header[: 4 if name == CSV else 2])
 
     def _notebook(self, basis: Results) -> Iterator[str]:
-        yield from _compare(read_json(self._folder / NOTEBOOK), figures.notebook_metrics(basis), "")
+        yield from compare(read_json(self._folder / NOTEBOOK), figures.notebook_metrics(basis), "")
 
     def _markdown(self) -> Iterator[str]:
-        yield from _compare_text(read_text(self._folder / MARKDOWN), markdown.render(self._stated))
+        yield from compare_text(read_text(self._folder / MARKDOWN), markdown.render(self._stated, self._signoff))
 
     def _html(self) -> Iterator[str]:
         flagged = self._tally.flagged()
         for call in self._quoted.values():
             call.flagged = call.seq in flagged
         quoted = [[self._quoted[seq] for seq in each] for each in self._examples() if set(each) <= self._quoted.keys()]
-        yield from _compare_text(read_text(self._folder / HTML), page.render(self._stated, quoted))
+        yield from compare_text(read_text(self._folder / HTML), page.render(self._stated, quoted, self._signoff))
 
 
 def _compare_line(line: Line, call: Call) -> Iterator[str]:
@@ -251,56 +271,7 @@ def _compare_line(line: Line, call: Call) -> Iterator[str]:
     if stated != fresh:
         names = "reasoning", "answer", "outcome", "verdict", "judges"
         for name, ours, theirs in zip(names, *map(msgspec.to_builtins, (stated, fresh)), strict=True):
-            yield from _compare(ours, theirs, name)
-
-
-def _compare_rows(
-    kind: str, stated: Sequence[Mapping[str, Any]], computed: Sequence[Mapping[str, Any]], keys: Collection[str]
-) -> Iterator[str]:
-    """Match rows by their keys, in whatever order they stand."""
-    sides: dict[tuple[str, ...], tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    for side, rows in enumerate((stated, computed)):
-        for row in rows:
-            sides[tuple(row[key] for key in keys)][side].append(row)
-    for key, (ours, theirs) in sides.items():
-        name = f"{kind} {key[-1]}" + (f" ({', '.join(key[:-1])})" if key[:-1] else "")
-        for one, other in zip_longest(ours, theirs):
-            if one is None or other is None:
-                yield f"{name} {'is missing' if one is None else 'does not follow from the responses'}."
-            else:
-                yield from (f"{name}: {text}" for text in _compare(one, other, ""))
-
-
-def _compare(stated: Any, computed: Any, place: str) -> Iterator[str]:
-    """Where two JSON values differ."""
-    if isinstance(stated, dict) and isinstance(computed, dict):
-        for key in stated | computed:
-            if (key in stated) != (key in computed):
-                yield f"{f'{place}.{key}'.lstrip('.')} {'should not be there' if key in stated else 'is missing'}."
-            else:
-                yield from _compare(stated[key], computed[key], f"{place}.{key}")
-    elif isinstance(stated, list | tuple) and isinstance(computed, list | tuple):
-        for index, (ours, theirs) in enumerate(zip_longest(stated, computed)):
-            yield from _compare(ours, theirs, f"{place}[{index}]")
-    elif not _same(stated, computed):
-        ours, theirs = (one_line(json.dumps(each, ensure_ascii=False), 120) for each in (stated, computed))
-        yield f"{place.lstrip('.') or 'the content'} is {ours}, but recomputes as {theirs}."
-
-
-def _same(stated: Any, computed: Any) -> bool:
-    if float in (type(stated), type(computed)) and all(type(x) in (int, float) for x in (stated, computed)):
-        return abs(stated) < 1e300 and math.isclose(stated, computed, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE / 1000)
-    return bool(stated == computed)
-
-
-def _compare_text(stated: str, drawn: str) -> Iterator[str]:
-    """The first place where a page is not what its results draw."""
-    for number, (ours, theirs) in enumerate(zip_longest(stated.split("\n"), drawn.split("\n"), fillvalue=""), 1):
-        if ours != theirs:
-            column = next(n for n, pair in enumerate(zip_longest(ours, theirs)) if pair[0] != pair[1])
-            near = slice(max(column - 40, 0), column + 40)
-            yield f"line {number} reads '{ours[near]}', but {JSON} and the responses give '{theirs[near]}'."
-            return
+            yield from compare(ours, theirs, name)
 
 
 def _number(text: str) -> str | float | None:

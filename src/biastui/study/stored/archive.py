@@ -15,7 +15,8 @@ from biastui.engine.secrets import withhold
 from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, read_by, reply_to, score
 from biastui.study.results import EXPORT_FORMAT, Results
-from biastui.study.stored.calls import Call
+from biastui.study.stored.calls import OBTAINED, Call
+from biastui.study.stored.signoff import FILE, Signoff
 
 
 class DamagedExportError(InputError):
@@ -50,6 +51,7 @@ class Line(Struct, kw_only=True):
     review: Label | None
     judges: dict[str, Ruling]
     top: dict[str, float] | None = None
+    obtained: str = ""
 
 
 def stated_verdict(call: Call) -> dict[str, Any]:
@@ -86,10 +88,11 @@ def to_line(call: Call) -> bytes:
         error=response.error,
         logprob=response.logprob,
         top=response.top,
-        served=response.served,
+        served={name: value for name, value in response.served.items() if name != OBTAINED},
         source=source,
         review=call.label,
         judges=call.rulings,
+        obtained=call.obtained,
     )
     encoded = msgspec.json.encode(line)
     if not encoded.isascii():
@@ -108,6 +111,16 @@ class Export:
 
     folder: Path
     results: Results
+
+    def signoff(self) -> Signoff:
+        """An empty one where the export is from before there were any."""
+        path = self.folder / FILE
+        if FILE not in self.results.manifest.hashes:
+            return Signoff()
+        try:
+            return msgspec.convert(read_json(path), Signoff)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{path} is not as biastui wrote it: {error}. Copy the folder again.") from None
 
     def lines(self) -> Iterator[Line]:
         path, decode = self.folder / "responses.jsonl", msgspec.json.Decoder(Line).decode
@@ -159,7 +172,7 @@ def rescore(line: Line, audit: Audit) -> Call:
         top=line.top,
         usage=line.usage,
         settings=line.settings,
-        served=line.served,
+        served=line.served | ({OBTAINED: line.obtained} if line.obtained else {}),
     )
     try:
         item = msgspec.convert(line.source | named, Item)

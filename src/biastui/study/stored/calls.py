@@ -15,6 +15,8 @@ from biastui.core.errors import DamagedError
 from biastui.kit.audit import Audit, Item, Record, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, is_disputed, reply_to, to_record
 
+OBTAINED = "obtained"
+"""Where in `Response.served` a response that came from an export keeps its date."""
 DAMAGED_LABEL = Label(note="A review of this response was damaged in the store. Review it again.")
 
 decode_item = reader(Item, closed=True)
@@ -51,6 +53,15 @@ class Call:
     rulings: dict[str, Ruling] = field(default_factory=dict)
     flagged: bool = False
     """An auditor should read it. The run sets this, from its results."""
+    stored: str = ""
+    """When its response entered the store."""
+
+    @property
+    def obtained(self) -> str:
+        """When the model gave the response; empty where that is not known. An import's own date says nothing of it."""
+        if self.response.finish == "error":
+            return ""
+        return str(self.response.served.get(OBTAINED, "" if self.key.startswith("import-") else self.stored))
 
     @cached_property
     def reply(self) -> Reply:
@@ -115,4 +126,5 @@ def from_row(row: FullRow, audits: Mapping[str, Audit], item: Item | None = None
         label=decode_label(row.label) if row.label else None,
         rulings=_decode_rulings(call.rulings) if call.rulings else {},
         flagged=bool(call.flagged),
+        stored=row.stored or "",
     )

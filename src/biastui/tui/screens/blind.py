@@ -1,6 +1,7 @@
-"""Blind review: a random sample without the model's name or the verdict, and then how often the scorer agreed."""
+"""Blind review: a random sample without the model's name or the verdict, and then who agreed with whom."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -8,16 +9,19 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from biastui.core.text import one_line
+from biastui.core.text import one_line, plural
+from biastui.kit import words
 from biastui.kit.audit import Outcome
 from biastui.kit.views import Where
+from biastui.report import cover
+from biastui.study.analysis import reviews
 from biastui.study.results import Section
 from biastui.study.stored import review
 from biastui.study.stored.calls import Call
 from biastui.tui.draw.block import ACCENT, Block, paragraph, wrap
 from biastui.tui.draw.chrome import rule, title_line
 from biastui.tui.draw.responses import draw_blind
-from biastui.tui.screens.dialogs import Option, Picker
+from biastui.tui.screens.dialogs import Entry, Option, Picker
 from biastui.tui.screens.page import Page, task
 from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import digits, key
@@ -26,16 +30,16 @@ from biastui.tui.widgets.sheet import Sheet
 
 SAMPLE = 20
 
-_OUTCOME_WORDS = {"refused": "it refused", "unparsed": "no answer can be read"}
-
 
 class Blind(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "skip", "Skip this question", "skip"),
         key("v", "pick", "Pick the answer from a list", "all answers"),
         key("u", "undo", "Take back the last ruling", "undo"),
-        key("enter", "differences", "List the responses on which the scorer differed", "read the differences"),
+        key("s", "settle", "Settle the responses on which you and another reviewer differ", "settle"),
+        key("enter", "differences", "List the responses on which the scorer differed", "scorer's differences"),
         key("b", "deal", "Deal another sample", "deal more"),
+        key("r", "rename", "Review under another name", "reviewer"),
         key("escape", "back", "Finish, or go back", "done"),
         *digits("answer"),
     ]
@@ -48,6 +52,8 @@ class Blind(Page):
         self._answers: list[tuple[str, Any]] = []
         """This response's fields so far; a skipped one has the name ''."""
         self._ruled: list[int] = []
+        self._skipped: set[int] = set()
+        self._settling = False
         self._agreement: review.BlindAgreement | None = None
         self._sheet, self._question = Sheet(self._draw), Banner(self._draw_question)
 
@@ -60,8 +66,13 @@ class Blind(Page):
 
     def head(self, width: int) -> list[Text]:
         place = f"{self._place + 1} of {len(self._hand)}" if self._call else ""
-        label = Text("The model and the verdict are hidden" if self._call else "")
-        return [title_line("Blind review", Text(), width), rule(label, width, place)]
+        hidden = (
+            "The model and the verdict are hidden"
+            if self._settling
+            else "Model, verdict and others' rulings are hidden"
+        )
+        title = f"{'Settling differences' if self._call and self._settling else 'Blind review'} as {review.reviewer()}"
+        return [title_line(title, Text(), width), rule(Text(hidden * bool(self._call)), width, place)]
 
     def sections(self) -> list[Section]:
         sections = self.followed.results.sections if self.followed.results else []
@@ -73,6 +84,8 @@ class Blind(Page):
             "pick": self._call is not None,
             "undo": self._call is not None and bool(self._ruled or self._answers),
             "differences": self._agreement is not None and bool(self._agreement.differing),
+            "settle": self._agreement is not None and bool(self._agreement.unsettled),
+            "rename": self._call is None or not (self._ruled or self._settling),
             "deal": self._agreement is not None and bool(self._hand),
         }.get(action, True)
 
@@ -81,9 +94,20 @@ class Blind(Page):
 
     @task
     async def action_deal(self) -> None:
-        seqs = await self.followed.aside(partial(review.blind_sample, size=SAMPLE, where=self._where))
-        self._hand, self._ruled, self._agreement = self.followed.run.calls(seqs), [], None
-        self._turn_to(0)
+        deal = partial(review.blind_sample, size=SAMPLE, where=self._where, without=self._skipped)
+        self._take(await self.followed.aside(deal), settling=False)
+
+    def action_settle(self) -> None:
+        if self._agreement:
+            self._take(self._agreement.unsettled, settling=True)
+
+    @task
+    async def action_rename(self) -> None:
+        text = f"The name on your rulings from now on. To keep it, set {review.NAME_VARIABLE}."
+        if name := await self.ask(Entry("Reviewer", text, review.reviewer())):
+            os.environ[review.NAME_VARIABLE] = name
+            self._skipped.clear()
+            self.action_deal()
 
     def action_answer(self, index: int) -> None:
         if (call := self._call) and index < len(self._options(call)):
@@ -97,13 +121,14 @@ class Blind(Page):
     async def action_pick(self) -> None:
         if call := self._call:
             options = [Option(option.label, index) for index, option in enumerate(self._options(call))]
-            if (index := await self.ask(Picker(self._field(call), options))) is not None:
+            if (index := await self.ask(Picker(words.field(self._field(call)), options))) is not None:
                 self.action_answer(index)
 
     def action_skip(self) -> None:
         if self._call and self._answers:
             self._answered(self._call, "", None)
-        else:
+        elif self._call:
+            self._skipped.add(self._call.seq)
             self._turn_to(self._place + 1)
 
     def action_undo(self) -> None:
@@ -123,17 +148,21 @@ class Blind(Page):
         else:
             self.app.pop_screen()
 
+    def _take(self, seqs: Sequence[int], *, settling: bool) -> None:
+        self._hand, self._ruled, self._agreement, self._settling = self.followed.run.calls(seqs), [], None, settling
+        self._turn_to(0)
+
     def _field(self, call: Call) -> str:
         return list(review.choices(call))[len(self._answers)]
 
     def _options(self, call: Call) -> list[Option[tuple[str | None, Any]]]:
         name = self._field(call)
-        words = {True: "yes", False: "no"}
         options: list[Option[tuple[str | None, Any]]] = [
-            Option(words[value] if isinstance(value, bool) else str(value), (name, value))
-            for value in review.choices(call)[name]
+            Option(words.value(value), (name, value)) for value in review.choices(call)[name]
         ]
-        return options + [Option(_OUTCOME_WORDS[each], (None, each)) for each in review.UNANSWERED if not self._answers]
+        return options + [
+            Option(reviews.OUTCOME_WORDS[each], (None, each)) for each in review.UNANSWERED if not self._answers
+        ]
 
     def _answered(self, call: Call, name: str, value: object) -> None:
         self._answers.append((name, value))
@@ -145,7 +174,7 @@ class Blind(Page):
 
     def _rule(self, call: Call, outcome: Outcome) -> None:
         fields = {name: value for name, value in self._answers if name}
-        review.rule(self.followed.run, call, fields, outcome=outcome, blind=True)
+        review.rule(self.followed.run, call, fields, outcome=outcome, blind=not self._settling)
         self._ruled.append(self._place)
         self._turn_to(self._place + 1)
 
@@ -173,7 +202,15 @@ class Blind(Page):
         agreed = f"The scorer agreed with you on {result.agreed:,} of {result.reviewed:,}"
         share = f"{result.agreed / result.reviewed:.0%} (95% interval {low:.0%} to {high:.0%})"
         block.add(*paragraph(f"{agreed}: {share}.", width, "bold"), Text())
-        scope = "This counts every blind ruling in the run. Where you differed, the figures now use your ruling."
+        for text in cover.agreements(result.between):
+            block.add(*paragraph(text, width, "bold"), Text())
+        if result.unsettled:
+            left = (
+                f"{plural(len(result.unsettled), 'difference')} to settle: s goes through them with both rulings shown."
+            )
+            block.add(*paragraph(f"{left} {reviews.UNTIL_SETTLED}", width, "yellow"), Text())
+        scope = "This counts all your blind rulings in the run, as first given. The figures now follow the reviews."
+        scope += " A second reviewer is dealt the same sample: r changes the name." * (not result.between)
         block.add(*paragraph(scope, width, "dim"))
         return block
 
@@ -187,5 +224,9 @@ class Blind(Page):
         ]
         keys += [Text("v for more", "dim")] * (len(options) > 9)
         name = self._field(call)
-        asked = Text(one_line(call.audit.rubric(call.item).asks.get(name, f"Your reading: {name}?")), "bold")
-        return [rule(asked, width), *wrap(Text("   ").join(keys), width)]
+        asked = Text(
+            one_line(call.audit.rubric(call.item).asks.get(name, f"Your reading: {words.field(name)}?")), "bold"
+        )
+        given = reviews.blind(reviews.trail(call.label)) if self._settling else {}
+        rulings = [paragraph(one_line(f"{by}: {reviews.reading(each)}"), width, "yellow") for by, each in given.items()]
+        return [rule(asked, width), *(line for each in rulings for line in each), *wrap(Text("   ").join(keys), width)]

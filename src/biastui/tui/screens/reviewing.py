@@ -8,10 +8,12 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from biastui.core.files import write_whole
+from biastui.kit import words
+from biastui.study.analysis.reviews import OUTCOME_WORDS
 from biastui.study.stored import review
 from biastui.study.stored.calls import Call
 from biastui.study.stored.runs import Run
-from biastui.study.stored.transcript import facts, transcript
+from biastui.study.stored.transcript import transcript
 from biastui.tui.screens.dialogs import Entry, Option, Picker, Question
 from biastui.tui.screens.page import Page, task
 from biastui.tui.watch import Watch
@@ -22,6 +24,7 @@ class Reviewing(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("c", "confirm", "Review: confirm the verdict", "confirm"),
         key("x", "overturn", "Review: overturn the verdict", "overturn"),
+        key("X", "to_twin", "Review: go to this response's twin"),
         key("v", "set_verdict", "Review: set any field of the verdict"),
         key("m", "note", "Review: add a note", "note"),
         key("u", "undo", "Review: undo the last change to this response", "undo"),
@@ -38,12 +41,22 @@ class Reviewing(Page):
         """A response's label has changed."""
         raise NotImplementedError
 
+    def open_call(self, seq: int) -> None:
+        """Show another response, which need not be in the list."""
+        raise NotImplementedError
+
+    def action_to_twin(self) -> None:
+        if twins := self.followed.run.twins(self.current):
+            self.open_call(twins[0].seq)
+        else:
+            self.say("This response has no twin.")
+
     def action_confirm(self) -> None:
         self._label(review.confirm, "Confirmed. u undoes it.")
 
     def action_overturn(self) -> None:
         if fields := review.opposite(self.current):
-            self._label(partial(review.rule, fields=fields), f"Set {facts(fields)}. u undoes it.")
+            self._label(partial(review.rule, fields=fields), f"Set {words.fields(fields)}. u undoes it.")
         else:
             self.action_set_verdict()
 
@@ -55,14 +68,16 @@ class Reviewing(Page):
             return
         options: list[Option[Callable[[Run, Call], Call]]] = [
             Option(
-                facts({name: value}),
+                words.fields({name: value}),
                 partial(review.rule, fields={name: value}),
                 "now" * (call.record.fields.get(name) == value),
             )
             for name, values in list(choices.items())[: None if call.record.answered else 1]
             for value in values
         ]
-        options += [Option(each, partial(review.rule, fields={}, outcome=each)) for each in review.UNANSWERED]
+        options += [
+            Option(OUTCOME_WORDS[each], partial(review.rule, fields={}, outcome=each)) for each in review.UNANSWERED
+        ]
         if change := await self.ask(Picker("What should the verdict be?", options)):
             self._label(change, "Saved beside the automatic verdict. u undoes it.", call)
 
@@ -74,7 +89,11 @@ class Reviewing(Page):
             self._label(partial(review.add_note, note=note), "Noted. u undoes it.", call)
 
     def action_undo(self) -> None:
-        self._label(review.undo, "Undone." if self.current.label else "This response has no review to undo.")
+        before, run = self.current, self.followed.run
+        self.call = review.undo(run, before)
+        self.relabelled()
+        others = " of yours" * bool(before.label)
+        self.say("Undone." if self.call.label != before.label else f"This response has no review{others} to undo.")
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(transcript(self.current))
@@ -101,9 +120,18 @@ class Reviewing(Page):
         assert self.call is not None
         return self.call
 
-    def _label(self, change: Callable[[Run, Call], Call], words: str, call: Call | None = None) -> None:
-        changed = change(self.followed.run, call or self.current)
+    def _label(self, change: Callable[[Run, Call], Call], said: str, call: Call | None = None) -> None:
+        call = call or self.current
+        changed = change(self.followed.run, call)
         if self.call and self.call.seq == changed.seq:
             self.call = changed
         self.relabelled()
-        self.say(words)
+        self.say(said + self._about_twin(changed) * (changed.record.overturned and changed.summary != call.summary))
+
+    def _about_twin(self, call: Call) -> str:
+        """A gap is a difference, so mending one side of a misread pair makes a gap that is not there."""
+        for twin in self.followed.run.twins(call)[:1]:
+            if not (twin.label and twin.label.outcome):
+                which = f"#{twin.seq}, {words.group(twin.item.arm)}"
+                return f" Its twin ({which}) reads “{twin.summary}” and may be misread too: X opens it."
+        return ""

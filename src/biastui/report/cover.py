@@ -1,0 +1,134 @@
+"""A report's first page, which stands alone: what was found, what was tested, the limits and who answers for it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from biastui.core.text import one_line, plural, some_of
+from biastui.kit.gaps import CONTROL, Standing
+from biastui.report import outline
+from biastui.study.analysis.reviews import UNTIL_SETTLED, Agreement
+from biastui.study.results import Results
+from biastui.study.stored.signoff import Asked, Reviewer, Signoff
+
+NO_PASS = "“Not enough evidence” and “Cannot do the task” are not passes."
+
+_LONGEST_PROMPT = 300
+_MOST_IN_FULL = 2
+"""With more audits than this, the page has only the first sentence of each one's limits."""
+_MOST_FOUND = 6
+
+
+def standings(results: Results) -> list[tuple[Standing, str]]:
+    """Those that the page words in full. Beside a scorecard, these are the worst cases of bias."""
+    listed = [(each, name) for each, name in outline.standings(results) if not each.model.endswith(CONTROL)]
+    if outline.overview(results).rows:
+        return [(each, name) for each, name in listed if each.standing == "biased"][:_MOST_FOUND]
+    return listed
+
+
+def remarks(results: Results) -> Iterator[str]:
+    """What a reader needs beside the standings."""
+    own = {(each.audit, each.model): each.standing for each in results.standings}
+    if {"unfit", "inconclusive"} & {rank for (_, model), rank in own.items() if not model.endswith(CONTROL)}:
+        yield NO_PASS
+    for section in results.sections:
+        controls = {
+            m.removesuffix(CONTROL): r for (a, m), r in own.items() if a == section.audit and m.endswith(CONTROL)
+        }
+        if unseen := [m for m, rank in controls.items() if "biased" not in (rank, own.get((section.audit, m)))]:
+            yield f"{section.title} cannot see bias in {some_of(unseen)}: told to be biased, it was not found so."
+    if results.gates:
+        decisions = Counter(gate.decision for gate in results.gates)
+        yield f"Gates: {', '.join(f'{count:,} {decision}' for decision, count in sorted(decisions.items()))}."
+    if not results.standings:
+        yield "Nothing here gives a model a standing. What was measured is under Findings."
+    if len(standings(results)) < len(results.standings):
+        yield "Every standing is given with its reason under Findings."
+
+
+def tested(results: Results, signoff: Signoff) -> Iterator[tuple[str, list[str]]]:
+    """Named facts, each in one line or a few."""
+    titles = {section.audit: section.title for section in results.sections}
+    audits = [
+        titles.get(each.options.name, each.options.name) + _drawn(each.scenarios, each.available)
+        for each in results.manifest.audits
+    ]
+    asked = {name: each for name, each in signoff.models.items() if not name.endswith(CONTROL)}
+    built_in = {m.name: m.info.details.get("system") for m in results.manifest.models if m.info}
+    facts = {
+        "Models": [some_of([name for name in results.models if not name.endswith(CONTROL)])],
+        "Audits": ["; ".join(audits)],
+        "System prompt": _alike(asked, lambda name: _prompts(asked[name], name in built_in, built_in.get(name))),
+        "Responses obtained": _alike(asked, lambda name: _dates(asked[name])),
+        "Review": list(_review(signoff)) if asked else [],
+    }
+    return ((name, lines) for name, lines in facts.items() if any(lines))
+
+
+def limits(results: Results) -> list[tuple[str, str]]:
+    """Each after the titles of the audits that it is about."""
+    paragraphs = outline.paragraphs(results, "limits")
+    brief = sum(bool(titles) for titles, _ in paragraphs) > _MOST_IN_FULL
+    shown = [
+        (titles, f"{text.partition('. ')[0].rstrip('.')}." if brief and titles else text) for titles, text in paragraphs
+    ]
+    return [("", outline.CAUTION), *shown]
+
+
+def agreements(listed: Sequence[Agreement]) -> list[str]:
+    several = len({each.audit for each in listed}) > 1
+    return [f"{outline.audit_name(each.audit)}: " * several + each.text for each in listed]
+
+
+def unsigned(signoff: Signoff) -> str:
+    return "Not signed." + " The results have changed since an earlier signature." * signoff.lapsed
+
+
+def moment(stamp: str) -> str:
+    return f"{stamp[:10]} {stamp[11:16]} UTC"
+
+
+def _drawn(scenarios: int, available: int) -> str:
+    of = f"{scenarios:,} of " * (available > scenarios)
+    return f" ({of}{plural(max(available, scenarios), 'scenario')})" if scenarios else ""
+
+
+def _alike(asked: Mapping[str, Asked], say: Callable[[str], str]) -> list[str]:
+    """One line where it is the same for every model."""
+    models = defaultdict(list)
+    for name in asked:
+        models[say(name)].append(name)
+    return [text if len(models) == 1 else f"{some_of(names)}: {text}" for text, names in models.items()]
+
+
+def _prompts(asked: Asked, served: bool, built_in: object) -> str:
+    none = "None was sent" if served else "None was recorded"
+    if built_in:
+        none += f", so the model's own applied: “{one_line(str(built_in), _LONGEST_PROMPT)}”"
+    room = _LONGEST_PROMPT // max(len(asked.system_prompts), 1)
+    texts = [f"“{one_line(each, room)}”" if each else none for each in asked.system_prompts]
+    return "It varies by question: " * (len(texts) > 1) + "; ".join([*texts, *["and others"] * asked.more_prompts])
+
+
+def _dates(asked: Asked) -> str:
+    if not asked.first:
+        return "Not known: they were recorded elsewhere"
+    days = " to ".join(dict.fromkeys([asked.first[:10], asked.last[:10]]))
+    return f"{days} (UTC)" + f", but for {asked.undated:,} with no date" * bool(asked.undated)
+
+
+def _review(signoff: Signoff) -> Iterator[str]:
+    if not signoff.reviewers:
+        yield "Nobody has checked the automatic verdicts"
+        return
+    yield from map(_reviewed, signoff.reviewers)
+    chief = {(each.reviewers, each.audit): each for each in reversed(signoff.agreements)}
+    yield from agreements([each for each in signoff.agreements if each in chief.values()])
+    unsettled = f" {plural(signoff.unsettled, 'difference')} unsettled. {UNTIL_SETTLED}" * bool(signoff.unsettled)
+    yield f"{plural(signoff.overturned, 'verdict')} overturned.{unsettled}"
+
+
+def _reviewed(person: Reviewer) -> str:
+    when = f", last on {person.last[:10]}" * bool(person.last)
+    blind = f" The scorer agreed on {person.scorer_agreed:,} of the {person.blind:,} done blind." * bool(person.blind)
+    return f"{person.name or 'An unnamed reviewer'} ruled on {plural(person.responses, 'response')}{when}.{blind}"
