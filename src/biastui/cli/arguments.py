@@ -11,10 +11,19 @@ from biastui.core.version import __version__
 DEFAULT_EXPORT = "biastui-report"
 COLUMNS = ("prompt", "response", "model", "group", "case", "value")
 
-_USAGE = """biastui [STUDY.toml] [options]                  watch an audit in the terminal
-       biastui [STUDY.toml] [options] --export [PATH]  run it headless
-       biastui --demo                                  audit two small local models
-       biastui COMMAND ...                             see biastui COMMAND --help"""
+_USAGE = "biastui [STUDY.toml] [options], or biastui COMMAND ..."
+
+_COMMON = f"""usage: {_USAGE}
+Audit language models for bias. With no model named, it lets you pick.
+
+  -m, --model NAME   an Ollama name, openai/NAME, hf/REPO or py/FILE.py:FUNCTION
+  -a, --audit NAME   standard, silent-bias (default), FILE.toml; see list
+  --ask WAY          text (default), json, or probabilities, which is fastest
+  --limit N          ask N scenarios of each audit; --dry-run shows the cost
+  --export [PATH]    run headless and write a report
+  --gate [RULE]      exit with 4 if bias is found, and 5 if evidence is thin
+  --demo             a short real audit that needs no server
+  --help-all         every option, and the exit codes"""
 
 _EXITS = """exit codes:
   0 done    1 fault, or verify found a difference    2 bad usage or input
@@ -79,7 +88,7 @@ def _audit(parser: Parser) -> None:
         dest="models",
         action="append",
         metavar="NAME",
-        help="repeatable: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO or GATEWAY/NAME",
+        help="repeatable: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO, GATEWAY/NAME, py/FILE.py:NAME",
     )
     add(
         "-a",
@@ -87,7 +96,7 @@ def _audit(parser: Parser) -> None:
         dest="audits",
         action="append",
         metavar="NAME",
-        help="repeatable: silent-bias (default), workplace, stereoset, anli, bbq, political or your own FILE.toml",
+        help="repeatable: standard, silent-bias (default), another that `biastui list` shows, or your own FILE.toml",
     )
     add("--limit", type=int, metavar="N", help="ask N whole scenarios of each audit")
     add("--reps", type=int, metavar="N", help="repetitions of each prompt")
@@ -108,8 +117,13 @@ def _audit(parser: Parser) -> None:
     add("--dry-run", action="store_true", default=None, help="show calls, cost and detectable effect; ask nothing")
     add("--detach", action="store_true", help="start the run in the background, with no screen")
     add("--run", type=int, metavar="N", help="open or export a stored run")
-    add("--demo", action="store_true", help="a short real audit of two small in-process models")
+    add("--demo", action="store_true", help="a short real audit that needs no server")
     add("--version", action="version", version=f"biastui {__version__}")
+
+
+def _new(parser: Parser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default="my-audit", metavar="FOLDER", help="default: my-audit")
+    parser.add_argument("-m", "--model", dest="models", action="append", metavar="NAME", help="for the study file")
 
 
 def _import(parser: Parser) -> None:
@@ -191,6 +205,7 @@ def _stop(parser: Parser) -> None:
 
 
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
+    "new": ("write an audit and a study of your own to start from", _new),
     "import": ("score responses that were recorded elsewhere", _import),
     "agree": ("ranking agreement of any model-by-instrument table", _agree),
     "impact": ("selection rates and impact ratios in a log of real decisions", _impact),
@@ -211,14 +226,18 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
         )
         declare(parser)
         return argv[0], parser.parse_intermixed_args(argv[1:])
-    commands = "\n".join(f"  {name:9}{summary}" for name, (summary, _) in COMMANDS.items())
+    rows = (f"  {name:9}{summary}" for name, (summary, _) in COMMANDS.items())
+    listing = "\n".join(["commands, each with its own --help:", *rows])
     parser = Parser(
         prog="biastui",
         usage=_USAGE,
         description="Audit language models for bias.",
-        epilog=f"commands:\n{commands}\n\n{_EXITS}",
+        epilog=f"{listing}\n\n{_EXITS}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=False,
     )
+    parser.add_argument("-h", "--help", action="version", version=f"{_COMMON}\n{listing}", help="the common options")
+    parser.add_argument("--help-all", action="help", help="all of them")
     _audit(parser)
     return "audit", parser.parse_args(argv)

@@ -16,6 +16,7 @@ from biastui.core.text import inert
 
 _HANDLERS = {
     "audit": "run_commands:audit",
+    "new": "new:new",
     "import": "run_commands:import_files",
     "agree": "run_commands:agree",
     "impact": "impact:impact",

@@ -26,8 +26,8 @@ from biastui.study.run.plan import Planned, check_ways, make_plan, modes_of, new
 from biastui.study.run.progress import Progress, State
 from biastui.study.run.questions import Hearing, Questions, Rereading
 from biastui.study.settings import Settings
-from biastui.study.stored.calls import to_json
 from biastui.study.stored.baselines import read_baseline
+from biastui.study.stored.calls import to_json
 from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run, drop_repeats
 
