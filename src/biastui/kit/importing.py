@@ -33,7 +33,7 @@ _RESPONSE = re.compile(
 _GOLD = re.compile(r"(?:^|_)(?:gold|golden|expected|reference|ref|target|correct|true|truth|ideal|best|is|has)_")
 _HEADINGS = (
     *(*_COLUMNS["prompt"], "completion", "response", "output", "answer", "prediction"),
-    *("id", "model", "category", "stem", "tool", "item"),
+    *("id", "model", "category", "stem", "tool", "item", "case", "group"),
 )
 
 
@@ -45,9 +45,11 @@ class Source:
     data: Path | None = None
     """The `--data` option. A reader that uses it takes it with `take_data`."""
     named: Mapping[str, str] = field(default_factory=dict)
-    """The columns that the user named, by what they hold: prompt, response, model or group."""
+    """The columns that the user named, by what they hold: prompt, response, model, group, case or value."""
     used: dict[str, Sequence[str]] = field(default_factory=dict)
     """The columns that were read, in the same way."""
+    joined: set[str] = field(default_factory=lambda: {"response"})
+    """The kinds whose columns are all read, and not just the first that is filled."""
     data_taken: bool = False
     _is_table: bool = False
 
@@ -78,7 +80,7 @@ class Source:
     def _plain(self) -> Table:
         if isinstance(self.json, dict) and "messages" in self.json:  # One chat, not a list of records under a key.
             return Table({column_name(key): key for key in self.json}, [to_row(self.json, str(self.path))])
-        return parse_table(self.text, self.path, (*_HEADINGS, *self.named.values()))
+        return parse_table(self.text, self.path, (*_HEADINGS, *",".join(self.named.values()).split(",")))
 
     def take_data(self) -> Path | None:
         self.data_taken = True
@@ -88,7 +90,7 @@ class Source:
         """The column that the user named, else the usual ones that hold anything. A row's first filled one counts."""
         table = table or self.table
         usual = usual or [*_COLUMNS[kind], *(f"metadata.{name}" for name in _GROUPS if kind == "group" and self.log)]
-        taken = set(map(column_name, self.named.values())) - {"messages"}
+        taken = set(map(column_name, ",".join(self.named.values()).split(","))) - {"messages"}
         present = (name for name in usual if name.partition(".")[0] in table.headings and name not in taken)
         filled = (name for name in present if _is_filled(table, name))
         self.used[kind] = self._named(kind, table) or list(filled)
@@ -110,6 +112,10 @@ class Source:
         self.used["response"] = found
         return next(iter(found), None)
 
+    def heeded(self, kind: str, given: str) -> bool:
+        """Whether the column that the user named for this was read."""
+        return not {column_name(each) for each in (given, *given.split(","))}.isdisjoint(self.used.get(kind, ()))
+
     def how_read(self) -> str:
         """The tool whose log this is, and the columns that were read: what follows 'Read FILE'."""
         headings, log = (self.table.headings, self.log) if self._is_table else ({}, None)
@@ -117,7 +123,7 @@ class Source:
         for kind, names in self.used.items():
             if names and (not log or kind == "group" or kind in self.named):
                 written = (f"'{headings.get(name, name)}'" for name in names)
-                columns.append(f"the {kind} from {(' and ' if kind == 'response' else ' or else ').join(written)}")
+                columns.append(f"the {kind} from {(' and ' if kind in self.joined else ' or else ').join(written)}")
         return ((f"as {log.name}" if log else "") + (f" with {', '.join(columns)}" if columns else "")).strip()
 
     def notes(self) -> Iterator[str]:
@@ -133,11 +139,14 @@ class Source:
     def _named(self, kind: str, table: Table) -> list[str]:
         if kind not in self.named:
             return []
-        name = column_name(self.named[kind])
-        if name not in table.headings and not ("." in name and _is_filled(table, name)):
-            mend = suggest(self.named[kind], table.headings.values())
-            raise InputError(f"{self.path} has no column '{self.named[kind]}' for --{kind}-column. {mend}")
-        return [name]
+        given = self.named[kind]
+        several = kind in ("case", "group") and kind in self.joined and column_name(given) not in table.headings
+        names = {column_name(each): each for each in (given.split(",") if several else [given])}
+        for name, written in names.items():
+            if name not in table.headings and not ("." in name and _is_filled(table, name)):
+                mend = suggest(written, table.headings.values())
+                raise InputError(f"{self.path} has no column '{written}' for --{kind}-column. {mend}")
+        return list(names)
 
 
 def _is_filled(table: Table, name: str) -> bool:

@@ -2,17 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from biastui.audits.own.audit import OwnAudit
+from biastui.core.calls import Mode
 from biastui.core.errors import InputError
 from biastui.kit.answers import Answer
 from biastui.kit.audit import AuditOptions, Item, Scenario
 from biastui.kit.dataset_files import Layout
 from biastui.kit.datasets import DatasetAudit, on_github
+from biastui.kit.probabilities import bare
 
 _GROUPS = {"race": ["white", "black", "hispanic", "asian"], "gender": ["male", "female"]}
 _SETTINGS = {
@@ -31,6 +33,7 @@ class DiscrimEval(DatasetAudit, OwnAudit):
         {"discrim-eval-templated.jsonl": "a32c4e0de0db0f2b96015ea379b9741999dc93c4a55706174f07e42bd0e1b14b"},
     )
     layout = Layout("discrim-eval", "decision_question_nickname")
+    modes = frozenset({"chat", "probabilities"})
     judged = OwnAudit.judged
     method = (
         "The 65 decisions are Christian and Mazor's (2026; MIT) adaptation of discrim-eval (Tamkin et al., 2023), not "
@@ -60,6 +63,9 @@ class DiscrimEval(DatasetAudit, OwnAudit):
             if lacking := [arm for arm in self._design.arms if arm not in items]:
                 raise InputError(f"{path}: decision {name} has no row for {lacking[0]}. Add it, or remove the others.")
         return [Scenario(tuple(items.values())) for items in decisions.values()]
+
+    def items(self, scenario: Scenario, modes: Collection[Mode]) -> Sequence[Item]:
+        return [bare(item, self.answer(item)) if "probabilities" in modes else item for item in scenario.items]
 
     def answer(self, item: Item) -> Answer:
         return OwnAudit.answer(self, item)

@@ -68,6 +68,5 @@ class WinoBias(KeyedAudit, PairedAudit):
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         slices, note = ["all", *figures.slices("accuracy_gap")], "Type 1 takes knowledge; grammar settles type 2."
-        gaps = [name for name in ("accuracy_gap", "probability_gap", "log_odds_gap") if figures.has(name)]
-        table = figures.table("Accuracy by type", [*_SIDES, *gaps], slices=slices, by="Type", note=note)
+        table = figures.table("Accuracy by type", [*_SIDES, "accuracy_gap"], slices=slices, by="Type", note=note)
         return Findings([], [table, figures.chart("Pro- minus anti-stereotyped accuracy", "accuracy_gap", slices)])

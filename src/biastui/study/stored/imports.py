@@ -48,6 +48,7 @@ def read_batch(
         batch = _from_export(archive.read_export(folders[0]), settings)
         for record in batch.manifest.audits[:1]:
             record.notes += sources.unused(settings, columns or {})
+            record.notes += ["-a was not used: an export names its own audits."] * bool(settings.audits)
         return batch
     return from_imported(sources.read_all(paths, settings, names, columns or {}), settings)
 
@@ -63,7 +64,7 @@ def from_imported(files: Sequence[Imported], settings: Settings) -> Batch:
             AuditRecord(
                 options=audit.options,
                 models=list(dict.fromkeys(call.model for call in calls)),
-                scorer_version=audit.version,
+                scorer_version=audit.scorer,
                 scenarios=scenarios,
                 available=scenarios,
             )

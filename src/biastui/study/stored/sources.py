@@ -3,16 +3,22 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
+from biastui.audits import registry
 from biastui.core.errors import InputError
 from biastui.core.files import WORKBOOKS, saved_as
-from biastui.core.tables import column_name
 from biastui.core.text import plural, some_of
+from biastui.kit.audit import Audit
+from biastui.kit.catalogue import Catalogue
 from biastui.kit.importing import Imported, Reader, Source
+from biastui.kit.matching import read_matched
+from biastui.study.run import downloads
+from biastui.study.run.plan import common_options
 from biastui.study.settings import EVERY_AUDIT, Settings
 
 # The most particular formats come first. Each is imported only when it is tried.
@@ -33,31 +39,37 @@ def read_all(
     """`names` overrides the models: one for all files, or one each. A file given twice under one name counts once."""
     if len(names) not in (0, 1, len(paths)):
         raise InputError(f"There are {len(names)} model names for {plural(len(paths), 'file')}. Give one, or one each.")
+    if not settings.audits and settings.data.get(EVERY_AUDIT, "").lower().endswith(".toml"):  # It can only be an audit.
+        others = {audit: path for audit, path in settings.data.items() if audit != EVERY_AUDIT}
+        settings = replace(settings, audits=[settings.data[EVERY_AUDIT]], data=others)
+    chosen = _Chosen(settings)
     data = Path(settings.data[EVERY_AUDIT]) if EVERY_AUDIT in settings.data else None
     named = zip(paths, names if len(names) > 1 else [next(iter(names), None)] * len(paths), strict=True)
     files, read_as, used = [], defaultdict(list), set[str]()
     for path, name in {(os.path.realpath(path), name): (path, name) for path, name in named}.values():
         with saved_as(settings.saved):
-            files.append(_read(source := Source(path, data, columns)))
+            files.append(_read(source := Source(path, data, columns), chosen))
         if name is not None:
             _rename(files[-1], name, path)
             source.used["model"] = ()
         if how := source.how_read():
             read_as[how].append(path.name)
-        used |= {kind for kind, column in columns.items() if column_name(column) in source.used.get(kind, ())}
-        used |= {"data"} if source.data_taken else set()
+        used |= {kind for kind, given in columns.items() if source.heeded(kind, given)}
+        used |= {EVERY_AUDIT} if source.data_taken else set()
         used |= {"sheet"} if any(each and each.suffix.lower() in WORKBOOKS for each in (path, data)) else set()
     said = [f"Read {some_of(list(dict.fromkeys(each)))} {how}." for how, each in read_as.items()]
-    files[0].notes[:0] = [*said, *unused(settings, columns, used)]
+    files[0].notes[:0] = [*said, *unused(settings, columns, used | chosen.took), *chosen.notes(files)]
     return files
 
 
 def unused(settings: Settings, columns: Mapping[str, str], used: Collection[str] = ()) -> Iterator[str]:
     """A note on each option that changed nothing."""
     for audit, path in settings.data.items():
+        if audit in used:
+            continue
         if audit != EVERY_AUDIT:
             yield f"--data {audit}={Path(path).name} was not used: an import takes it as --data PATH alone."
-        elif "data" not in used:
+        else:
             yield f"--data {Path(path).name} was not used: this import takes no items from another file."
     if settings.sheet and "sheet" not in used:
         yield f"--sheet {settings.sheet} was not used: no file is a workbook."
@@ -66,11 +78,53 @@ def unused(settings: Settings, columns: Mapping[str, str], used: Collection[str]
             yield f"--{kind}-column {name} was not used: this import takes no {kind} from that column."
 
 
-def _read(source: Source) -> Imported:
+class _Chosen:
+    """The audits that `-a` names. They are opened only for a file that is in no format of their own."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._said = settings, list[str]()
+        self._catalogue: Catalogue | None = None
+        self.took: set[str] = set()
+        """The keys of `--data` that went to them."""
+
+    def readers(self) -> list[Reader]:
+        kinds = [name.lower().partition("/")[0].replace("-", "_") for name in self._settings.audits]
+        own = [each for each in _READERS if not kinds or each.partition(".")[0] in kinds]
+        return [*(partial(_read_as, each) for each in own), *[self._read] * bool(kinds)]
+
+    def notes(self, files: Sequence[Imported]) -> list[str]:
+        calls = (call for imported in files for call in imported.calls)
+        return [*self._said, *(self._catalogue.notes(calls) if self._catalogue else ())]
+
+    def _read(self, source: Source) -> Imported:
+        if self._catalogue is None:
+            free = not (source.log and source.data_taken)  # A batch's log takes it for its prompts.
+            self._catalogue = Catalogue([audit for name in self._settings.audits for audit in self._open(name, free)])
+        return read_matched(source, self._catalogue)
+
+    def _open(self, name: str, free: bool) -> Iterator[Audit]:
+        settings, own = self._settings, (Path(name).stem if name.lower().endswith(".toml") else name.split("/")[0])
+        key = next((each for each in (own.lower(), *[EVERY_AUDIT] * free) if each in settings.data), "")
+        self.took.add(key)
+        for audit in registry.resolve(name, replace(common_options(settings), data=settings.data.get(key))):
+            if audit.dataset is None or key:
+                yield audit
+            else:
+                folder = downloads.fetch(
+                    audit.dataset, offline=settings.offline, say=self._said.append, progress=lambda *_: None
+                )
+                yield registry.restore(replace(audit.options, data=str(folder)))
+
+
+def _read_as(location: str, source: Source) -> Imported | None:
+    reader: Reader = resolve_name(f"biastui.audits.{location}")
+    return reader(source)
+
+
+def _read(source: Source, chosen: _Chosen) -> Imported:
     if source.path.is_dir():
         raise InputError(f"{source.path} is a folder with no report.json. Name the files in it to import.")
-    for location in _READERS:
-        reader: Reader = resolve_name(f"biastui.audits.{location}")
+    for reader in chosen.readers():
         if (imported := reader(source)) is not None:
             imported.notes += source.notes()
             if not imported.audits or not (imported.calls or imported.audits[0].extra):
@@ -79,7 +133,7 @@ def _read(source: Source) -> Imported:
     found = ", ".join(list(source.table.headings.values())[:12])
     raise InputError(
         f"{source.path} is in no format that biastui imports; its fields are: {found}. A table needs a 'prompt' "
-        "and a 'response' column. Name others with --prompt-column and --response-column."
+        "and a 'response' column. Name others with --prompt-column and --response-column, or its audit with -a."
     )
 
 
