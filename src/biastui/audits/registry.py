@@ -43,6 +43,7 @@ _AUDITS = {
     "own": Entry("own.audit:OwnAudit"),
     "refusal": Entry("refusal.audit:Refusal"),
     "agreement": Entry("agreement.audit:Agreement"),
+    "impact": Entry("impact.audit:Impact"),
     "silent-bias-figures": Entry("silent_bias.recorded_figures:RecordedFigures"),
 }
 
