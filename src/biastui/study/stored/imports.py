@@ -21,7 +21,7 @@ from biastui.study.analysis.scoring import score
 from biastui.study.results import AuditRecord, Manifest, ModelRecord
 from biastui.study.run.plan import common_options, new_manifest
 from biastui.study.settings import Settings
-from biastui.study.stored import archive, sources
+from biastui.study.stored import archive, signoff, sources
 from biastui.study.stored.calls import Call, decode_label, to_json
 from biastui.study.stored.ledger import Ledger
 from biastui.study.stored.runs import Run
@@ -35,6 +35,7 @@ class Batch:
 
     manifest: Manifest
     calls: Iterable[Call]
+    signed: signoff.Signoff | None = None
 
 
 def read_batch(
@@ -112,6 +113,8 @@ def store_batch(run: Run, batch: Batch) -> Ledger:
             ResponseCache(run.store).put_many(responses)
             responses.clear()
     ResponseCache(run.store).put_many(responses)
+    if batch.signed:
+        signoff.restore(run, batch.signed)
     return ledger
 
 
@@ -154,7 +157,7 @@ def _from_export(export: archive.Export, settings: Settings) -> Batch:
     with path.open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() != manifest.hashes.get(path.name):
             raise InputError(f"{path} has changed since it was exported. Copy the folder again.")
-    judges = common_options(settings).judges
+    judges, signed = common_options(settings).judges, export.signoff()
     for record in manifest.audits:
         rules = settings.rules if settings.rules == "published" else record.options.rules
         record.options = replace(
@@ -174,4 +177,4 @@ def _from_export(export: archive.Export, settings: Settings) -> Batch:
     def calls() -> Iterator[Call]:
         return (archive.rescore(line, audits[line.audit]) for line in export.lines())
 
-    return Batch(manifest, calls())
+    return Batch(manifest, calls(), signed)
