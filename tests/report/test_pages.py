@@ -62,7 +62,7 @@ def test_the_page_opens_with_standings_and_gates_and_ends_with_provenance(folder
         "<article",
         "Tokens and cost",
     ]
-    places = [text.index(part) for part in [*parts, ">Method<", ">Limits<", ">Glossary<", "scorer version"]]
+    places = [text.index(part) for part in [*parts, "<h2>Method", "<h2>Limits", "<h2>Glossary", "scorer version"]]
     assert places == sorted(places)
 
 
