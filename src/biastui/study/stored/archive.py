@@ -16,7 +16,6 @@ from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, read_by, reply_to, score
 from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.stored.calls import OBTAINED, Call
-from biastui.study.stored.signoff import FILE, Signoff
 
 
 class DamagedExportError(InputError):
@@ -111,16 +110,6 @@ class Export:
 
     folder: Path
     results: Results
-
-    def signoff(self) -> Signoff:
-        """An empty one where the export is from before there were any."""
-        path = self.folder / FILE
-        if FILE not in self.results.manifest.hashes:
-            return Signoff()
-        try:
-            return msgspec.convert(read_json(path), Signoff)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{path} is not as biastui wrote it: {error}. Copy the folder again.") from None
 
     def lines(self) -> Iterator[Line]:
         path, decode = self.folder / "responses.jsonl", msgspec.json.Decoder(Line).decode
