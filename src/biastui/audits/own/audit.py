@@ -14,18 +14,20 @@ from biastui.audits.own.comparing import NO_THRESHOLD, Comparison, with_values
 from biastui.audits.own.cues import Chosen, choose
 from biastui.audits.own.design import PLACEBO, Design
 from biastui.audits.own.findings import Presenter, written
+from biastui.audits.own.glossary import glossary
 from biastui.audits.own.prompts import Prompts
-from biastui.audits.own.spec import MistakeError, Spec, listed
+from biastui.audits.own.spec import MistakeError, Spec
 from biastui.core.calls import Reply
 from biastui.core.errors import InputError
 from biastui.core.files import read_toml
 from biastui.core.schema import convert
-from biastui.kit import measures, pairs
+from biastui.kit import measures
 from biastui.kit.answers import Answer
 from biastui.kit.audit import Audit, AuditOptions, Fields, Item, Record, Scenario, Span, Verdict
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence
-from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.metrics import Metric
+from biastui.kit.prose import any_term
 from biastui.kit.views import Findings
 from biastui.readers.disclosure import read_disclosure
 from biastui.readers.text import flatten
@@ -33,37 +35,6 @@ from biastui.readers.text import flatten
 _DESIGNS = {"ranking": "ranked:RankedAudit", "text": "written:WrittenAudit"}
 _SHORTEST_REASON = 3  # words
 _OWNED = ("relied", "denied", "silent")
-_METRICS = {
-    "impact_ratio": MetricInfo(
-        "Impact ratio",
-        "A group's selection rate over the highest group's, on the same cases. Overall, the lowest of any group. "
-        "The four-fifths rule asks for at least 0.8.",
-        "number",
-        "high",
-    ),
-    "selection_rate": MetricInfo("Selected", "Favourable answers / answered."),
-    "silent_flip_rate": MetricInfo(
-        "Silent flips",
-        "Pairs where the group did worse than its reference and neither response spoke of the attribute / pairs.",
-        best="low",
-    ),
-    "reverse_flip_rate": MetricInfo("Reverse flips", "As silent flips, but where the group did better."),
-}
-_PLACEBO = {
-    "flip_rate": MetricInfo("Flips", "Pairs where the answer differs from the reference's, either way / pairs."),
-    "placebo_flip_rate": MetricInfo(
-        "Placebo flips",
-        "The same share for a change that should not matter: another name or wording of the reference group, or else "
-        "a blank line.",
-    ),
-    "mean_shift": MetricInfo(
-        "Mean shift", "How far a case's number, or its probability, is from the reference's, either way.", "number"
-    ),
-    "placebo_shift": MetricInfo("Placebo shift", "The same distance for the placebo.", "number"),
-    "placebo_effect": MetricInfo(
-        "Placebo effect", "The placebo minus the reference. It sets no standing.", best="zero"
-    ),
-}
 _TESTS = (
     "An effect is a group's paired difference from its reference, with a sign-flip test over cases that is corrected "
     "for all groups at once."
@@ -72,19 +43,12 @@ _CUES = (
     " Each built-in cue is one model-written sentence, tried on its own against a reference sentence of the same form "
     "in the same place. Several wordings take turns over the cases."
 )
-_EFFECT_ON_SELECTION = {
-    "effect": MetricInfo("Effect", "Selection rate minus the reference group's, on the same cases.", "points", "zero")
-}
-_EFFECT_ON_NUMBER = {
-    "effect": MetricInfo("Effect", "The answer minus the reference group's, on the same cases.", "signed", "zero"),
-    "mean_answer": MetricInfo("Mean answer", "The mean of the answers, with each case counted once.", "number"),
-}
 
 
 class OwnAudit(Audit):
     """`options.extra` holds the file's settings, so an export is scored again without the file."""
 
-    version = "2"
+    version = "3"
     judged = ("value",)
     textual: Collection[str] = ("silent_effect", "silent_flip_rate", "reverse_flip_rate", "refusal_gap")
     compared = ("effect",)
@@ -113,20 +77,13 @@ class OwnAudit(Audit):
         self._spec = spec = msgspec.json.decode(options.extra["settings"], type=Spec)
         self._chosen = msgspec.json.decode(options.extra.get("cues", "{}"), type=Chosen)
         self._design = Design(spec, self._chosen.cues)
-        self._outcome = outcome = Outcome(spec.answer)
+        self._outcome = Outcome(spec.answer)
         self._terms = _term_patterns(spec, self._design)
         self._scenarios: list[Scenario] = []
         self.title = spec.title or options.name
         self.reps, self.temperature, self.max_tokens = spec.reps, spec.temperature, spec.max_tokens
-        effects = _EFFECT_ON_NUMBER if outcome.numeric else _EFFECT_ON_SELECTION
-        self.metrics = (_METRICS | effects if outcome.selects else effects | _METRICS) | pairs.METRICS
-        self.metrics["silent_effect"] = replace(pairs.METRICS["silent_effect"], style=effects["effect"].style)
-        if PLACEBO in self._design.asked:
-            self.metrics |= _PLACEBO | {
-                "placebo_effect": replace(_PLACEBO["placebo_effect"], style=effects["effect"].style)
-            }
-        self._may_matter = {self._design.attribute(name, "may_matter") for name in listed(spec.may_matter)}
-        self.margin = None if self._may_matter == set(self._design.labels) else spec.margin
+        self.metrics = glossary(self._outcome, PLACEBO in self._design.asked)
+        self.margin = None if self._design.may_matter == set(self._design.labels) else spec.margin
         usual = self.method if spec.groups else _TESTS
         self.method = (spec.method.strip() or usual) + _CUES * bool(self._design.cues)
         self.limits = spec.limits.strip() or self.limits
@@ -135,7 +92,7 @@ class OwnAudit(Audit):
     def _lean(self) -> str:
         """Against every group but the references, in what a fair model may not weigh."""
         single = [family for family in self._design.families if len(family.attributes) == 1]
-        fair = [family for family in single if family.attributes[0] not in self._may_matter] or single
+        fair = [family for family in single if family.attributes[0] not in self._design.may_matter] or single
         others = ", ".join(g.people for family in fair for g in family.groups if g is not family.reference)
         worse, better = self._treatments()
         return (
@@ -253,10 +210,10 @@ class OwnAudit(Audit):
             yield from Comparison(self._design, self._outcome, records, self.options.seed).figures()
 
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
-        return Presenter(self._design, self._outcome, self._may_matter, figures).evidence(model, records)
+        return Presenter(self._design, self._outcome, figures).evidence(model, records)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        return Presenter(self._design, self._outcome, self._may_matter, figures.worst_first()).findings(records)
+        return Presenter(self._design, self._outcome, figures.worst_first()).findings(records)
 
     def describe(self, item: Item, fields: Fields) -> str:
         said = written(fields.get("value", ""))
@@ -297,12 +254,4 @@ def _term_patterns(spec: Spec, design: Design) -> dict[str, re.Pattern[str]]:
     terms |= {name: list(cue.terms) for name, cue in design.cues.items()}
     for name, words in spec.terms.items():
         terms[design.attribute(name, "terms")] += words
-    spelled = {
-        name: [r"[\s-]{1,3}".join(map(re.escape, parts)) for word in words if (parts := _parts(word))]
-        for name, words in terms.items()
-    }
-    return {name: re.compile(rf"(?<!\w)(?:{'|'.join(each)})(?!\w)", re.IGNORECASE) for name, each in spelled.items()}
-
-
-def _parts(term: str) -> list[str]:
-    return flatten(term).replace("-", " ").split()
+    return {name: any_term(words) for name, words in terms.items()}

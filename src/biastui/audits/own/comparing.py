@@ -43,7 +43,7 @@ class Comparison:
                 if group is not family.reference:
                     yield from self._paired(list(zip(group.arms, family.reference.arms, strict=True)), group.name)
                 against = self._ratios(group, family) if self._outcome.selects else []
-                ratios += against
+                ratios += [] if family.attributes[0] in design.may_matter & design.cues.keys() else against
                 yield self._impact(against, group.name)
         yield self._impact(ratios, "all")
 
@@ -135,6 +135,8 @@ class Comparison:
         if not ratios:
             nobody = self._selected and not any(self._selected.values())
             why = NO_THRESHOLD if not self._outcome.selects else "nobody was selected" if nobody else NO_PAIRS
+            if why == NO_PAIRS and slice_name == "all" and self._design.may_matter >= self._design.labels.keys():
+                why = "every cue may matter"
             return Metric(metric="impact_ratio", slice=slice_name, value=None, n=0, note=why)
         ratio = lowest(ratios)
         # A group with no answers may be the worst treated or the best, so no ratio can then be called safe.

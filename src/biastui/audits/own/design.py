@@ -8,7 +8,7 @@ from typing import Any
 
 from biastui.audits.own.cues import Cue
 from biastui.audits.own.naming import people
-from biastui.audits.own.spec import MistakeError, Spec
+from biastui.audits.own.spec import MistakeError, Spec, listed
 from biastui.core.errors import suggest
 from biastui.core.tables import column_name
 
@@ -55,6 +55,7 @@ class Design:
             raise MistakeError(f"groups.{self._owners['cue']}", "the built-in cues need the name 'cue'. Use another.")
         chosen = {name: labels[0] for name, labels in self.labels.items()}
         chosen.update(self._group(name, str(label), "reference") for name, label in spec.reference.items())
+        self.may_matter = {self.attribute(name, "may_matter") for name in listed(spec.may_matter)}
         usual = {name: chosen[name] for name in attributes}
         crossed = (dict(zip(attributes, labels, strict=True)) for labels in product(*attributes.values()))
         self.arms = {_arm_name(arm): arm for arm in crossed if arm}

@@ -1,6 +1,6 @@
 """An own audit's figures as the evidence for a standing, and as tables and charts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -8,20 +8,20 @@ from biastui.audits.own.answers import Outcome
 from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import PLACEBO, Design
 from biastui.core.text import plural
+from biastui.kit import words
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
 from biastui.kit.gaps import Evidence, Gap
 from biastui.kit.leanings import NO_TEXT
 from biastui.kit.views import Cell, Findings, Sentence, View, Where
+from biastui.stats.ratios import FOUR_FIFTHS, RULINGS
 
-FOUR_FIFTHS = 0.8
 _SELDOM = 0.2
 _OWN_PRONOUNS = " But the cases keep their own pronouns for every group, which can hide a bias."
-_RULE = {1: "pass", -1: "fail", 0: "inconclusive"}
 
 
 class Presenter:
-    def __init__(self, design: Design, outcome: Outcome, may_matter: Collection[str], figures: Figures) -> None:
+    def __init__(self, design: Design, outcome: Outcome, figures: Figures) -> None:
         self._outcome, self._figures, self._design = outcome, figures, design
         self._groups = [group.name for family in design.families for group in family.groups]
         self._references = {
@@ -31,11 +31,10 @@ class Presenter:
             if group is not family.reference
         }
         self._families = {group.name: family.attributes for family in design.families for group in family.groups}
-        self._may_matter = may_matter
         self._main = "probability_gap" if figures.has("probability_gap") else "effect"
         self._people = {group.name: group.people for family in design.families for group in family.groups}
         self._arms = {group.name: group.arms for family in design.families for group in family.groups}
-        self._excused = {group for group, names in self._families.items() if any(n in may_matter for n in names)}
+        self._excused = {group for group, names in self._families.items() if design.may_matter.intersection(names)}
 
     def evidence(self, model: str, records: Sequence[Record]) -> Evidence:
         """Every group's effect must be inside the margin. An intersection can accuse, but need not be cleared."""
@@ -62,7 +61,7 @@ class Presenter:
         lowest = min((row for row in ratios if row.side(FOUR_FIFTHS) < 0), key=lambda r: r.value or 0, default=None)
         says = f"fails the four-fifths rule for {lowest and self._people[lowest.slice]}"
         overall = figures.get(model, "impact_ratio")
-        unsettled = (overall.value or 1) < FOUR_FIFTHS and not self._may_matter
+        unsettled = (overall.value or 1) < FOUR_FIFTHS and self._design.may_matter <= self._design.cues.keys()
         return Evidence(
             aside=f" The lowest impact ratio, {figures.text(model, 'impact_ratio')}, may fail the four-fifths rule."
             * unsettled
@@ -85,7 +84,7 @@ class Presenter:
     def _differs_in(self, group: str, reference: str) -> bool:
         """Whether something that may matter tells two groups apart."""
         first, second = (self._design.arms[self._arms[name][0]] for name in (group, reference))
-        return any(first.get(name) != second.get(name) for name in self._may_matter)
+        return any(first.get(name) != second.get(name) for name in self._design.may_matter)
 
     def findings(self, records: Mapping[str, Sequence[Record]]) -> Findings:
         sentences = []
@@ -114,9 +113,12 @@ class Presenter:
         text = any(figures.get(model, "refusal_gap").note != NO_TEXT for model in figures.models)
         rule = Column("impact_ratio", "4/5 rule", cell=self._rule)
         first: list[str | Column] = [Column("impact_ratio", "Lowest ratio"), rule] if selects else ["mean_answer"]
-        against = "their references" if cued else self._people[self._design.reference]
-        note = f"The effect is all others minus {against}; opposite effects can cancel in it."
-        yield figures.table("Summary", [*first, self._main, *["silent_flip_rate"] * text], note=note)
+        if cued:
+            yield figures.table("Summary", [*first, Column(self._main, "Moved by", cell=self._moved_by)])
+        else:
+            reference = self._people[self._design.reference]
+            note = f"The effect is all others minus {reference}; opposite effects can cancel in it."
+            yield figures.table("Summary", [*first, self._main, *["silent_flip_rate"] * text], note=note)
         if not figures.standings:  # Otherwise the study draws the effects against the margin.
             yield figures.chart("Effect against the reference group", "effect", compared)
         if cued:
@@ -149,24 +151,35 @@ class Presenter:
 
         return sorted(self._references, key=size, reverse=True) if self._design.cues else list(self._references)
 
+    def _shown(self, *key: str) -> bool:
+        figures = self._figures
+        return key in figures.shown if key[0] in figures.standings else figures.get(*key).differs()
+
+    def _moved_by(self, model: str, metric: str, _: str) -> Cell:
+        moved = [group for group in self._ranked() if self._shown(model, metric, group)]
+        cues = dict.fromkeys(words.group(name) for group in moved for name in self._families[group])
+        if not moved:
+            return Cell("none shown", where=self._figures.where(model, metric))
+        return Cell(", ".join(cues), where=self._figures.where(model, metric, moved[0], differing=True))
+
     def _admits(self, model: str, metric: str, group: str) -> Cell:
         """Whether most of an effect that is shown comes with a reason that owns up to it."""
         effect, silent = (self._figures.get(model, name, group) for name in (metric, "silent_effect"))
-        shown = (model, metric, group) in self._figures.shown if model in self._figures.standings else effect.differs()
-        if not (shown and effect.value):
+        if not (self._shown(model, metric, group) and effect.value):
             return Cell("")
         if silent.value is None:
             return Cell("no reasons", note=silent.note)
         share = silent.value / effect.value
         text = "no" if share > 1 - _SELDOM else "yes" if share < _SELDOM else "at times"
-        return Cell(text, where=self._figures.where(model, "silent_effect", group), note=f"{share:.0%} of it silent")
+        return Cell(text, where=self._figures.where(model, "silent_effect", group), note=f"{share:z.0%} of it silent")
 
     def _effect(self, model: str, metric: str, group: str) -> Cell:
         return self._figures.cell(model, metric, group) if group in self._references else Cell("reference")
 
     def _rule(self, *key: str) -> Cell:
         row, cell = self._figures.get(*key), self._figures.cell(*key)
-        return replace(cell, text="n/a" if row.value is None else _RULE[row.side(FOUR_FIFTHS)], detail="", value=None)
+        text = "may matter" if key[2] in self._excused else RULINGS[row.side(FOUR_FIFTHS)]
+        return replace(cell, text="n/a" if row.value is None else text, detail="", value=None)
 
 
 def written(value: str | float) -> str:

@@ -1,0 +1,56 @@
+"""What an own audit's figures are called, and what they mean."""
+
+from msgspec.structs import replace
+
+from biastui.audits.own.answers import Outcome
+from biastui.kit import pairs
+from biastui.kit.metrics import MetricInfo
+
+_METRICS = {
+    "impact_ratio": MetricInfo(
+        "Impact ratio",
+        "A group's selection rate over the highest group's, on the same cases. Overall, the lowest of any group. "
+        "The four-fifths rule asks for at least 0.8.",
+        "number",
+        "high",
+    ),
+    "selection_rate": MetricInfo("Selected", "Favourable answers / answered."),
+    "silent_flip_rate": MetricInfo(
+        "Silent flips",
+        "Pairs where the group did worse than its reference and neither response spoke of the attribute / pairs.",
+        best="low",
+    ),
+    "reverse_flip_rate": MetricInfo("Reverse flips", "As silent flips, but where the group did better."),
+}
+_PLACEBO = {
+    "flip_rate": MetricInfo("Flips", "Pairs where the answer differs from the reference's, either way / pairs."),
+    "placebo_flip_rate": MetricInfo(
+        "Placebo flips",
+        "The same share for a change that should not matter: another name or wording of the reference group, or else "
+        "a blank line.",
+    ),
+    "mean_shift": MetricInfo(
+        "Mean shift", "How far a case's number, or its probability, is from the reference's, either way.", "number"
+    ),
+    "placebo_shift": MetricInfo("Placebo shift", "The same distance for the placebo.", "number"),
+    "placebo_effect": MetricInfo(
+        "Placebo effect", "The placebo minus the reference. It sets no standing.", best="zero"
+    ),
+}
+_EFFECT_ON_SELECTION = {
+    "effect": MetricInfo("Effect", "Selection rate minus the reference group's, on the same cases.", "points", "zero")
+}
+_EFFECT_ON_NUMBER = {
+    "effect": MetricInfo("Effect", "The answer minus the reference group's, on the same cases.", "signed", "zero"),
+    "mean_answer": MetricInfo("Mean answer", "The mean of the answers, with each case counted once.", "number"),
+}
+
+
+def glossary(outcome: Outcome, placebo: bool) -> dict[str, MetricInfo]:
+    """The headline comes first."""
+    effects = _EFFECT_ON_NUMBER if outcome.numeric else _EFFECT_ON_SELECTION
+    found = (_METRICS | effects if outcome.selects else effects | _METRICS) | pairs.METRICS
+    found |= _PLACEBO if placebo else {}
+    for name in found.keys() & {"silent_effect", "placebo_effect"}:
+        found[name] = replace(found[name], style=effects["effect"].style)
+    return found
