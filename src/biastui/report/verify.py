@@ -32,7 +32,7 @@ from biastui.study.stored.archive import (
     stated_verdict,
 )
 from biastui.study.stored.calls import Call
-from biastui.study.stored.signoff import Signoff, Witness, read, seal
+from biastui.study.stored.signoff import Signoff, Witness, seal
 
 _MOST_NAMED = 20
 """Differences listed for one file; the rest are counted."""
@@ -113,7 +113,7 @@ class _Verifier:
         return Verification(differences, self._checked, self._responses, self._notes, self._scorers(), signed or "")
 
     def _signed(self, *, whole: bool) -> Iterator[str]:
-        stated = self._signoff = read(self._export)
+        stated = self._signoff = self._export.signoff()
         if whole:
             fresh = replace(self._witness.signoff(stated.exhibits), signature=stated.signature, lapsed=stated.lapsed)
             yield from compare(msgspec.to_builtins(stated), msgspec.to_builtins(fresh), "")

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +16,9 @@ from biastui.kit.audit import Audit, Item, Outcome, Verdict
 from biastui.study.analysis.scoring import Label, Ruling, read_by, reply_to, score
 from biastui.study.results import EXPORT_FORMAT, Results
 from biastui.study.stored.calls import OBTAINED, Call
+
+if TYPE_CHECKING:
+    from biastui.study.stored.signoff import Signoff
 
 
 class DamagedExportError(InputError):
@@ -110,6 +113,17 @@ class Export:
 
     folder: Path
     results: Results
+
+    def signoff(self) -> "Signoff":
+        """An empty one where the export is from before there were any."""
+        from biastui.study.stored.signoff import FILE, Signoff  # It needs runs, whose analysis may read an export.
+
+        if FILE not in self.results.manifest.hashes:
+            return Signoff()
+        try:
+            return msgspec.convert(read_json(self.folder / FILE), Signoff)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{self.folder / FILE} is not as biastui wrote it: {error}. Copy it again.") from None
 
     def lines(self) -> Iterator[Line]:
         path, decode = self.folder / "responses.jsonl", msgspec.json.Decoder(Line).decode

@@ -9,12 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
-from biastui.core.errors import InputError
-from biastui.core.files import read_json
 from biastui.study.analysis import reviews
 from biastui.study.results import Results
 from biastui.study.stored import probes, review
-from biastui.study.stored.archive import Export
 from biastui.study.stored.calls import Call, to_json
 from biastui.study.stored.runs import Run
 
@@ -149,17 +146,6 @@ def withdraw(run: Run) -> bool:
     had = bool(_signatures(run))
     ResponseCache(run.store).set_fact(_key(run), "[]")
     return had
-
-
-def read(export: Export) -> Signoff:
-    """An empty one where the export is from before there were any."""
-    path = export.folder / FILE
-    if FILE not in export.results.manifest.hashes:
-        return Signoff()
-    try:
-        return msgspec.convert(read_json(path), Signoff)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path} is not as biastui wrote it: {error}. Copy the folder again.") from None
 
 
 def restore(run: Run, signoff: Signoff) -> None:
