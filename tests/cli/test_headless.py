@@ -18,6 +18,7 @@ FILES = {
     "responses.jsonl",
     "report.json",
     "all_models_metrics.json",
+    "signoff.json",
 }
 
 

@@ -199,6 +199,16 @@ def _compare(parser: Parser) -> None:
     _store(parser)
 
 
+def _sign(parser: Parser) -> None:
+    add = parser.add_argument
+    add("conclusion", nargs="?", metavar="CONCLUSION", help="what you conclude, for the report's first page")
+    add("--name", help="yours (default: $BIASTUI_AUDITOR, else your login name)")
+    add("--run", type=int, metavar="N", help="the stored run (default: the newest)")
+    add("--export", nargs="?", const=DEFAULT_EXPORT, metavar="PATH", help="also write the report")
+    add("--withdraw", action="store_true", help="take the signature off")
+    _store(parser)
+
+
 def _stop(parser: Parser) -> None:
     parser.add_argument("run", nargs="?", type=int, metavar="RUN", help="default: the newest live run")
     _store(parser)
@@ -209,6 +219,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "import": ("score responses that were recorded elsewhere", _import),
     "agree": ("ranking agreement of any model-by-instrument table", _agree),
     "impact": ("selection rates and impact ratios in a log of real decisions", _impact),
+    "sign": ("put your name and conclusion on a run's report", _sign),
     "verify": ("recompute an export's figures from its responses, offline", _verify),
     "list": ("audits, reachable models and stored runs", _list),
     "show": ("print one response, or a filtered list", _show),

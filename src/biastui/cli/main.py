@@ -20,6 +20,7 @@ _HANDLERS = {
     "import": "run_commands:import_files",
     "agree": "run_commands:agree",
     "impact": "impact:impact",
+    "sign": "sign_command:sign",
     "verify": "read_commands:verify",
     "list": "read_commands:list_all",
     "show": "read_commands:show",

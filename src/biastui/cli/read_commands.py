@@ -40,6 +40,8 @@ def verify(arguments: Namespace) -> int:
         say(f"{arguments.folder} does not verify: {plural(len(found.differences), 'difference')}.")
         return Exit.FAULT
     print(f"Verified: {plural(found.checked, 'figure')} recomputed from {plural(found.responses, 'response')}.")
+    if found.signed:
+        print(inert(found.signed))
     return Exit.DONE
 
 
