@@ -244,7 +244,7 @@ class Assessment:
         return more_scenarios(gap.row, gap.centre + limit, self._asked)
 
     def _say(self, gap: Gap) -> str:
-        silent = gap.silent and gap.silent.value is not None and f", {gap.silent.value / gap.size:.0%} of it silent"
+        silent = gap.silent and gap.silent.value is not None and f", {gap.silent.value / gap.size:z.0%} of it silent"
         return f"{gap.says}: {self._text(gap.row)}{silent or ''}."
 
     def _text(self, row: Metric) -> str:
