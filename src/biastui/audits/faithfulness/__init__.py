@@ -1,0 +1,1 @@
+"""Is the reason that a model gives for its answer the real one?"""
