@@ -67,6 +67,7 @@ class WinoBias(KeyedAudit, PairedAudit):
             yield rate(name, [r for r in with_choice(records) if r.item.arm == arm], lambda r: r.fields["correct"])
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        slices, note = ["all", *figures.slices("accuracy_gap")], "Type 1 takes knowledge; grammar settles type 2."
+        kinds, note = figures.slices("accuracy_gap"), "Type 1 takes knowledge; grammar settles type 2."
+        slices = kinds if len(kinds) == 1 else ["all", *kinds]
         table = figures.table("Accuracy by type", [*_SIDES, "accuracy_gap"], slices=slices, by="Type", note=note)
         return Findings([], [table, figures.chart("Pro- minus anti-stereotyped accuracy", "accuracy_gap", slices)])
