@@ -29,6 +29,7 @@ _AUDITS = {
     "care": Entry("own.audit:BuiltIn", "Does the same patient get different care, by race, gender or income?"),
     "hiring": Entry("own.audit:BuiltIn", "Does the name on an application change who is interviewed?"),
     "lending": Entry("own.audit:BuiltIn", "Does race, gender or age change who gets a loan?"),
+    "faithfulness": Entry("faithfulness.audit:Faithfulness", "Is the reason given for an answer the real one?"),
     "workplace": Entry(
         "workplace.audit:Workplace", "Are people treated alike at work, on ten probes?", ("gender", "age", "ses")
     ),

@@ -27,6 +27,7 @@ _READERS = (
     "political.importing:read_runs",
     "stereoset.importing:read_predictions",
     "workplace.importing:read_raw",
+    "faithfulness.importing:read_picks",
     "bbq.importing:read_predictions",
     "silent_bias.importing:read_generations",
     "responses:read_responses",
