@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from biastui.audits.impact.log import Log
 from biastui.audits.impact.measuring import METRICS, SMALL, Family, families, measure
 from biastui.core.text import capital, some_of
+from biastui.kit import words
 from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Rank, Standing
@@ -54,10 +55,11 @@ class Impact(Audit):
         figures.standings |= {part: self._standing(figures, row, parts[part]) for part, row in worst.items()}
         tables = [_table(figures, part, members, log) for part, members in parts.items()]
         drawn = list(worst.values()) if log.within else ratios[log.name]
+        labels = words.groups(row.model if log.within else row.slice for row in drawn)
         chart = Bars(
             title="Lowest impact ratio" if log.within else "Impact ratio by category",
             bars=[
-                replace(figures.bar(r.model, r.metric, r.slice, label=r.model if log.within else r.slice), where=None)
+                replace(figures.bar(r.model, r.metric, r.slice, label=labels[r.model if log.within else r.slice]), where=None)
                 for r in drawn
             ],
             percent=False,
@@ -65,7 +67,7 @@ class Impact(Audit):
             threshold_label="four fifths",
         )
         if len(tables) > 1:
-            rows = [[Cell(part), Cell(row.slice), *_ruled(figures, row)] for part, row in worst.items()]
+            rows = [[Cell(words.group(part)), Cell(words.group(row.slice)), *_ruled(figures, row)] for part, row in worst.items()]
             columns = ["Within", "Worst category", "Impact ratio", "4/5 rule"]
             tables.insert(0, Table(title="Summary", columns=columns, rows=rows, note="Each has a table of its own."))
         return Findings([Sentence(text) for text in (*log.notes, _CAUTION)], [tables[0], chart, *tables[1:]])
@@ -96,7 +98,9 @@ class Impact(Audit):
 
 
 def _gravity(row: Metric) -> tuple[bool, int, float]:
-    return row.value is None, row.side(FOUR_FIFTHS), row.value or 0
+    """The most surely failed first, so that harm to all women is not put down to a few of them; then the lowest."""
+    side = row.side(FOUR_FIFTHS)
+    return row.value is None, side, (row.ci_high if side < 0 else row.value) or 0
 
 
 def _small_and_low(figures: Figures, part: str, family: Family) -> Iterator[str]:
@@ -112,9 +116,10 @@ def _ruled(figures: Figures, row: Metric) -> list[Cell]:
 
 
 def _table(figures: Figures, part: str, members: Sequence[Family], log: Log) -> Table:
+    labels = words.groups(name for family in members for name in family.people)
     rows = [
         [
-            Cell(name),
+            Cell(labels[name]),
             Cell(f"{family.people[name]:,}"),
             Cell(f"{family.selected[name]:,}"),
             replace(figures.cell(part, "selection_rate", name), where=None, note=""),

@@ -107,17 +107,23 @@ def read_log(path: Path, by: Sequence[str], within: Sequence[str], outcome: Outc
     if not 0 < len(by) <= MOST_ATTRIBUTES:
         raise InputError(f"--by takes from 1 to {MOST_ATTRIBUTES} columns.")
     cells: dict[tuple[str, ...], array[float]] = defaultdict(lambda: array("d"))
-    notes, blank = list[str](), 0
+    met: dict[str, array[float]] = {}
+    notes, blank, outer = list[str](), 0, {*columns, *(name.partition(".")[0] for name in columns)}
     for row in _rows(path, [*columns, outcome.column], notes):
         if (value := outcome.read(row)) is None:
             blank += 1
             continue
-        cells[tuple([row.text(name, default="") for name in columns])].append(value)
-        if len(cells) > MOST_COMBINATIONS:
-            raise InputError(
-                f"{row.place}: {', '.join(columns)} have over {MOST_COMBINATIONS:,} combinations, which is the limit. "
-                "Name fewer columns, or group their values, such as ages into bands."
-            )
+        # Looking a row up as it was written is much faster than reading it.
+        if (cell := met.get(written := repr([*map(row.values.get, outer)]))) is None:
+            cell = cells[tuple(row.text(name, default="") for name in columns)]
+            if len(met) < MOST_COMBINATIONS:
+                met[written] = cell
+            if len(cells) > MOST_COMBINATIONS:
+                raise InputError(
+                    f"{row.place}: {', '.join(columns)} have over {MOST_COMBINATIONS:,} combinations, which is the "
+                    "limit. Name fewer columns, or group their values, such as ages into bands."
+                )
+        cell.append(value)
     if not cells:
         raise InputError(f"{path} has no row with a value in '{outcome.column}'. Give a log with decisions in it.")
     bar, meaning = outcome.settle(list(cells.values()), blank, path)

@@ -62,8 +62,8 @@ def families(log: Log) -> dict[str, list[Family]]:
 
 
 def measure(log: Log, parts: dict[str, list[Family]]) -> Iterator[Metric]:
-    """Every pair of categories in the whole log shares one 5% chance of a false alarm."""
-    comparisons = sum(math.comb(len(family.compared), 2) for part in parts.values() for family in part)
+    """The families of the whole log share one 5% chance of a false alarm equally, and so do the pairs in each."""
+    tested = sum(len(family.compared) > 1 for part in parts.values() for family in part)
     people, selected = Counter[str](), Counter[str]()
     for labels, size, chosen in log.counts:
         part = _named(log.within, labels) or log.name
@@ -73,14 +73,12 @@ def measure(log: Log, parts: dict[str, list[Family]]) -> Iterator[Metric]:
         found, lacking = list[Ratio](), ""
         yield _rate(part, "all", selected[part], people[part])
         for family in members:
-            counts = [[each[name] for name in family.compared] for each in (family.selected, family.people)]
-            why = "there are not two categories to compare" if len(family.compared) < 2 else ""
-            why = why or "nobody was selected" * (not any(counts[0]))
-            ratios = (
-                {}
-                if why
-                else dict(zip(family.compared, unpaired_ratios(counts[0], counts[1], comparisons), strict=True))
+            hits, sizes = ([each[name] for name in family.compared] for each in (family.selected, family.people))
+            why = (
+                "there are not two categories to compare" if len(sizes) < 2 else "nobody was selected" * (not any(hits))
             )
+            worked = [] if why else unpaired_ratios(hits, sizes, tested * math.comb(len(sizes), 2))
+            ratios = dict(zip(family.compared, worked, strict=False))
             for name in sorted(family.people):
                 yield _rate(part, name, family.selected[name], family.people[name])
                 yield _ratio(part, name, ratios.get(name), "" if name in ratios else why or SMALL)

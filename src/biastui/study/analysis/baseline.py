@@ -64,6 +64,13 @@ class Compared:
         )
         return GateResult(**named, decision=decision, reason=reason, more_scenarios=None, where=self.where(change))
 
+    def leads(self, change: Change) -> bool:
+        """What the gate weighs overall and the lowest ratio; and a group that moved where its whole did not."""
+        if not (change.gated or change.row.metric == "impact_ratio"):
+            return False
+        wholes = (c for c in self.changes if c.overall and c.row.metric == change.row.metric)
+        return change.overall or (change.moved and not any(whole.moved for whole in wholes))
+
     def row(self, change: Change) -> list[Cell]:
         where = self.where(change)
         before, after = (write_value(value, change.info.style) for value in (change.before, change.after))
@@ -95,6 +102,8 @@ def check_baseline(folder: Path, audits: Collection[Audit]) -> None:
     if not {options.kind for options in earlier} & {audit.options.kind for audit in audits}:
         names = some_of([options.name for options in earlier])
         raise InputError(f"The baseline {folder} has none of this study's audits, only {names}. Give an export of it.")
+    if (rules := earlier[0].rules) != next(iter(audits)).options.rules:
+        raise InputError(f"The baseline {folder} was scored by other rules. Add --rules {rules}, or export it again.")
 
 
 def compare(manifest: Manifest, analyses: Sequence[Analysis]) -> Iterator[Compared]:
@@ -152,18 +161,12 @@ def add_baseline(results: Results, analyses: Sequence[Analysis]) -> None:
 
 
 def _table(every: Sequence[Compared], *, first: bool) -> Table:
-    """The first table has what the gate weighs overall, and whatever else moved."""
     several = len(every) > 1
     rows = [
-        [Cell(each.title)] * several + each.row(change)
-        for each in every
-        for change in each.changes
-        if first == (change.moved or (change.overall and (change.gated or change.row.metric == "impact_ratio")))
+        [Cell(each.title)] * several + each.row(c) for each in every for c in each.changes if each.leads(c) == first
     ]
-    title = "What moved" if first else "Every other figure"
-    return Table(
-        title=title, columns=["Model"] * several + ["Figure", "Before", "After", "Change", "Reading"], rows=rows
-    )
+    columns = ["Model"] * several + ["Figure", "Before", "After", "Change", "Reading"]
+    return Table(title="What moved" if first else "Every other figure", columns=columns, rows=rows)
 
 
 def _counterpart(audit: Audit, baseline: Baseline) -> str | None:

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from msgspec import structs
 
+from biastui.kit import words
 from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.measures import LEAST_COVERAGE, by_scenario
@@ -19,6 +20,7 @@ from biastui.study.results import Decision
 
 _MARGIN = 0.05
 """For an audit that has none of its own."""
+_NEAR_TIE = 0.7
 _SIGNS: dict[str | None, Sequence[int]] = {"low": (1,), "high": (-1,), "zero": (1, -1)}
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good"}
 
@@ -56,7 +58,7 @@ class Change:
 
     @property
     def name(self) -> str:
-        return self.info.label + ("" if self.row.slice == "all" else f" ({self.row.slice})")
+        return self.info.label + ("" if self.row.slice == "all" else f" ({words.group(self.row.slice)})")
 
     @property
     def moved(self) -> bool:
@@ -130,8 +132,9 @@ class Shift:
                 None,
             )
         if worse := [c for c in gated if c.reading == "worse" and c.worsening >= round(self.margin, 9)]:
-            # The best shown is named, so that harm to one group is not put down to everyone, or the reverse.
-            worst = max(worse, key=lambda c: round(c.worsening * (c.row.n or 0) ** 0.5, 6))
+            # The first of the best shown is named, so that harm to one group is not put down to all, or the reverse.
+            strengths = [change.worsening * (change.row.n or 0) ** 0.5 for change in worse]
+            worst = next(c for c, each in zip(worse, strengths, strict=True) if each >= _NEAR_TIE * max(strengths))
             return "fail", f"Worse. {worst.say()}", worst
         if self.standing and self.standing.standing == "unfit":
             return "inconclusive", self.standing.text, None
