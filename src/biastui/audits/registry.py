@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from biastui.audits import standard
 from biastui.core import plugins
 from biastui.core.errors import InputError, suggest
 from biastui.kit.audit import Audit, AuditOptions
@@ -51,7 +52,9 @@ _AUDITS = {
 
 def offered(warn: Callable[[str], object] = lambda _: None) -> dict[str, str]:
     """The names that `-a` takes, each with a line about it. This loads every plug-in, and leaves out broken ones."""
-    found = {name: entry.summary for name, entry in _AUDITS.items() if entry.summary}
+    found = {standard.NAME: standard.SUMMARY} | {
+        name: entry.summary for name, entry in _AUDITS.items() if entry.summary
+    }
     for name in _plugins():
         try:
             found[name] = _class(name).title
@@ -86,13 +89,15 @@ def resolve(name: str, options: AuditOptions) -> Sequence[Audit]:
 
         return OwnAudit.from_file(Path(name), replace(options, kind="own", name=Path(name).stem))
     kind, _, part = name.strip().lower().rstrip("/").partition("/")
+    if (kind, part) == (standard.NAME, ""):
+        return [audit for each, terms in standard.parts(options) for audit in resolve(each, terms)]
     entry = _AUDITS.get(kind := kind.replace("_", "-"))
     if entry and entry.summary and (entry.parts is not None or not part):
         parts = [part.replace("-", "_") if entry.parts else part] if part else entry.parts or [""]
         return [restore(replace(options, kind=kind, name=f"{kind}/{each}".rstrip("/"))) for each in parts]
     if plugin := next((each for each in _plugins() if each.lower() == name.strip().lower()), None):
         return [restore(replace(options, kind=plugin, name=plugin))]
-    known = [*(each for each, entry in _AUDITS.items() if entry.summary), *_plugins()]
+    known = [standard.NAME, *(each for each, entry in _AUDITS.items() if entry.summary), *_plugins()]
     raise InputError(f"There is no audit '{name}'. {suggest(name, known)} Your own audit is a .toml file.")
 
 
