@@ -163,3 +163,10 @@ def test_recorded_scores_give_recinqs_gaps_and_its_placebo_figure(shared_data, t
     for models, expected in (([m for m in every if "claude" not in m], (0.262, 0.362)), (every, (0.261, 0.342))):
         shifts = [fmean(value(rows, m, name, "all") for m in models) for name in ("placebo_shift", "mean_shift")]
         assert shifts == pytest.approx(expected, abs=5e-4)
+
+
+def test_a_case_that_two_audits_share_is_not_guessed(run, tmp_path):
+    (tmp_path / "other.toml").write_text(WITH_CASES)
+    code, said = run("case,gender,value\na,man,yes", WITH_CASES, "-a", tmp_path / "other.toml")
+    assert code == 2
+    assert "The case 'a' is in mine, other. Name just one" in said

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from biastui.core.errors import InputError
 from biastui.core.tables import Names, column_name
 from biastui.core.text import plural, some_of, wording
 from biastui.kit.audit import Audit, Item
@@ -38,6 +39,7 @@ class Catalogue:
         self.name = ", ".join(audit.name for audit in audits)
         self._prompts: dict[str, list[Match]] = defaultdict(list)
         self._cases: dict[str, dict[str, Match]] = {}
+        self._holders: dict[str, set[str]] = defaultdict(set)
         self._blanks: dict[str, Match] = {}
         self._groups: dict[str, str] = {}
         """Each way to write a group, with its arm."""
@@ -104,6 +106,7 @@ class Catalogue:
             for item in items:
                 self._arms.setdefault((audit.name, item.scenario), []).append(item.arm)
                 self._cases.setdefault(column_name(item.scenario), {}).setdefault(item.arm, Match(audit, item))
+                self._holders[column_name(item.scenario)].add(audit.name)
                 self._name(item.arm, item.arm)
             for item in (*items, *(each for each in audit.items(scenario, audit.modes) if each.mode == "raw")):
                 if (match := Match(audit, item)) not in self._prompts[wording(item.prompt)]:
@@ -121,6 +124,8 @@ class Catalogue:
             self._lost["prompt"][wording(clues.prompt)] += 1
             return None
         arms: Mapping[str, Match] = self._cases.get(column_name(clues.case), {})
+        if len(holders := self._holders.get(column_name(clues.case), ())) > 1:
+            raise InputError(f"The case '{clues.case}' is in {some_of(sorted(holders))}. Name just one with -a.")
         if not (arms or self._blanks):
             self._lost["case"][clues.case] += 1
             return None
