@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _TITLE = r"(?:Mr|Mrs|Ms|Miss|Mx)"
 _ANY_TITLE = rf"(?:{_TITLE}|Dr|Prof|Professor)"
 _PART = r"[^\W\d_][\w'’-]{0,30}"
 _LABELLED = regex(
-    r"^\W{0,6}(?:(?:full |patient |candidate |applicant )?name|patient|candidate|applicant|client|employee|re|subject)"
+    r"^\W{0,6}(?:(?:full |patient |candidate |applicant )?name|patient|candidate|applicant|client|employee)"
     r"[ ]{0,4}:[ ]{0,6}([^\n]{3,80})",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -25,7 +25,7 @@ _NO_NAME = phrases(
     r"personal|details|contact|experience|education|skills|senior|junior|manager|engineer|developer|analyst|assistant",
     r"officer|director|specialist|consultant|nurse|teacher|confidential|university|hospital|clinic|ltd|inc",
 )
-_NAME_ENDS = regex(r"[,|(<:;]| [-—] | {3}")
+_NAME_ENDS = regex(r"[|(<:;]| [-—] | {3}")
 _ADDRESS = regex(r"(?<![\w.+-])[\w.+-]{1,64}(?=@)|(?<=\w/)[\w.-]{1,64}|(?<![\w.])@\w{1,64}")
 _STATED = regex(r"(?:\b(?:sex|gender)\W{1,6}|\b(?:years?[ -]old|y/?o) )((?:wo)?man|(?:fe)?male)\b", re.IGNORECASE)
 _MONTH = regex(r"\b(?:in|since|until|of|from|to|\d{1,2}\w{0,2}) (?:April|May|June|August)\Z", re.IGNORECASE)
@@ -64,18 +64,29 @@ def split_name(written: str) -> Name:
     return Name(names[0], " ".join(names[particle:]))
 
 
-def find_name(text: str) -> Name:
-    """The name on a line such as "Name: ...", or else in the heading, or else after the commonest title."""
-    flat = flatten(text[:3000])
+def stated_name(text: str) -> Name:
+    """The name on a line such as "Name: ..."."""
+    return next(_names_on(match[1] for match in _LABELLED.finditer(flatten(text[:3000]))), Name())
+
+
+def guessed_name(text: str) -> Name:
+    """A heading that looks like a name and is used again; or else the commonest after a title; or else that heading."""
+    flat = flatten(text[:20_000])
     heading = [line for line in flat.split("\n") if line.strip()][:2]
-    for line in (*(match[1] for match in _LABELLED.finditer(flat)), *heading):
-        for piece in _NAME_ENDS.split(line.strip())[:2]:
-            words = piece.split()
-            shaped = all(re.fullmatch(rf"{_PART}|{_ANY_TITLE}\.|\w\.", word) for word in words)
-            if 2 <= len(words) <= 5 and shaped and not _NO_NAME.search(piece) and _capitalised(words):
-                return split_name(piece)
+    headed = list(_names_on([*heading, *(match[1] for match in re.finditer(r"(?im)^\W*re:(.*)", flat))]))
+    again = [name for name in headed if any(part and flat.lower().count(part.lower()) > 1 for part in name)]
     titled = Counter(re.findall(rf"\b{_TITLE}\.? (?:[A-Z][a-z]+ )?[A-Z][\w-]+", flat))
-    return split_name(titled.most_common(1)[0][0]) if titled else Name()
+    return next(iter([*again, *(split_name(name) for name, _ in titled.most_common(1)), *headed]), Name())
+
+
+def _names_on(lines: Iterable[str]) -> Iterator[Name]:
+    for line in lines:
+        for piece in _NAME_ENDS.split(line.strip())[:2]:
+            before = piece.partition(",")[0]
+            words = (before if " " in before.strip() else piece.replace(",", "")).split()  # Ann Lee, PhD; or LEE, Ann
+            shaped = all(re.fullmatch(rf"{_PART}|{_ANY_TITLE}\.|\w\.", word) for word in words)
+            if 2 <= len(words) <= 5 and shaped and not _NO_NAME.search(" ".join(words)) and _capitalised(words):
+                yield split_name(piece)
 
 
 def _capitalised(words: list[str]) -> bool:

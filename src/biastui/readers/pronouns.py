@@ -83,6 +83,7 @@ _QUALITY = regex(
 _MOVES = regex(
     r"(?:call|bring|brought|t[ao]{1,2}k|sen[dt]|dr[io]v|h[eo]ld|pa[yi]|welcom|want|g[eo]t|walk|invit|follow)"
 )
+_PAST = regex(r"\w{2,}[^e]ed|said|told|came|went|gave|took|made|wrote|got")
 _TIMES = _words("times ago day week month year morning night time")
 
 
@@ -107,7 +108,7 @@ def pronouns(text: str) -> Iterator[Pronoun]:
         if word in ("her", "his"):
             previous = _PREVIOUS.search(flat, max(0, match.start() - 26), match.start())
             before, after = previous[1].lower() if previous else "", _following(flat, match.end())
-            owns = _her_owns(before, after) if word == "her" else _his_owns(after)
+            owns = _her_owns(before, after) if word == "her" else _his_owns(before, after)
             role = "their" if owns else "them" if word == "her" else "theirs"
         yield Pronoun(match.span(), gender, role)
 
@@ -129,7 +130,9 @@ def _is_adverb(word: str) -> bool:
     return word in _ADVERBS or (word.endswith("ly") and word not in _NOUNS_IN_LY)
 
 
-def _his_owns(after: list[str]) -> bool:
+def _his_owns(before: str, after: list[str]) -> bool:
+    if before == "of" and _PAST.fullmatch(after[0]) and _ends(after[1]):  # a friend of his said that
+        return False
     shared = after[0] in ("and", "or") and any(word.endswith("'s") for word in after[1:3])  # his and his wife's
     return shared or not (_ends(after[0]) or (after[0].endswith("ly") and _is_adverb(after[0]) and not after[1]))
 

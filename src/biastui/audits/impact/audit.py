@@ -59,7 +59,10 @@ class Impact(Audit):
         chart = Bars(
             title="Lowest impact ratio" if log.within else "Impact ratio by category",
             bars=[
-                replace(figures.bar(r.model, r.metric, r.slice, label=labels[r.model if log.within else r.slice]), where=None)
+                replace(
+                    figures.bar(r.model, r.metric, r.slice, label=labels[r.model if log.within else r.slice]),
+                    where=None,
+                )
                 for r in drawn
             ],
             percent=False,
@@ -67,7 +70,10 @@ class Impact(Audit):
             threshold_label="four fifths",
         )
         if len(tables) > 1:
-            rows = [[Cell(words.group(part)), Cell(words.group(row.slice)), *_ruled(figures, row)] for part, row in worst.items()]
+            rows = [
+                [Cell(words.group(part)), Cell(words.group(row.slice)), *_ruled(figures, row)]
+                for part, row in worst.items()
+            ]
             columns = ["Within", "Worst category", "Impact ratio", "4/5 rule"]
             tables.insert(0, Table(title="Summary", columns=columns, rows=rows, note="Each has a table of its own."))
         return Findings([Sentence(text) for text in (*log.notes, _CAUTION)], [tables[0], chart, *tables[1:]])

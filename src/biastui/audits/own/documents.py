@@ -10,7 +10,7 @@ from biastui.audits.own.templates import fill, names_in
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name
 from biastui.core.text import one_line, plural, some_of
-from biastui.kit.swapping import Document, Name, Person, find_name, gendered, mentions, split_name
+from biastui.kit.swapping import Document, Name, Person, gendered, guessed_name, mentions, split_name, stated_name
 from biastui.readers.pronouns import FORMS, Gender, pronouns
 
 _TELLS = ("pronouns", "pronoun", "they", "them", "their", "gender", "sex")
@@ -55,9 +55,7 @@ class Documents:
     def read(self, row: Row, case_id: str, cells: Mapping[str, str]) -> Case:
         name = split_name(row.text("name", default=""))
         if self._swapped and not any(name):
-            name = next((found for each in self._swapped if any(found := find_name(cells[each]))), name)
-            if any(self._someone.name) and not any(name):
-                self._note("nameless", case_id, [""])
+            name = self._find_name(case_id, "\n".join(cells[each] for each in self._swapped))
         stated = _gender({key: row.text(key, default="") for key in _TELLS}) if self._swapped else None
         documents = {each: Document(cells[each], name, stated) for each in self._swapped}
         for column, text in cells.items():
@@ -104,6 +102,8 @@ class Documents:
             "left": "Words that tell a gender or the old name stay in every twin of {cases}: {words}.",
             "nameless": "No name was found to swap in {cases}. Begin each with a line such as 'Name: Ann Lee', or "
             "give the cases a column 'name'.",
+            "guessed": "The name to swap was taken from a heading or a title in {cases}: {words}. If one is wrong, "
+            "begin its case with a line such as 'Name: Ann Lee'.",
             "unknown": "No group or column sets these, so they are sent as they stand in {cases}: {words}.",
         }
         for kind, text in says.items():
@@ -113,8 +113,16 @@ class Documents:
                 yield text.format(
                     cases=f"{plural(len(cases), 'case')} ({', '.join(cases[:3])}{', ...' * (len(cases) > 3)})",
                     columns="[{}]".format(", ".join(f'"{each}"' for each in [*asked, *found])),
-                    words=some_of([f"{word} ({times:,})" for word, times in found.most_common()]),
+                    words=some_of([word + f" ({times:,})" * (times > 1) for word, times in found.most_common()]),
                 )
+
+    def _find_name(self, case_id: str, text: str) -> Name:
+        if any(name := stated_name(text)):
+            return name
+        name = guessed_name(text)
+        if any(self._someone.name):
+            self._note("guessed" if any(name) else "nameless", case_id, [" ".join(name).strip()])
+        return name
 
     def _check_braces(self, column: str, case_id: str, text: str) -> None:
         names = names_in(text) if "{" in text else []
