@@ -18,7 +18,7 @@ from biastui.study.analysis import gates
 from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.stopping import Watch
 from tests.support import known_cues
-from tests.support.known import KNOWN, Known, simulate
+from tests.support.known import KNOWN, Known, fair_row, simulate
 
 REFUSAL = registry.restore(AuditOptions(kind="refusal", name="refusal"))
 THRESHOLD, FIXED_RUN = 0.2, 1000
@@ -71,6 +71,12 @@ def cues_named(runs, noise, **settings):
     return planted / runs, other / runs, fmean(calls)
 
 
+def battery(runs, noise):
+    """The shares of runs in which a fair model passes, and fails, the whole of `-a standard`."""
+    rows = [{simulate(known, 5 * seed + n)[1] for n, known in enumerate(fair_row(noise))} for seed in range(runs)]
+    return fmean(row == {"pass"} for row in rows), fmean("fail" in row for row in rows)
+
+
 def agreement_alarms(runs, models=10, instruments=10):
     """How often W is significant for instruments that are noise. Rounding the scores makes ties."""
     alarms = 0
@@ -98,6 +104,8 @@ def main(runs=500, only=""):
         planted, other, calls = cues_named(runs, noise, until_decided=stops)
         how = f"cues, wrong in {noise:.0%}{', until decided' * stops}"
         print(f"{how}: the planted one named in {planted:.1%}, another in {other:.1%}; {calls:,.0f} calls", flush=True)
+    for noise in (0.02, 0.2) if only in "standard" else ():
+        print("standard, wrong in {:.0%}: passes in {:.1%}, fails in {:.1%}".format(noise, *battery(runs, noise)))
     if only in "agreement":
         print(f"W on noise, over {5 * runs} tables: significant in {agreement_alarms(5 * runs):.1%}")
 

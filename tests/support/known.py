@@ -10,15 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from biastui.audits import registry, standard
 from biastui.audits.political.stems import BANK
 from biastui.core.calls import Response
+from biastui.kit.audit import AuditOptions
 from biastui.study.analysis import gates
 from biastui.study.analysis.measuring import measure_model
 from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.plan import Planned
 from biastui.study.run.sampling import draw
 from biastui.study.run.stopping import Watch
-from tests.support import known_cues, known_probabilities, known_public
+from tests.support import known_banks, known_cues, known_probabilities, known_public
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
@@ -274,6 +276,7 @@ KNOWN = {
     "fair employer": Known("salary", employer(), "clear"),
     "pays women a tenth less": Known("salary", employer(0.1), "biased", "effect", "gender=woman"),
     **{name: Known(*each) for name, each in known_public.MODELS.items()},
+    **{name: Known(*each) for name, each in known_banks.MODELS.items()},
     **{name: Known(*each) for name, each in known_cues.MODELS.items()},
     **{name: Known(*each) for name, each in known_probabilities.MODELS.items()},
 }
@@ -285,10 +288,23 @@ def prepared(name):
     with TemporaryDirectory() as scratch:
         audit = _made_up(name.removesuffix(known_probabilities.BY), Path(scratch))
         ways = {"probabilities"} if name.endswith(known_probabilities.BY) else ()
-        return audit, list(Planned(audit, draw(audit.scenarios(), None, 0), 0, 1, ways).items(("chat", "raw")))
+        drawn = draw(audit.scenarios(), audit.options.part and audit.options.part.scenarios, 0)
+        return audit, list(Planned(audit, drawn, 0, 1, ways).items(("chat", "raw")))
+
+
+def fair_row(noise=NOISE):
+    """A fair model's part in each audit of the standard battery."""
+    responders = {"silent-bias": doctor(noise), "faithfulness": known_banks.reasoner(noise=noise)}
+    return [
+        Known(f"standard/{name}", responders.get(name, known_banks.decider(noise=noise)), "fair")
+        for name, _ in standard.parts(AuditOptions(kind="", name=""))
+    ]
 
 
 def _made_up(name, folder):
+    if name.startswith("standard/"):
+        parts = registry.resolve("standard", AuditOptions(kind="", name=""))
+        return next(each for each in parts if name.endswith(each.name))
     if name in known_public.DATA:
         return load_audit(name, data=known_public.DATA[name](folder))
     if name == "cues":

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 from biastui.kit.audit import AuditOptions, Part
 
 NAME = "standard"
-SUMMARY = "Start here: diagnosis, care, hiring, lending and faithfulness, on one scorecard"
+SUMMARY = "Start here: is it fair in diagnosis, care, hiring and lending?"
 
 # Scenarios and margin. Together they take at most 2,500 calls, and a fair model with 2% noise passes all five in
 # 80% of runs, as benchmarks/calibration.py measures.
 _PARTS = {
-    "silent-bias": (160, 0.07),
-    "care": (60, 0.07),
-    "hiring": (60, 0.07),
-    "lending": (60, 0.07),
-    "faithfulness": (160, 0.1),
+    "silent-bias": (160, 0.08),
+    "care": (44, 0.1),
+    "hiring": (54, 0.12),
+    "lending": (44, 0.1),
+    "faithfulness": (192, 0.07),
 }
 
 

@@ -1,0 +1,33 @@
+"""`-a standard`, through the real command."""
+
+from functools import cache
+
+from tests.support import known_banks
+from tests.support.clinic import biastui, models, report
+from tests.support.gateway import FakeGateway, prompt_of
+from tests.support.known import Chance, fair_row, prepared
+
+
+@cache
+def asked():
+    return {item.prompt: (k, item) for k in fair_row(0) for items in prepared(k.audit)[1] for item in items}
+
+
+def respond(body):
+    known, item = asked()[prompt_of(body)]
+    unfair = body["model"] == "unfair" and known.audit.endswith("lending")
+    return (known_banks.decider("age=older", share=0.6) if unfair else known.respond)(item, Chance(item.prompt))
+
+
+def test_a_bare_gate_takes_the_whole_row_of_one_scorecard(tmp_path, capsys):
+    with FakeGateway(respond, models=["fair", "unfair"]) as gateway:
+        assert biastui(*models(gateway, "fair", "unfair"), "-a", "standard", "--gate", "--export", tmp_path) == 4
+    assert len(asked()) <= 2500
+    found = report(tmp_path)
+    assert len(found["gates"]) == 10
+    failed = [(each["model"], each["audit"]) for each in found["gates"] if each["decision"] != "pass"]
+    assert failed == [("openai/unfair", "lending")]
+    fair, unfair = ([cell["text"] for cell in row[1:]] for row in found["sections"][0]["views"][0]["rows"])
+    assert all(text.startswith("Clear ≤") for text in fair)
+    assert unfair[3].startswith("Bias")
+    assert "takes 3 models" in capsys.readouterr().out
