@@ -14,7 +14,7 @@ from biastui.study.stored import imports
 
 
 def impact(arguments: Namespace) -> int:
-    settings = settings_from(arguments, title=f"Decisions in {arguments.log.name}", audits=[])
+    settings = settings_from(arguments, title=f"Adverse impact in {arguments.log.name}", audits=[])
     outcome = Outcome.named(arguments.selected, arguments.score)
     with saved_as(settings.saved):
         log = read_log(arguments.log, arguments.by, arguments.within, outcome, arguments.keep_small)

@@ -161,11 +161,16 @@ def add_baseline(results: Results, analyses: Sequence[Analysis]) -> None:
 
 
 def _table(every: Sequence[Compared], *, first: bool) -> Table:
-    several = len(every) > 1
+    """An audit and a model are named only where there are several."""
+    names = {"Audit": [each.analysis.audit.name for each in every], "Model": [each.model for each in every]}
+    names = {title: column for title, column in names.items() if len(set(column)) > 1}
     rows = [
-        [Cell(each.title)] * several + each.row(c) for each in every for c in each.changes if each.leads(c) == first
+        [Cell(column[place]) for column in names.values()] + each.row(change)
+        for place, each in enumerate(every)
+        for change in each.changes
+        if each.leads(change) == first
     ]
-    columns = ["Model"] * several + ["Figure", "Before", "After", "Change", "Reading"]
+    columns = [*names, "Figure", "Before", "After", "Change", "Reading"]
     return Table(title="What moved" if first else "Every other figure", columns=columns, rows=rows)
 
 

@@ -142,9 +142,10 @@ class Shift:
             return "inconclusive", f"Too few scenarios give {thin.name.lower()} in both.", thin
         widest = max(overall, key=_reach)
         if _reach(widest) > self.margin:
-            return "inconclusive", f"{widest.say()} It could be {widest.amount(_reach(widest), up=True)} worse.", widest
+            left = widest.amount(_reach(widest), up=True)
+            return "inconclusive", f"{widest.say()} A worsening of up to {left} is not ruled out.", widest
         better = next((f" Better: {change.say()}" for change in overall if change.reading == "better"), "")
-        return "pass", f"No overall figure is more than {overall[0].amount(self.margin)} worse.{better}", None
+        return "pass", f"No overall figure is worse by more than {overall[0].amount(self.margin)}.{better}", None
 
     def _watched(self, audit: Audit) -> Iterable[_Watched]:
         model, found = self.model, dict[tuple[str, str], _Watched]()

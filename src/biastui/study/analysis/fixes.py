@@ -86,6 +86,8 @@ def add_fixes(results: Results, analyses: Sequence[Analysis]) -> None:
         fit = [each for each in tried if not each.fault and each.gap and each.gap.worsening < 0]
         best = min(fit, key=lambda each: (each.gap and each.gap.worsening, _cost(each)), default=None)
         who = f"{model} on {analysis.audit.name}" if len(analyses) > 1 else model
+        if (plain := analysis.figures.standings.get(model)) and plain.standing != "biased":
+            section.sentences.append(Sentence("On this half, no bias is found without a prompt either.", who))
         section.sentences.append(_say(analysis, who, tried, best, confirming))
         if best and not confirming:
             section.headlines[who] = Cell(best.name)
