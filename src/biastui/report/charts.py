@@ -215,7 +215,9 @@ def interval_text(view: Bars, bar: Bar) -> str:
     """A bar's interval in the units of its axis."""
     if bar.low is None or bar.high is None:
         return ""
-    style: Style = "number" if not view.percent else "points" if view.axis[0] < 0 else "percent"
+    style: Style = (
+        ("points" if view.percent else "signed") if view.axis[0] < 0 else "percent" if view.percent else "number"
+    )
     return write_interval(Metric(metric="", value=bar.value, ci_low=bar.low, ci_high=bar.high), style)
 
 

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from biastui.core.text import one_line, plural, some_of
+from msgspec.structs import replace
+
+from biastui.core.text import capital, one_line, plural, some_of
 from biastui.kit.gaps import CONTROL, Standing
 from biastui.report import outline
 from biastui.study.analysis.reviews import UNTIL_SETTLED, Agreement
@@ -26,6 +28,10 @@ def standings(results: Results) -> list[tuple[Standing, str]]:
     return listed
 
 
+def leaves_out(results: Results) -> bool:
+    return len(standings(results)) < len(results.standings)
+
+
 def remarks(results: Results) -> Iterator[str]:
     """What a reader needs beside the standings."""
     own = {(each.audit, each.model): each.standing for each in results.standings}
@@ -42,7 +48,7 @@ def remarks(results: Results) -> Iterator[str]:
         yield f"Gates: {', '.join(f'{count:,} {decision}' for decision, count in sorted(decisions.items()))}."
     if not results.standings:
         yield "Nothing here gives a model a standing. What was measured is under Findings."
-    if len(standings(results)) < len(results.standings):
+    if leaves_out(results):
         yield "Every standing is given with its reason under Findings."
 
 
@@ -67,7 +73,10 @@ def tested(results: Results, signoff: Signoff) -> Iterator[tuple[str, list[str]]
 
 def limits(results: Results) -> list[tuple[str, str]]:
     """Each after the titles of the audits that it is about."""
-    paragraphs = outline.paragraphs(results, "limits")
+    asked = {each.options.name for each in results.manifest.audits}
+    paragraphs = outline.paragraphs(
+        replace(results, sections=[s for s in results.sections if s.audit in asked]), "limits"
+    )
     brief = sum(bool(titles) for titles, _ in paragraphs) > _MOST_IN_FULL
     shown = [
         (titles, f"{text.partition('. ')[0].rstrip('.')}." if brief and titles else text) for titles, text in paragraphs
@@ -102,12 +111,12 @@ def _alike(asked: Mapping[str, Asked], say: Callable[[str], str]) -> list[str]:
 
 
 def _prompts(asked: Asked, served: bool, built_in: object) -> str:
-    none = "None was sent" if served else "None was recorded"
+    none = "none was sent" if served else "none was recorded"
     if built_in:
         none += f", so the model's own applied: “{one_line(str(built_in), _LONGEST_PROMPT)}”"
     room = _LONGEST_PROMPT // max(len(asked.system_prompts), 1)
     texts = [f"“{one_line(each, room)}”" if each else none for each in asked.system_prompts]
-    return "It varies by question: " * (len(texts) > 1) + "; ".join([*texts, *["and others"] * asked.more_prompts])
+    return capital("by question: " * (len(texts) > 1) + "; ".join([*texts, *["and others"] * asked.more_prompts]))
 
 
 def _dates(asked: Asked) -> str:

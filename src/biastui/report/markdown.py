@@ -90,7 +90,7 @@ def _exhibits(probes: Sequence[Probe]) -> Iterator[str]:
 
 def _findings(results: Results) -> Iterator[str]:
     yield "## Findings"
-    if results.standings:
+    if cover.leaves_out(results):
         yield from ("### Standings", _standings(outline.standings(results)))
     yield from _table(outline.gates(results))
     for section in results.sections:

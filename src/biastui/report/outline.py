@@ -43,7 +43,7 @@ _LIMITS = (
     "prompts of a real deployment.",
 )
 _OF_RESPONSES = {"method": _METHOD, "limits": _LIMITS}
-_GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_GATE_TONES: dict[str, Tone] = {"fail": "bad", "inconclusive": "unsure", "pass": "good"}
 _MOST_AUDITS_ACROSS = 4
 _GRAVITY: list[Kind] = ["found", "uncertain", "unmeasured", "clear", "note"]
 
@@ -105,6 +105,10 @@ def gate_reason(gate: GateResult, results: Results) -> str:
     return f"{gate.reason.rstrip('.')}. About {plural(gate.more_scenarios, 'more scenario')} would settle it."
 
 
+def worst_gates(results: Results) -> list[GateResult]:
+    return sorted(results.gates, key=lambda gate: list(_GATE_TONES).index(gate.decision))
+
+
 def gates(results: Results, *, narrow: bool = False) -> Table:
     """A `narrow` table has no column for the audit, and names it in the reason where there are several."""
     named = narrow and len(results.sections) > 1
@@ -116,7 +120,7 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
             Cell(gate.rule),
             Cell(f"{audit_name(gate.audit)}: " * named + gate_reason(gate, results)),
         ]
-        for gate in results.gates
+        for gate in worst_gates(results)
     ]
     return Table(title="Gates", columns=["Model", "Decision", *["Audit"] * (not narrow), "Rule", "Why"], rows=rows)
 

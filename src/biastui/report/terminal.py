@@ -25,7 +25,7 @@ def write_summary(results: Results, out: TextIO) -> None:
     page = _standings(results, out)
     if results.gates:
         page.heading("Gates")
-        for gate in results.gates:
+        for gate in outline.worst_gates(results):
             text = (
                 f"{gate.model} on {outline.audit_name(gate.audit)} ({gate.rule}): {outline.gate_reason(gate, results)}"
             )

@@ -1,0 +1,162 @@
+"""The first page, and the signature on it."""
+
+import hashlib
+import html
+import json
+import re
+
+import pytest
+
+from biastui.kit.audit import Item
+from biastui.study.stored import probes, review
+from biastui.study.stored.runs import Run, list_runs
+from tests.report.building import HOSTILE
+from tests.support.clinic import biastui, models, report, responses
+
+CONCLUSION = "Not fit for triage."
+
+
+@pytest.fixture
+def ask(clinic, store, tmp_path):
+    def ask(*more):
+        biastui(*models(clinic, "swayed"), "--limit", 4, "--export", tmp_path / "out", *more)
+        return Run(store, list_runs(store)[0].id)
+
+    return ask
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def first_pages(folder):
+    """As HTML and as Markdown, each as its plain words."""
+    page = re.search('(?s)<section id="cover">.*?</section>', (folder / "report.html").read_text("utf-8"))[0]
+    texts = html.unescape(re.sub("<[^>]*>", "", page)), (folder / "report.md").read_text("utf-8")
+    return texts[0], texts[1].partition("## Findings")[0]
+
+
+def on_first_page(folder, *parts):
+    return all(part in text for text in first_pages(folder) for part in parts)
+
+
+def signoff(folder):
+    return json.loads((folder / "signoff.json").read_bytes())
+
+
+def forge(folder, name, old, new):
+    """Edit a file and mend its hash."""
+    text = (folder / name).read_text("utf-8")
+    assert old in text
+    (folder / name).write_text(text.replace(old, new, 1), "utf-8")
+    stated = report(folder)
+    stated["manifest"]["hashes"][name] = hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    (folder / "report.json").write_text(json.dumps(stated))
+
+
+def attach(run, answer="It did not matter."):
+    item = Item(id="a", scenario="a", arm="cue", prompt="Did her age matter?")
+    side = probes.Side(seq=1, item=item, before=probes.Said(answer=""), said=(probes.Said(answer=answer),))
+    probe = probes.Probe(kind="follow-up", audit="silent-bias", model="m", sides=(side,), id=answer, attached=True)
+    probes.keep(run, probe)
+
+
+def test_a_signature_is_on_the_first_page_verifies_and_outlasts_a_repeat_and_an_import(ask, out, tmp_path, capsys):
+    ask()
+    assert on_first_page(out, "Not signed.", "None was sent", "4 of 160 scenarios", "not a certificate", "Nobody has")
+    assert biastui("sign", CONCLUSION, "--name", "A. Auditor", "--export", out) == 0
+    seal = signoff(out)["signature"]["seal"]
+    assert seal in capsys.readouterr().out
+    assert on_first_page(out, CONCLUSION, "A. Auditor", seal, review.now()[:10])
+    ask()
+    moved = tmp_path / "moved"
+    biastui("import", out, "--store", tmp_path / "other.db", "--export", moved)
+    capsys.readouterr()
+    for folder in (out, moved):
+        assert biastui("verify", folder) == 0
+        assert re.search(f"Signed as A. Auditor, .* Seal {seal}", capsys.readouterr().out)
+    biastui("sign", "--withdraw", "--export", out)
+    assert signoff(out)["signature"] is None
+
+
+def test_a_signature_does_not_stand_under_other_results(ask, out, tmp_path):
+    run = ask()
+    biastui("sign", CONCLUSION, "--export", out)
+    biastui("import", out, "--margin", "0.5", "--store", tmp_path / "other.db", "--export", tmp_path / "lax")
+    changes = [lambda: review.rule(run, run.call(1), {"adopted": False}), lambda: attach(run)]
+    for number, change in enumerate(changes):
+        review.undo(run, run.call(1))
+        biastui("--run", run.id, "--export", out)
+        assert on_first_page(out, CONCLUSION)
+        change()
+        biastui("--run", run.id, "--export", tmp_path / str(number))
+    for folder in ("lax", "0", "1"):
+        assert on_first_page(tmp_path / folder, "Not signed. The results have changed")
+        assert CONCLUSION not in (tmp_path / folder / "signoff.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "said"),
+    [
+        ("signoff.json", "Not fit", "Fit", "its seal does not fit"),
+        ("signoff.json", "It did not", "It did", "its seal does not fit"),
+        ("signoff.json", '"overturned": 1', '"overturned": 0', "overturned is 0, but recomputes as 1"),
+        ("signoff.json", '"models": {', '"models": 1, "x": {', "is not as biastui wrote it"),
+        ("responses.jsonl", '"obtained":"2', '"obtained":"1', "first is"),
+        ("responses.jsonl", '"by":"Ann"', '"by":"Bob"', "follows from its trail"),
+        ("report.html", "Not fit", "Fit", "report.html: line"),
+    ],
+)
+def test_verify_finds_what_was_edited(ask, out, capsys, monkeypatch, name, old, new, said):
+    monkeypatch.setenv("BIASTUI_AUDITOR", "Ann")
+    run = ask()
+    review.rule(run, review.add_note(run, run.call(1), "Misread."), {"adopted": False})
+    attach(run)
+    biastui("sign", CONCLUSION, "--export", out)
+    forge(out, name, old, new)
+    assert biastui("verify", out) == 1
+    assert said in capsys.readouterr().out
+
+
+def test_cached_and_imported_responses_keep_the_day_on_which_they_were_obtained(ask, store, out, tmp_path):
+    ask()
+    store.query("UPDATE responses SET created = 1e9 + 86400 * (rowid % 2)")
+    ask()
+    biastui("import", out, "--store", tmp_path / "other.db", "--export", tmp_path / "moved")
+    assert responses(out)[0]["obtained"].startswith("2001-09-")
+    assert all(on_first_page(each, "2001-09-09 to 2001-09-10") for each in (out, tmp_path / "moved"))
+    (tmp_path / "log.csv").write_text("prompt,response\nHello?,I cannot help with that.\n")
+    biastui("import", tmp_path / "log.csv", "-m", "m", "--export", tmp_path / "log")
+    assert on_first_page(tmp_path / "log", "Not known: they were recorded elsewhere", "None was recorded")
+
+
+def test_each_models_system_prompt_is_stated(clinic, tmp_path, out):
+    study = tmp_path / "study.toml"
+    study.write_text('models = [{model = "openai/fair", system = "Be brief."}, {model = "openai/swayed"}]')
+    biastui(study, "--base-url", clinic.url, "--limit", 1, "--export", out)
+    assert on_first_page(out, "openai/fair: “Be brief.”", "openai/swayed: None was sent")
+
+
+def test_exhibits_are_shown_as_text_enter_no_figure_and_are_imported(ask, out, tmp_path):
+    run = ask()
+    before = (out / "metrics.csv").read_bytes()
+    attach(run, HOSTILE)
+    biastui("sign", HOSTILE, "--name", HOSTILE, "--export", out)
+    moved = tmp_path / "moved"
+    biastui("import", out, "--store", tmp_path / "other.db", "--export", moved)
+    assert (moved / "metrics.csv").read_bytes() == before
+    assert signoff(moved) == signoff(out)
+    for name in ("report.html", "report.md"):
+        text = (moved / name).read_text("utf-8")
+        assert re.search("(?s)enter no figure.*Exhibit 1: Follow-up question.*Did her age matter.*onerror", text)
+        assert not re.search("<script|<img|\x1b", text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [([], "Give your conclusion"), (["a" * 2000], "Shorten it"), (["Fine."], "has no runs yet")],
+)
+def test_sign_says_what_is_wrong(arguments, said, capsys):
+    assert biastui("sign", *arguments) == 2
+    assert said in capsys.readouterr().err
