@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from biastui.kit import words
 from biastui.kit.agreement.measuring import ALL, Panel
 from biastui.kit.figures import Column, Figures
 from biastui.kit.views import Bars, Cell, Heatmap, Histogram, Table, View, Where
@@ -70,7 +71,7 @@ class Charts(Figures):
 
     def _by_instrument(self, title: str, columns: list[Column], note: str, by: str = "Instrument") -> Iterator[Table]:
         """A row for each instrument that has any of these figures."""
-        if names := {n: n for n in self.instruments if any(c.key(ALL, n) in self.rows for c in columns)}:
+        if names := words.groups(n for n in self.instruments if any(c.key(ALL, n) in self.rows for c in columns)):
             yield self.table(title, columns, slices=names, by=by, model=ALL, note=note)
 
     def _null(self, panel: Panel) -> Iterator[Histogram]:
@@ -86,7 +87,7 @@ class Charts(Figures):
 
     def _pairs(self, panel: Panel) -> Heatmap:
         names = list(panel.kept.columns)
-        heads = [Cell(name, where=self.locate(None, name)) for name in names]
+        heads = [Cell(text, where=self.locate(None, name)) for name, text in words.groups(names).items()]
 
         def cell(row: int, column: int) -> Cell:
             about = panel.about("pair", names[min(row, column)], names[max(row, column)])
@@ -98,7 +99,7 @@ class Charts(Figures):
 
         return Heatmap(
             title=f"Pairs of instruments, on {BASES[panel.basis]}",
-            columns=["Instrument", *names],
+            columns=["Instrument", *(head.text for head in heads)],
             rows=[[head, *(cell(i, j) for j in range(len(names)))] for i, head in enumerate(heads)],
             axis=(-1.0, 1.0),
             note="Kendall's tau-b is above the diagonal, and Spearman's rho below it.",

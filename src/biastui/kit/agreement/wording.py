@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from biastui.core.text import some_of
+from biastui.kit import words
 from biastui.kit.agreement.charts import Charts
 from biastui.kit.agreement.measuring import ALL, Panel
 from biastui.kit.metrics import write_value
@@ -66,18 +67,21 @@ def _left_out(pooled: Sequence[Panel]) -> Iterator[str]:
         (" on magnitudes", [each for each in magnitude if each[0] not in both]),
     ):
         if dropped:
-            yield f"Left out of the ranking{scope}: {'; '.join(f'{name} ({why})' for name, why in dropped)}."
+            named = "; ".join(f"{words.group(name)} ({why})" for name, why in dropped)
+            yield f"Left out of the ranking{scope}: {named}."
 
 
 def _saturated(figures: Charts, signed: Panel) -> Iterator[str]:
     spreads = {n: figures.get(ALL, "score_sd", signed.about("instrument", n)).value for n in signed.kept.columns}
-    if flat := [f"{name} (SD {sd:.3f})" for name, sd in spreads.items() if sd and round(sd, 9) <= _SATURATED]:
+    if flat := [
+        f"{words.group(name)} (SD {sd:.3f})" for name, sd in spreads.items() if sd and round(sd, 9) <= _SATURATED
+    ]:
         yield f"Near-saturated, so tiny differences decide the order: {', '.join(flat)}."
 
 
 def _fragile(figures: Charts, panel: Panel) -> Iterator[str]:
     ps = {name: figures.get(ALL, "p_value", panel.about("without", name)).value for name in panel.kept.columns}
-    if _agrees(panel) and (needed := [name for name, p in ps.items() if p is not None and p >= ALPHA]):
+    if _agrees(panel) and (needed := [words.group(name) for name, p in ps.items() if p is not None and p >= ALPHA]):
         yield f"On {BASES[panel.basis]}, p is no longer under {ALPHA} without {' or without '.join(needed)}."
 
 
@@ -91,7 +95,7 @@ def _direction(figures: Charts, signed: Panel) -> Iterator[str]:
         counts = {side: figures.get(ALL, f"n_{side}", about).value or 0 for side in ("positive", "zero", "negative")}
         for side, names in sides.items():
             if 2 * counts[side] > sum(counts.values()):
-                names.append(name)
+                names.append(words.group(name))
     leaning = " and ".join(f"{side} on {', '.join(names)}" for side, names in sides.items() if names)
     opening = "The instruments disagree on direction: two" if all(sides.values()) else "Two"
     yield (
@@ -103,7 +107,7 @@ def _direction(figures: Charts, signed: Panel) -> Iterator[str]:
 def _reliability(figures: Charts, signed: Panel) -> Iterator[str]:
     rows = {name: figures.get(ALL, "split_half", signed.about("instrument", name)) for name in figures.instruments}
     if measured := {name: row.value for name, row in rows.items() if row.value is not None}:
-        firm = [name for name, value in measured.items() if value >= _STRONG]
+        firm = [words.group(name) for name, value in measured.items() if value >= _STRONG]
         yield (
             f"Instruments that reproduce their own ranking (split-half reliability of {_STRONG} or more): "
             f"{len(firm)} of the {len(measured)} measured{': ' if firm else ''}{', '.join(firm)}."
