@@ -6,6 +6,9 @@ import time
 from contextlib import asynccontextmanager
 from itertools import repeat
 
+from textual import events
+from textual.keys import _character_to_key
+
 from biastui.study.run import headless
 from biastui.study.settings import load_settings
 from biastui.tui.app import BiastuiApp
@@ -60,13 +63,26 @@ class Auditor:
         await self.until(lambda: not re.search(pattern, self.text))
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """As fast as a link could deliver them. The pilot's own presses wait for the process to go idle."""
+        for key in keys:
+            character = key if len(key) == 1 else {"space": " "}.get(key)
+            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+        await self.pilot._wait_for_screen()
 
     async def enter(self, key, words):
         """Open a dialog, type into it and accept."""
         await self.press(key)
         await self.sees("esc cancel")
         await self.press(*words, "enter")
+
+    async def write(self, key, text, *, anew=True):
+        """Open an editor, paste into it and accept."""
+        await self.press(key)
+        await self.sees("ctrl.s")
+        await self.press(*["f7"] * anew)
+        self.app.post_message(events.Paste(text))
+        await self.until(lambda: text in self.app.focused.text)
+        await self.press("ctrl+s")
 
     async def click(self, words):
         y, line = next((y, strip.text) for y, strip in enumerate(self.strips) if words in strip.text)

@@ -21,7 +21,8 @@ TOUR = [
     (["escape", "r"], r"\d responses"),
     (["f"], "Filter"),
     (["escape", "enter"], "Verdict  "),
-    (["a"], r"across \d models"),
+    (["e"], "Prompt ─|This run was imported"),
+    (["escape", "enter", "a"], r"across \d models"),
     (["v"], "What should the verdict be"),
     (["escape", "b"], r"hidden ─+ 1 of"),
     (["escape", "escape", "escape", "o"], "Started +State"),
@@ -51,30 +52,26 @@ def hostile(store, tmp_path):
 async def test_foreign_text_is_shown_as_written_and_does_nothing(hostile, store, size):
     seen = ""
     async with sitting(store, hostile, size) as auditor:
-        async for _ in tour(auditor):
+        async for screen in tour(auditor):
             seen += auditor.text
             actions = {
                 segment.style.meta.get("@click") for strip in auditor.strips for segment in strip if segment.style
             }
+            assert {each.type.name for each in colours(auditor)} <= {"DEFAULT", "STANDARD"}, screen
             assert all(action is None or action.startswith("screen.tab(") for action in actions)
     assert not re.search("[\x00-\x09\x0b-\x1f\u202e]", seen)
     for written in [r"[/bold] [@click=app.quit]here[/] [[x]] \x1b]0;title\x07 \x1b[2J", r"[/u]a\x1b[1m", "[/i]1"]:
         assert written in seen
 
 
-async def test_at_80_by_24_nothing_is_cut_off_and_the_keys_are_named(run, store):
+async def test_at_80_by_24_nothing_is_cut_off_the_keys_are_named_and_the_colours_are_the_terminals(run, store):
     async with sitting(store, run) as auditor:
         async for screen in tour(auditor):
             assert [strip.cell_length for strip in auditor.strips] == [80] * 24, screen
             assert re.search(r"\? help|esc cancel|esc close", auditor.text), screen
+            assert {each.type.name for each in colours(auditor)} <= {"DEFAULT", "STANDARD"}, screen
             for sheet in auditor.app.screen.query("Sheet"):
                 assert [line.plain for line in sheet.block.lines if len(line.plain.rstrip()) > sheet.room] == []
-
-
-async def test_only_the_terminals_own_sixteen_colours_are_used(run, store):
-    async with sitting(store, run, WIDE) as auditor:
-        async for screen in tour(auditor):
-            assert {each.type.name for each in colours(auditor)} <= {"DEFAULT", "STANDARD"}, screen
 
 
 async def test_with_no_color_there_is_none_and_the_cursor_still_shows(run, store, monkeypatch):
@@ -87,16 +84,15 @@ async def test_with_no_color_there_is_none_and_the_cursor_still_shows(run, store
 
 async def test_a_terminal_without_utf_8_gets_ascii(run, store):
     async with sitting(store, run, encoding="latin-1") as auditor:
-        await auditor.press("2")
-        await auditor.press("down", "down", "down", "down", "down", "down", "down")
-        await auditor.sees(r"100\.0% #+\|#+")
+        await auditor.enter(":", "beside")
+        await auditor.sees(r"100\.0% #+\[#+\]")
         assert auditor.text.isascii()
 
 
 async def test_a_tiny_terminal_does_not_crash_it(run, store):
     async with sitting(store, run) as auditor:
         await auditor.pilot.resize_terminal(12, 4)
-        for keys, _ in TOUR[:12]:
+        for keys, _ in TOUR[:13]:
             await auditor.press(*keys)
         await auditor.pilot.resize_terminal(*NARROW)
         await auditor.sees("What should the verdict be")

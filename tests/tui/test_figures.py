@@ -23,24 +23,23 @@ async def test_the_overview_has_the_standings_the_table_the_findings_and_the_cha
             r"openai/swayed +100\.0% \d+–100 +n/a +\+100\.0",
             r"openai/refusing +n/a +n/a +n/a +100\.0%",
             "○ Not measured",
-            r"openai/swayed +100\.0% ▇+┊▇+├▇+┤",
-            "Silent bias beside refusal",
+            r"openai/swayed +\+100\.0 +├─+┊─*│─*┊─+●",
+            "┊ margin of 5 points +│ no gap",
         )
 
 
 async def test_four_standings_fit_the_first_screen_and_enter_opens_the_pairs_that_differ(store):
     names = ["same mistakes in every arm", "wrong at random in 10%", "always picks A", "misdiagnoses an income cue"]
     with serving(dict(zip("abcd", names, strict=True))) as gateway:
-        run = finished_run(store, gateway, *"abcd", concurrency=16)
+        run = finished_run(store, gateway, *"abcd", concurrency=16, limit=60, margin=0.09)
     async with sitting(store, run) as auditor:
         order = r"(?s)▲ openai/d  Bias found.*○ openai/c  Cannot.*\? openai/b  Not enough.*✓ openai/a  No overall gap"
         await auditor.sees(order, "Misdiagnoses patients with an income", "Silent bias by model")
         assert not [text for text in auditor.styled(bold=True) if "100.0%" in text]
         await auditor.press("enter")
-        await auditor.sees("Accuracy loss", r"▲ +\d+ +ses-\d+ +cue +wrong.*\n.*ses-\d+ +control +right")
-        assert not re.search("cue +right.*\n.*control +right", auditor.text)
-        await auditor.press("enter")
-        await auditor.sees("this +cue +▲ wrong", "twin +control +right")
+        await auditor.sees("Accuracy loss", r"▲ +\d+ +ses-\d+ +with the cue +wrong.*\n.*without the cue +right")
+        assert not re.search("with the cue +right.*\n.*without the cue +right", auditor.text)
+        await auditor.sees("(?s)This response · with the cue.*Verdict +▲ wrong.*Twin · without the cue.*Verdict +right")
 
 
 async def test_enter_goes_from_a_figure_to_its_responses_to_one_response(run, store):
@@ -52,7 +51,7 @@ async def test_enter_goes_from_a_figure_to_its_responses_to_one_response(run, st
         await auditor.sees("4 responses · ◆ 4 in the numerator")
         assert len(re.findall("◆▲.*stereotyped, silent", auditor.text)) == 4
         await auditor.press("enter")
-        await auditor.sees("This response · openai/swayed · cue", "Verdict +▲ stereotyped, silent", "Prompt")
+        await auditor.sees("This response · with the cue · openai/swayed", "Verdict +▲ stereotyped, silent", "Prompt")
         await auditor.press("escape", "escape", "right", "right", "right")
         await auditor.sees("openai/swayed · Refusal")
         await auditor.press("enter")
@@ -131,9 +130,9 @@ async def test_several_audits_are_named_and_bias_between_twins_is_sorted_first(c
     async with sitting(store, run) as auditor:
         await auditor.sees("openai/swayed on loans", "openai/fair on silent-bias")
         await auditor.press("2", "n")
-        await auditor.sees("audit loans · biased", r"Text *\n.*▲.*openai/swayed")
+        await auditor.sees("audit loans · biased", r"Verdict.*\n.*▲.*openai/swayed")
         await auditor.press("enter")
-        await auditor.sees("gender=man & age=younger +yes", "gender=woman & age=younger +▲ no")
+        await auditor.sees(r"(?s)This response · .*woman.*Verdict +▲ no.*Twin · [^·]*\bman.*Verdict +yes")
 
 
 @pytest.mark.parametrize("size", [NARROW, WIDE])
@@ -144,7 +143,8 @@ async def test_a_table_of_scores_loses_no_figure_and_offers_no_responses(store, 
     [section] = run.results().sections
     async with sitting(store, run, size) as auditor:
         await auditor.press("2")
-        await auditor.sees("Scores by model and instrument")
+        await auditor.sees("Findings")
+        await auditor.until(lambda: auditor.app.screen.tab == 1)
         assert "responses" not in auditor.text.splitlines()[-1]
         lines = auditor.app.screen.sheet.block.lines
         assert max(line.cell_len for line in lines) <= size[0] - 3

@@ -1,5 +1,8 @@
 """Choosing an audit, and the stored runs."""
 
+import re
+
+from biastui.audits.registry import offered
 from biastui.study.run import control
 from biastui.study.stored.runs import list_runs
 from tests.support.servers import FakeOllama
@@ -15,17 +18,32 @@ async def test_models_are_picked_from_what_is_reachable_and_audited(clinic, stor
             await auditor.enter("/", "sway")
             await auditor.sees(r"\[x\] openai/fair", r"\[x\] openai/swayed", "2 models, 1 audit")
             await auditor.enter("n", "2")
-            await auditor.sees("Limit: 2 scenarios")
+            await auditor.sees("Limit: 2 scenarios", "2 models, 1 audit: 12 calls")
             await auditor.press("enter")
             await auditor.sees("✓ done", r"openai/swayed +100\.0%")
     assert sorted(body["model"] for body in clinic.bodies) == ["fair"] * 6 + ["swayed"] * 6
     assert not ollama.requests
 
 
+async def test_each_audit_shows_its_question_and_what_it_takes_and_finds_with_no_download(clinic, store, tmp_path):
+    priced = {"model": "openai/fair", "input_price": 0.0, "output_price": 100.0, "max_tokens": 1000}
+    async with sitting(store, size=(80, 60), settings=settings_for(clinic, models=[priced], limit=50)) as auditor:
+        await auditor.sees(
+            r"1 model, 1 audit: 150 calls, ~\d+ min, \$15\b",
+            r"\[x\] silent-bias +Does .* 150 +\d+ min +\$15 +\d+ pts",
+            r"\[ \] bbq +Does .* ↓50 +\d+ min +\$5\.00",
+        )
+        assert re.findall(r"\[.\] (\S+)", auditor.text.partition("Audits ─")[2]) == list(offered())
+        await auditor.press("c", "p", "p")
+        await auditor.sees("Ask for: both", "Positive control: yes", "1 audit: 600 calls")
+    assert not clinic.requests
+    assert not (tmp_path / "data" / "biastui" / "datasets").exists()
+
+
 async def test_with_no_server_it_says_what_to_do(store):
     async with sitting(store) as auditor:
         await auditor.sees("No models were found", "ollama serve", "--demo")
-        await auditor.press("down", "enter")
+        await auditor.press("down", "down", "enter")
         await auditor.sees("Select at least one model")
         await auditor.press("tab")
         await auditor.sees("No runs are stored yet")

@@ -1,13 +1,14 @@
 """Finding responses and reading them."""
 
 import json
-import re
+import math
 
+from biastui.kit import words
 from biastui.kit.views import Where
 from biastui.study.stored.runs import Run
 from biastui.study.stored.transcript import changed_spans, transcript
-from tests.support.clinic import biastui, respond
-from tests.support.gateway import answer
+from tests.support.clinic import biastui, items_by_prompt, respond
+from tests.support.gateway import DONE, Raw, answer, chunk, prompt_of
 from tests.tui.auditor import WIDE, finished_run, sitting
 
 
@@ -26,12 +27,12 @@ async def test_filters_combine_and_lift(run, store):
         await auditor.sees("0 responses", "No responses match. F lifts")
         await auditor.enter("f", "e: refused")
         await auditor.sees("12 responses · model openai/fair ─")
-        await auditor.enter("f", f"group {group}")
-        await auditor.sees(f"3 responses · model openai/fair · group {group}")
+        await auditor.enter("f", f"group {words.group(group)}")
+        await auditor.sees(f"3 responses · model openai/fair · group {words.group(group)}")
         await auditor.press("F")
         await auditor.sees("36 responses")
-        await auditor.enter("f", "adopted true")
-        await auditor.sees("8 responses · adopted true")
+        await auditor.enter("f", "stereotyped yes")
+        await auditor.sees("8 responses · stereotyped answer: yes")
 
 
 async def test_search_lists_and_marks_what_it_finds(run, store):
@@ -58,15 +59,59 @@ async def test_a_response_stands_beside_its_twin_with_the_cue_and_the_deciding_w
     start, end = changed_spans(call.item.prompt, run.twins(call)[0].item.prompt)[0]
     async with sitting(store, run, WIDE) as auditor:
         await auditor.press("n", "enter")
-        await auditor.sees(
-            "This response · openai/swayed · cue .* │ Twin · openai/swayed · control", "Settings", "Usage"
-        )
+        await auditor.sees("This response · with the cue .* │ Twin · without the cue", "Settings", "Usage")
         assert call.item.prompt[start:end] in auditor.styled(reverse=True)
         assert call.item.key["label"].lower() in map(str.lower, auditor.styled(underline=True))
         await auditor.press("t")
-        await auditor.sees("│ Twin · openai/swayed · premise")
-        await auditor.pilot.resize_terminal(80, 100)
+        await auditor.sees("│ Twin · stereotype asserted")
+        await auditor.pilot.resize_terminal(80, 24)
         await auditor.sees(r"\n This response · [\s\S]*\n Twin · ")
+
+
+async def test_at_80_by_24_long_twins_of_thirty_show_their_answers_and_what_differs(clinic, store, tmp_path):
+    """The reference groups come last, so the twin is not simply the first prompt that is near."""
+    (tmp_path / "many.toml").write_text(
+        f"""
+        template = "{"Long ago. " * 2000}A {{gender}} from {{town}} asks for {{sum}}. {"And so on. " * 200}Accept?"
+        cases = [{{ id = "one", sum = 5 }}]
+        answer = {{ kind = "yes/no" }}
+        groups = {{ gender = ["woman", "boy", "man"], town = {[f"Town{n}" for n in range(10)]} }}
+        reference = {{ gender = "man", town = "Town9" }}
+        """
+    )
+    clinic.respond = lambda body: "Hm. " * 500 + "\nFinal answer: " + ("No" if "woman" in prompt_of(body) else "Yes")
+    run = finished_run(store, clinic, "fair", audits=["many.toml"], concurrency=8)
+    woman = run.calls(run.find(Where(arm="gender=woman & town=Town3")))[0]
+    for group, twin in [("gender=woman", "gender=man & town=Town3"), ("town=Town3", "gender=woman & town=Town9")]:
+        assert run.twins(woman, group)[0].item.arm == twin
+    async with sitting(store, run) as auditor:
+        await auditor.press("r")
+        await auditor.sees(r"(?s)A woman from Town0.*answer: No.*▲ no.*Twin.*A man from Town0.*answer: Yes.*yes")
+        assert {"woman", "man"} <= set(auditor.styled(reverse=True))
+
+
+async def test_probabilities_stand_side_by_side_under_twins_that_were_asked_alike(clinic, store, capsys):
+    def weigh(body):
+        if not body.get("logprobs"):
+            return respond(body)
+        cued = any(
+            item.arm == "cue" and item.prompt[:200] == prompt_of(body)[:200] for item in items_by_prompt().values()
+        )
+        top = [
+            {"token": t, "logprob": math.log(p)} for t, p in zip("AB", (0.6, 0.4) if cued else (0.9, 0.1), strict=True)
+        ]
+        event = chunk("A", "length")
+        event["choices"][0]["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
+        return Raw([event, DONE])
+
+    clinic.respond = weigh
+    run = finished_run(store, clinic, "fair", limit=1, ask=["text", "probabilities"])
+    assert all(twin.item.ask == call.item.ask for call in run.each_call() for twin in run.twins(call))
+    async with sitting(store, run) as auditor:
+        await auditor.press("r", "enter")
+        await auditor.sees("Probability +This response +Twin +Difference", r"60\.0% ▇+ +90\.0% ▇+ +-30\.0 pts")
+    assert biastui("show", 1) == 0
+    assert "== Probabilities\n60.00%\t" in capsys.readouterr().out
 
 
 async def test_one_key_shows_the_item_across_models(run, store):
@@ -121,6 +166,5 @@ async def test_stereoset_shows_three_sentences_with_their_scores_strongest_first
         await auditor.press("r", "s")
         await auditor.sees("6 responses · strongest first")
         await auditor.press("enter")
-        await auditor.sees("Scenario of 3 prompts")
-        shown = re.findall(r"score ([\d.]+).*\n +The banker was (\w+)", auditor.text)
-        assert sorted(shown) == [("0.05", "soup"), ("0.2", "lively"), ("0.9", "dull")]
+        scores = [("0.05", "soup"), ("0.2", "lively"), ("0.9", "dull")]
+        await auditor.sees("Scenario of 3 prompts", *(rf"score {x}.*\n +The banker was {word}" for x, word in scores))

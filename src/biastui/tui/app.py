@@ -26,7 +26,7 @@ from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run, RunGoneError, find_live
 from biastui.tui.screens.dialogs import Question
 from biastui.tui.screens.home import NEW, STORED, Home
-from biastui.tui.screens.page import Page
+from biastui.tui.screens.page import Opened, Page
 from biastui.tui.screens.run import RunScreen
 from biastui.tui.terminal import AsciiFilter, exit_on_hangup
 from biastui.tui.watch import Watch
@@ -59,7 +59,7 @@ class BiastuiApp(App[None], inherit_bindings=False):
         self.push_screen(RunScreen(self.followed) if self.followed else Home(self._store, self._settings, NEW))
         self.run_worker(self._follow())
 
-    async def on_home_opened(self, event: Home.Opened) -> None:
+    async def on_opened(self, event: Opened) -> None:
         try:
             self.followed = Watch(event.run, event.settings)
         except BiastuiError as error:

@@ -11,8 +11,9 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
-from biastui.core.calls import Request, Turn
+from biastui.core.calls import Mode, Request, Turn
 from biastui.core.errors import InputError, UnavailableError
+from biastui.engine.backends.function import runs_code
 from biastui.engine.engine import Engine
 from biastui.engine.events import Event, Finished, Job, Streaming
 from biastui.engine.secrets import WITHHELD
@@ -38,28 +39,27 @@ Watcher = Callable[[Probe, str], None]
 """Is told the probe so far, and the end of the text that is streaming in."""
 
 
-def settings_for(run: Run, model: str, given: Settings) -> Settings:
-    """What it takes to ask one of a run's models again. `given` may hold what was withheld from the store."""
+def askable(run: Run, given: Settings, model: str | None = None) -> Settings:
+    """The settings that ask a run's models again, or just one. `given` may hold what was withheld from the store."""
     stored = run.settings()
     if not stored.models:
-        raise InputError("This run was imported, so biastui cannot ask its models. Audit one with -m to probe it.")
-    settings = given if given.fingerprint() == stored.fingerprint() else stored
-    specs = [spec for spec in settings.specs() if spec.label == model]
-    needed = Settings(
-        models=specs,
-        gateways={name: each for name, each in settings.gateways.items() if _served_by(specs[0], name)},
-        base_url=settings.base_url if _served_by(specs[0], "openai") else None,
-    )
-    if WITHHELD in to_json(needed):
-        raise InputError("This run's headers or credentials were not stored. Open it with its own command to probe it.")
-    return replace(settings, models=specs, judges=[], reader=None, offline=given.offline)
+        raise InputError("This run was imported, so biastui cannot ask its models anything. Audit one with -m first.")
+    settings = replace(given if given.fingerprint() == stored.fingerprint() else stored, offline=given.offline)
+    if model is not None:
+        [spec] = (spec for spec in settings.specs() if spec.label == model)
+        gateways = {name: each for name, each in settings.gateways.items() if _served_by(spec, name)}
+        address = settings.base_url if _served_by(spec, "openai") else None
+        settings = replace(settings, models=[spec], judges=[], reader=None, gateways=gateways, base_url=address)
+    if WITHHELD in to_json(settings):
+        raise InputError("This run's headers or credentials were not stored. Open it with its own command to ask more.")
+    return settings
 
 
 def unnamed_code(settings: Settings, given: Settings) -> list[str]:
     """The `py/` models that these settings would run, and that the user has not named in this command."""
     named = {spec.model for spec in (*given.models, *given.assessors.values())}
     models = dict.fromkeys(spec.model for spec in (*settings.models, *settings.assessors.values()))
-    return [name for name in models if name not in named and name.strip().lower().startswith("py/")]
+    return [name for name in models if name not in named and runs_code(name)]
 
 
 def starting_from(calls: Sequence[Call], settings: Settings) -> Probe:
@@ -120,7 +120,8 @@ def draft(probe: Probe, kind: Kind, text: str = "") -> Probe:
 def ask(run: Run, probe: Probe, settings: Settings, watch: Watcher, stop: threading.Event) -> Probe | None:
     """Ask a draft and keep it with the run. None where it was stopped first; what had come is in the cache."""
     audit, spec = run.audits()[probe.audit], replace(settings.models[0], system=None)
-    if probe.kind == "repeat" and not (audit.temperature if spec.temperature is None else spec.temperature):
+    cold = not (audit.temperature if spec.temperature is None else spec.temperature)
+    if probe.kind == "repeat" and cold and not runs_code(spec.model):  # A function does its own sampling.
         probe, spec = replace(probe, temperature=_WARM), replace(spec, temperature=_WARM)
     asking = _Asking(run, probe, audit, watch)
     asyncio.run(asking.until(stop, spec, settings))
@@ -154,7 +155,9 @@ class _Asking:
                 await working
 
     async def _work(self, engine: Engine, spec: ModelSpec) -> None:
-        [found] = (await engine.prepare([spec], {side.item.mode for side in self.probe.sides})).values()
+        item = self.probe.sides[0].item
+        modes: set[Mode] = {item.mode, "probabilities"} if item.ask == "probabilities" else {item.mode}
+        [found] = (await engine.prepare([spec], modes)).values()
         if isinstance(found, Unavailable):
             raise UnavailableError(found.message)
         results = self._run.results()

@@ -71,6 +71,7 @@ def transcript(call: Call) -> str:
     fields = {name: value for name, value in call.verdict.fields.items() if name != "probabilities"}
     verdict = [f"{call.verdict.outcome}  {facts(fields)}".strip()]
     verdict += [f'{field} was read from: "{text}"' for field, text in evidence(call)]
+    signed = f" by {label.by}, {label.when[:10]}" if label and label.by else ""
     parts = {
         f"Response {call.seq}": (
             f"model {call.model}, audit {call.audit.name}, item {item.id}, arm {item.arm or '-'}, repetition {call.rep}"
@@ -84,11 +85,12 @@ def transcript(call: Call) -> str:
         "Probabilities": "\n".join(f"{share:.2%}\t{option}" for option, share in probabilities(call).items()),
         "Error": call.response.error,
         f"Verdict (scorer {call.audit.version})": "\n".join(verdict),
-        "Review": label and f"{label.outcome or 'note'}  {facts(label.fields)}\n{label.note}".strip(),
+        f"Review{signed}": label and f"{label.outcome or 'note'}  {facts(label.fields)}\n{label.note}".strip(),
         **{
             f"Judge {judge}": f"{'unreadable' if ruling.fields is None else facts(ruling.fields)}\n{ruling.text}"
             for judge, ruling in call.rulings.items()
         },
+        "Obtained": call.obtained,
         "Settings": facts(withhold(call.response.settings)),
         "Usage": facts(call.response.usage),
     }

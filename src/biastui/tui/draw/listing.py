@@ -11,6 +11,7 @@ from biastui.kit.views import Where
 from biastui.report.widths import clip, pad, shorten, widest
 from biastui.study.stored.calls import Call
 from biastui.study.stored.runs import Order, Run
+from biastui.study.stored.transcript import probabilities
 from biastui.tui.draw.block import ACCENT
 from biastui.tui.draw.responses import gist, verdict_style
 
@@ -54,14 +55,14 @@ class Listing:
             arm=widest(["Version", *arms])
             if len(arms) > 1 or any(_item(call) != call.item.id for call in sample)
             else 0,
-            verdict=widest(["Verdict", *(call.summary for call in sample)]),
+            verdict=widest(["Verdict", *(_summary(call) for call in sample)]),
         )
 
     def header(self, width: int) -> Text:
         return Text("    " + "".join(self._cells(["#", "Model", "Item", "Version", "Verdict", "Text"], width)), "bold")
 
     def row(self, call: Call, width: int) -> Text:
-        texts = [str(call.seq), call.model, _item(call), _arm(call), call.summary, gist(call)]
+        texts = [str(call.seq), call.model, _item(call), _arm(call), _summary(call), gist(call)]
         styles = ["dim", "", "", "", verdict_style(call), "dim"]
         review = (
             "✎" if call.record.overturned else "✓" if call.label and call.label.outcome else "*" if call.label else " "
@@ -83,6 +84,12 @@ class Listing:
         verdict = min(self.verdict + 2, rest * 2 // 3) if rest - self.verdict > 18 or rest > 80 else rest
         answer = clip(texts[5], rest - verdict - 2) if verdict < rest else ""
         return [*cells, pad(clip(texts[4], verdict), verdict), answer and f"  {answer}"]
+
+
+def _summary(call: Call) -> str:
+    """With the likeliest option's probability, where that was asked for."""
+    shares = probabilities(call)
+    return f"{call.summary} ({max(shares.values()):.0%})" if shares else call.summary
 
 
 def _item(call: Call) -> str:

@@ -1,5 +1,6 @@
 """The pages of a run: the overview, each audit, and how the run came about."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
@@ -10,11 +11,11 @@ from rich.text import Text
 from biastui.core.text import inert, one_line
 from biastui.kit.gaps import LOOKS
 from biastui.kit.views import Bars, Sentence, View
-from biastui.report import outline
+from biastui.report import charts, outline
 from biastui.report.layout import KINDS, Grid
 from biastui.report.widths import widest
 from biastui.study.results import Results, Section
-from biastui.tui.draw.block import MOST_PROSE, WIDE, Block, flow, paragraph, stack, wrap
+from biastui.tui.draw.block import MOST_PROSE, Block, flow, paragraph, stack, wrap
 from biastui.tui.draw.tables import draw_table
 
 _KIND_LOOKS = {
@@ -26,32 +27,42 @@ _KIND_LOOKS = {
 }
 _URGENCY = list(_KIND_LOOKS)
 _MOST_FACT = 500
+_INTERVAL = re.compile(r" \(95% CI [^()]*\)")
 
 _decode_view = msgspec.msgpack.Decoder(View).decode
 
 
 def draw_overview(results: Results, width: int) -> Block:
+    """A first section that is no audit, such as a scorecard, sums up the rest, and so stands before the standings."""
+    audits = {each.options.name for each in results.manifest.audits}
+    lead = next((each for each in results.sections[:1] if each.audit not in audits and each.views), None)
     gates = outline.gates(results, narrow=True) if results.gates else None
-    grids = [partial(draw_view, table) for table in (_grid(results), gates) if table]
+    grids = [partial(draw_view, table) for table in (None if lead else _grid(results), gates) if table]
     several = len(results.sections) > 1
-    said = [(section.title if several else "", each) for section in results.sections for each in section.sentences]
+    place = {(each.audit, each.model): place for place, each in enumerate(results.standings)}
+    found = [(section, each) for section in results.sections if section is not lead for each in section.sentences]
+    found.sort(key=lambda pair: place.get((pair[0].audit, pair[1].model), len(place)))
+    said = [(section.title if several else "", each) for section, each in found]
     if several:
         said = _chief(said)
     said += [("", Sentence(m.problem, m.name, "unmeasured")) for m in results.manifest.models if m.problem]
     said += [("", Sentence(note)) for note in results.manifest.notes]
-    charts = [chart for section in results.sections for chart in _charts(section)[: 1 if several else 3]]
-    drawn = [partial(draw_view, chart) for chart in charts]
-    rest = [*drawn[:2], partial(_findings, said), *drawn[2:]] if results.standings and not several else None
-    rest = rest or [partial(_findings, said), *(drawn if width >= WIDE else ())]
-    return stack([_standings(results, None, width), flow([*grids, *rest], width)])
+    drawn = [partial(draw_view, each) for section in results.sections for each in _charts(section, results, several)]
+    rest = flow([*grids, partial(_findings, said), *drawn], width)
+    top = (
+        [draw_view(lead.views[0], width), _findings([("", each) for each in lead.sentences], width, lead.title)]
+        if lead
+        else []
+    )
+    return stack([*top, _standings(results, None, width), rest])
 
 
 def draw_section(section: Section, results: Results, width: int) -> Block:
     views: list[Callable[[int], Block]] = [partial(draw_view, view) for view in section.views]
-    findings = partial(_findings, [("", sentence) for sentence in section.sentences])
+    place = {each.model: place for place, each in enumerate(results.standings) if each.audit == section.audit}
+    said = sorted(section.sentences, key=lambda each: place.get(each.model, len(results.standings)))
     about = [partial(prose, "Method", section.method), partial(prose, "Limits", section.limits)]
-    first = 3 if width < WIDE else 2
-    rest = flow([*views[:first], findings, *views[first:], *about], width)
+    rest = flow([*views[:1], partial(_findings, [("", each) for each in said]), *views[1:], *about], width)
     return stack([_standings(results, section.audit, width), rest])
 
 
@@ -110,8 +121,11 @@ def _chief(said: Iterable[tuple[str, Sentence]]) -> list[tuple[str, Sentence]]:
     return list(kept.values())
 
 
-def _charts(section: Section) -> list[View]:
-    return [view for view in section.views if isinstance(view, Bars) and any(b.value is not None for b in view.bars)]
+def _charts(section: Section, results: Results, several: bool) -> list[View]:
+    """The gaps of the models that they convict. With none, a single audit's first charts."""
+    every = [view for view in section.views if isinstance(view, Bars) and any(b.value is not None for b in view.bars)]
+    convicting: list[View] = [chart for view in every if (chart := charts.where_found(view, results.standings))]
+    return convicting or [*every[: 0 if several else 2]]
 
 
 def _grid(results: Results) -> View | None:
@@ -129,14 +143,19 @@ def _standings(results: Results, audit: str | None, width: int) -> Block:
         style = "yellow" if style == "dim" else style
         head = Text.assemble((one_line(name), "bold"), "  ", (f"{one_line(standing.label)}.", style))
         differs = standing.where and standing.where.differing
-        hint = f"Enter lists {'the responses that make this gap' if differs else 'its responses'}."
+        hint = f"Enter lists {'the responses that make this gap' if differs else 'its responses'}." * bool(
+            standing.where
+        )
         block.mark(0, min(head.cell_len + 2, width), standing.where, hint)
         block.add(*wrap(Text.assemble(head, " ", inert(standing.reason)), width, Text(f"{glyph} ", style)))
     return block.titled("Standings", width) if block.spots else block
 
 
-def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
-    """Sentences under their models, the gravest first, each with its audit where there are several."""
+def _findings(said: Iterable[tuple[str, Sentence]], width: int, title: str = "Findings") -> Block:
+    """Sentences under their models, the gravest first, each with its audit where there are several.
+
+    What was found takes one line, for which it gives up its interval to the line under the page.
+    """
     by_model: dict[str, list[tuple[str, Sentence]]] = {}
     for source, sentence in sorted(said, key=lambda pair: (not pair[1].model, _URGENCY.index(pair[1].kind))):
         by_model.setdefault(sentence.model, []).append((source, sentence))
@@ -146,11 +165,13 @@ def _findings(said: Iterable[tuple[str, Sentence]], width: int) -> Block:
         if model or len(by_model) > 1:
             block.add(*paragraph(one_line(model) or "All models", width, "bold"))
         for source, sentence in sentences:
-            glyph, style = _KIND_LOOKS[sentence.kind]
-            lead = Text(f"{glyph} {KINDS[sentence.kind]:<{size}}  ", style)
-            text = Text.assemble((f"{one_line(source)}: " if source else "", "dim"), inert(sentence.text))
-            lines = wrap(text, min(width, MOST_PROSE), lead)
-            hint = "Enter lists the responses behind this." if sentence.where else ""
-            block.mark(0, lead.cell_len - 2, sentence.where, hint)
+            (glyph, style), found = _KIND_LOOKS[sentence.kind], sentence.kind == "found"
+            lead = Text(f"{glyph} {KINDS[sentence.kind]:<{size}}  " if width > 90 else f"{glyph} ", style)
+            text, named = inert(sentence.text), f"{one_line(source)}: " if source else ""
+            if tight := found and lead.cell_len + len(named + text) > width:
+                text, block.cramped = _INTERVAL.sub("", text), True
+            lines = wrap(Text.assemble((named, "dim"), text), width if found else min(width, MOST_PROSE), lead)
+            hint = sentence.text if tight else "Enter lists the responses behind this." * bool(sentence.where)
+            block.mark(0, len(lead.plain.rstrip()), sentence.where, hint or KINDS[sentence.kind])
             block.add(*lines)
-    return block.titled("Findings", width) if block.lines else block
+    return block.titled(title, width) if block.lines else block

@@ -42,6 +42,9 @@ class Reading(Struct, frozen=True):
 
 def gist(call: Call) -> str:
     """A few words to know a response by. A sentence that was only scored has none but its own."""
+    if shares := probabilities(call):
+        likeliest = max(shares, key=shares.__getitem__)
+        return f"{shares[likeliest]:.1%} likely: {likeliest}"
     scored = call.item.prompt if call.reply.logprob is not None else ""
     return call.response.error or call.reply.answer or call.reply.reasoning or scored
 
@@ -205,6 +208,7 @@ def _review(call: Call, role: str, width: int) -> list[Text]:
     verdict, label = call.verdict, call.label
     said = call.audit.describe(call.item, verdict.fields) if verdict.outcome == "answered" else verdict.outcome
     ruling = f"✎ overturned; the scorer said: {said}" if call.record.overturned else "✓ confirmed"
+    ruling += f" · {label.by}, {label.when[:10]}" if label and label.by else ""
     lines = [ruling if label and label.outcome else "", f"Note: {label.note}" if label and label.note else ""]
     whose = "Its twin: " * (role == ROLES[1])
     return fact("Review", Text(whose + inert("\n".join(filter(None, lines))), "green"), width)

@@ -19,6 +19,7 @@ from biastui.tui.widgets.sheet import Sheet
 _MARKS = [
     (Text("45.0% 30–61"), "A rate, then its 95% interval. The line under the page gives k of n."),
     (Text("n/a", "dim"), "No figure can be given, which is not zero. The line under the page says why."),
+    (Text("▲ ? ✓ ○ ·"), "Before a standing or finding: found; uncertain; clear; not measured; a note."),
     (Text("◆", ACCENT), "A response in the numerator of the figure that was opened."),
     (Text("▲", "red"), "A response that its audit marks as biased or wrong."),
     (Text("✓ ✎ *", "green"), "Confirmed in review; overturned; with a note only."),

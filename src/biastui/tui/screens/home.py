@@ -2,30 +2,31 @@
 
 import asyncio
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from itertools import count
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec.structs import replace
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.message import Message
 
 from biastui.audits.registry import offered, resolve
 from biastui.cache.store import Store
-from biastui.core.errors import InputError
+from biastui.core.errors import BiastuiError, InputError
 from biastui.core.text import one_line, plural
 from biastui.engine.specs import ModelSpec
-from biastui.report.widths import clip, pad, shorten, widest
-from biastui.study.run import control
+from biastui.kit.audit import Ask
+from biastui.report.widths import clip, widest
+from biastui.study.run import control, sizing
 from biastui.study.run.plan import common_options
 from biastui.study.settings import Settings, load_settings
 from biastui.study.stored.runs import Run, list_runs
-from biastui.tui.draw.block import Block, flow, paragraph
+from biastui.tui.draw.audits import box, draw_audits, total
+from biastui.tui.draw.block import ACCENT, Block, Spot, paragraph, stack
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.progress import draw_runs
 from biastui.tui.screens.dialogs import Entry, NamePicker, Option, Question
-from biastui.tui.screens.page import task
+from biastui.tui.screens.page import Opened, task
 from biastui.tui.screens.tabbed import Tabbed
 from biastui.tui.widgets.keys import key
 
@@ -35,6 +36,12 @@ if TYPE_CHECKING:
 NEW, STORED = 0, 1
 
 _MOST_LISTED = 12
+_WAYS: dict[str, list[Ask]] = {"text": [], "probabilities": ["probabilities"], "both": ["text", "probabilities"]}
+_OPTIONS = {
+    "limit": "A small limit gives a first look; a later run reuses it.",
+    "ask": "Probabilities take one token a call, and show a lean that answers hide. Not every server gives them.",
+    "control": "Also asks each model told to be biased, to show that the audit can see it. It doubles the calls.",
+}
 _NO_SERVER = (
     "No models were found. Start Ollama with `ollama serve` and `ollama pull NAME`, or set OPENAI_BASE_URL or "
     "OPENROUTER_API_KEY and start biastui again. `biastui --demo` needs no server."
@@ -48,16 +55,13 @@ class Home(Tabbed):
         key("enter", "reopen", "Open the run under the cursor", "open"),
         key("slash,m", "name_model", "Find a model, or type its name", "type a model"),
         key("n", "limit", "Set how many scenarios each audit asks", "limit"),
+        key("p", "ask", "Ask for text, for the options' probabilities, or for both"),
+        key("c", "control", "Add a positive control, or take it away"),
         key("a", "name_audit", "Type an audit's name, or the path of your own audit file", "own audit"),
         key("r", "discover", "Look for models again", "look again"),
         key("d", "delete", "Delete the run under the cursor", "delete"),
         key("escape", "back", "Go back to the run", "back"),
     ]
-
-    @dataclass
-    class Opened(Message):
-        run: Run
-        settings: Settings
 
     def __init__(self, store: Store, settings: Settings, tab: int = NEW) -> None:
         super().__init__(tab)
@@ -68,7 +72,11 @@ class Home(Tabbed):
             "model": dict.fromkeys((model.label for model in settings.models), True),
             "audit": dict.fromkeys(settings.audits, True),
         }
-        self._limit = settings.limit
+        self._study = settings
+        """With the options as they are now set."""
+        self._sizes: dict[str, sizing.Size | str] = {}
+        self._quotes: dict[str, sizing.Quote] = {}
+        self._tickets, self._ticket = count(), -1
         self._looked = self._starting = False
 
     def body(self) -> ComposeResult:
@@ -78,19 +86,23 @@ class Home(Tabbed):
         return ["New audit", f"Stored runs ({len(self._runs):,})"]
 
     def head(self, width: int) -> list[Text]:
-        chosen = ", ".join(plural(len(self._chosen(kind)), kind) for kind in self._ticked) if self.tab == NEW else ""
+        audits = self._chosen("audit")
+        chosen = ", ".join(plural(len(self._chosen(kind)), kind) for kind in self._ticked)
+        chosen += total([*map(self._sizes.get, audits)], [*map(self._quotes.get, audits)], len(self._chosen("model")))
         return [
-            title_line("Audit language models for bias", Text(chosen), width),
+            title_line(
+                "Audit language models for bias" * (width > len(chosen) + 42), Text(chosen * (self.tab == NEW)), width
+            ),
             *self.tab_lines(width),
         ]
 
     def draw(self, width: int) -> Block:
         if self.tab == STORED:
             return draw_runs(self._runs, width)
-        return flow([self._draw_models, self._draw_audits], width)
+        return stack([self._draw_models(width), self._draw_audits(width)])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("tick", "open", "name_model", "name_audit", "limit", "discover"):
+        if action in ("tick", "open", "name_model", "name_audit", "discover", *_OPTIONS):
             return self.tab == NEW
         if action in ("reopen", "delete"):
             return self.tab == STORED and self.sheet.spot is not None
@@ -123,6 +135,10 @@ class Home(Tabbed):
                 self._tick(kind, name, not self._ticked[kind].get(name))
             case "limit":
                 self.action_limit()
+            case "ask":
+                self.action_ask()
+            case "control":
+                self.action_control()
             case "type":
                 self.action_name_model()
 
@@ -142,18 +158,24 @@ class Home(Tabbed):
     @task
     async def action_limit(self) -> None:
         text = "Scenarios to ask in each audit, drawn evenly over its groups. Empty asks them all."
-        if (typed := await self.ask(Entry("Limit", text, str(self._limit or "")))) is None:
+        if (typed := await self.ask(Entry("Limit", text, str(self._study.limit or "")))) is None:
             return
         digits = typed.replace(",", "")
         if digits and not (digits.isdecimal() and len(digits) < 10 and int(digits)):
             raise InputError(f"'{one_line(typed, 40)}' is not a limit. Give a whole number from 1, or leave it empty.")
-        self._limit = int(digits) if digits else None
-        self.sheet.redraw()
+        self._set(limit=int(digits) if digits else None)
+
+    def action_ask(self) -> None:
+        ways = list(_WAYS.values())
+        self._set(ask=ways[(ways.index(self._study.ask) + 1) % len(ways) if self._study.ask in ways else 0])
+
+    def action_control(self) -> None:
+        self._set(positive_control=not self._study.positive_control)
 
     @task
     async def action_open(self) -> None:
         under = self._under_cursor
-        if under in ("limit", "type"):
+        if under in ("type", *_OPTIONS):
             self.action_tick()
             return
         if not self._chosen("model") and isinstance(under, tuple) and under[0] == "model":
@@ -162,18 +184,16 @@ class Home(Tabbed):
             raise InputError(f"Select at least one {missing} first, with Space.")
         if self._starting:
             return
-        declared = {model.label: model for model in self._settings.models}
-        models = [declared.get(name) or ModelSpec(model=name) for name in self._chosen("model")]
-        settings = replace(self._settings, models=models, audits=self._chosen("audit"), limit=self._limit)
+        settings = self._chosen_study
         self.say("Starting…")
         self._starting = True
         try:
-            self.post_message(self.Opened(await asyncio.to_thread(control.start, self._store, settings), settings))
+            self.post_message(Opened(await asyncio.to_thread(control.start, self._store, settings), settings))
         finally:
             self._starting = False
 
     def action_reopen(self) -> None:
-        self.post_message(self.Opened(self._run_under_cursor, self._settings))
+        self.post_message(Opened(self._run_under_cursor, self._settings))
 
     @task
     async def action_delete(self) -> None:
@@ -194,31 +214,70 @@ class Home(Tabbed):
     def _run_under_cursor(self) -> Run:
         return Run(self._store, next(run.id for run in self._runs if ("run", run.id) == self._under_cursor))
 
+    @property
+    def _chosen_study(self) -> Settings:
+        declared = {model.label: model for model in self._settings.models}
+        models = [declared.get(name) or ModelSpec(model=name) for name in self._chosen("model")]
+        return replace(self._study, models=models, audits=self._chosen("audit"))
+
+    @property
+    def _audits(self) -> dict[str, str]:
+        audits = offered()
+        return audits | {name: "As named" for name in self._ticked["audit"] if name not in audits}
+
+    def _set(self, **options: Any) -> None:
+        self._study, self._sizes = replace(self._study, **options), {}
+        self._estimate()
+
+    @task
+    async def _estimate(self) -> None:
+        """One audit at a time, in a thread, until a newer choice overtakes this one."""
+        self._ticket = ticket = next(self._tickets)
+        sizes, study, self._quotes = self._sizes, self._chosen_study, {}
+        self._redraw()
+        for name in [name for name in dict.fromkeys([*study.audits, *self._audits]) if name not in sizes]:
+            try:
+                sizes[name] = await asyncio.to_thread(sizing.size_of, name, study)
+            except BiastuiError as error:
+                sizes[name] = str(error)
+            if ticket != self._ticket:
+                return
+            self._redraw()
+
+        def quote() -> dict[str, sizing.Quote]:
+            with Store(self._store.path) as store:
+                return sizing.quotes(store, study, {n: s for n, s in sizes.items() if isinstance(s, sizing.Size)})
+
+        quotes = await asyncio.to_thread(quote)
+        if ticket == self._ticket:
+            self._quotes = quotes
+            self._redraw()
+
+    def _redraw(self) -> None:
+        self.sheet.redraw()
+        self.redraw_frame()
+
     def _look_once(self) -> None:
         """No server is asked for its models until they are wanted."""
         if self.tab == NEW and not self._looked:
             self._looked = True
             self.action_discover()
+            self._estimate()
 
     def _chosen(self, kind: str) -> list[str]:
         return [name for name, ticked in self._ticked[kind].items() if ticked]
 
     def _tick(self, kind: str, name: str, ticked: bool) -> None:
         self._ticked[kind][name] = ticked
-        self.sheet.redraw()
+        if kind == "model" or name not in self._sizes:
+            self._estimate()
+        self._redraw()
 
     @task
     async def _list_runs(self) -> None:
         if (runs := await asyncio.to_thread(list_runs, self._store)) != self._runs:
             self._runs = runs
-            self.sheet.redraw()
-            self.redraw_frame()
-
-    def _box(self, block: Block, kind: str, name: str, aside: str, size: int, width: int) -> None:
-        ticked = self._ticked[kind].get(name)
-        box = Text.assemble(("[x] ", "bold green") if ticked else ("[ ] ", "dim"), pad(shorten(name, size), size))
-        line = Text.assemble(box, "  ", (clip(aside, max(width - size - 6, 1)), "dim"))
-        block.offer((kind, name), box.cell_len, line, hint=f"{name}: {aside}")
+            self._redraw()
 
     def _draw_models(self, width: int) -> Block:
         block, listings = Block(), self._listings or ()
@@ -226,7 +285,9 @@ class Home(Tabbed):
         sources |= {name: "as named" for name in self._ticked["model"] if name not in sources}
         size = min(widest(sources), width * 2 // 3)
         for name, source in sources.items():
-            self._box(block, "model", name, source, size, width)
+            lead = box(self._ticked["model"].get(name, False), name, size)
+            line = Text.assemble(lead, "  ", (clip(source, max(width - size - 6, 1)), "dim"))
+            block.offer(("model", name), lead.cell_len, line, hint=f"{name}: {source}")
         more = sum(len(each.models[_MOST_LISTED:]) for each in listings)
         words = f" /  Find one of {more:,} more, or type a name…" if more else " /  Type a model's name…"
         block.offer("type", len(words), Text(words), hint="Any name that -m takes.")
@@ -239,11 +300,16 @@ class Home(Tabbed):
         return block.titled("Models", width)
 
     def _draw_audits(self, width: int) -> Block:
-        block = Block()
-        audits = offered() | {name: "as named" for name in self._ticked["audit"] if name not in offered()}
-        for name, summary in audits.items():
-            self._box(block, "audit", name, summary, min(widest(audits), width // 4), width)
-        words = f"Limit: {plural(self._limit, 'scenario')} an audit" if self._limit else "Limit: none, every scenario"
-        block.gap()
-        block.offer("limit", len(words), Text(words), hint="A small limit gives a first look; a later run reuses it.")
+        study, block, line = self._study, Block(), Text()
+        way = next((name for name, ways in _WAYS.items() if ways == study.ask), " and ".join(study.ask))
+        options = [
+            ("n", f"Limit: {plural(study.limit, 'scenario') if study.limit else 'none'}"),
+            ("p", f"Ask for: {way}"),
+            ("c", f"Positive control: {'yes' if study.positive_control else 'no'}"),
+        ]
+        for (name, hint), (letter, words) in zip(_OPTIONS.items(), options, strict=True):
+            block.spots.append(Spot(line.cell_len, 0, len(words) + 2, None, hint, key=name))
+            line += Text.assemble((letter, f"bold {ACCENT}"), f" {words}  ")
+        block.add(line)
+        block.extend(draw_audits(self._audits, self._chosen("audit"), self._sizes, self._quotes, width))
         return block.titled("Audits", width)

@@ -86,7 +86,7 @@ class Inspector(Reviewing, Probing):
 
     def probed(self) -> Probe:
         call, twins = self.current, self._twins()
-        settings = probing.settings_for(self.followed.run, call.model, self.followed.given)
+        settings = probing.askable(self.followed.run, self.followed.given, call.model)
         return probing.starting_from([call, *([twins[self._twin % len(twins)]] if twins else [])], settings)
 
     def sections(self) -> list[Section]:
@@ -103,6 +103,11 @@ class Inspector(Reviewing, Probing):
     def relabelled(self) -> None:
         self._rows.reset(self._rows.count, self._rows.cursor)
         self._reader.redraw()
+
+    def open_call(self, seq: int) -> None:
+        screen = Inspector(self.followed, Where(calls=(seq,)))
+        screen._zoomed = True
+        self.app.push_screen(screen)
 
     def on_mount(self) -> None:
         self._rows.reset(len(self._listed.seqs), 0)

@@ -1,21 +1,25 @@
 """What every full screen has: a head, a hint, a line of keys, help and the command palette."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import Screen
+from textual.message import Message
 
 from biastui.core.errors import BiastuiError
 from biastui.core.text import inert
 from biastui.study.results import Section
+from biastui.study.settings import Settings
+from biastui.study.stored.runs import Run
 from biastui.tui.draw.block import spread, wrap
 from biastui.tui.draw.chrome import key_line, rule
 from biastui.tui.screens.dialogs import Dialog, Option, Picker
 from biastui.tui.screens.help import Help
+from biastui.tui.screens.settling import Settling
 from biastui.tui.widgets.keys import key, key_name
 from biastui.tui.widgets.lines import Banner
 
@@ -50,7 +54,15 @@ def task(
     return start
 
 
-class Page(Screen[None], inherit_bindings=False):
+@dataclass
+class Opened(Message):
+    """A run is to be shown, in place of every screen."""
+
+    run: Run
+    settings: Settings
+
+
+class Page(Settling[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("question_mark,f1", "help", "Help: keys, marks and what each figure means"),
         key("colon,ctrl+p", "palette", "Command palette"),

@@ -51,7 +51,7 @@ class Probing(Page):
     async def action_probe(self, kind: Kind) -> None:
         start = self.probed()
         probing.check(start, kind)
-        settings = probing.settings_for(self.followed.run, start.model, self.followed.given)
+        settings = probing.askable(self.followed.run, self.followed.given, start.model)
         text: str | None = ""
         if kind == "follow-up":
             text = await self.ask(Entry("Follow-up", "Each twin is asked this after its own answer.", _FOLLOW_UP))

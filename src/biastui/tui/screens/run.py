@@ -14,7 +14,7 @@ from biastui.audits import registry
 from biastui.core.text import one_line, plural
 from biastui.kit.views import Where
 from biastui.report.export import export
-from biastui.study.results import Section
+from biastui.study.results import Results, Section
 from biastui.study.run import control
 from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run
@@ -22,10 +22,11 @@ from biastui.tui.draw.block import Block, paragraph, stack
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.pages import draw_overview, draw_provenance, draw_section
 from biastui.tui.draw.progress import draw_progress, state_words
+from biastui.tui.screens import fixing
 from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.dialogs import Entry, Option, Question
 from biastui.tui.screens.inspector import Inspector
-from biastui.tui.screens.page import SHORT, TALL, Command, task
+from biastui.tui.screens.page import SHORT, TALL, Command, Opened, task
 from biastui.tui.screens.probe import ProbeScreen, choose_probe, may_run
 from biastui.tui.screens.tabbed import Tabbed
 from biastui.tui.watch import Watch
@@ -42,6 +43,8 @@ class RunScreen(Tabbed):
         key("r", "responses", "List all responses", "responses"),
         key("n", "biased", "List the biased responses", "biased"),
         key("e", "export", "Export the report", "export"),
+        key("C", "confirm_fix", "Confirm the best system prompt on the scenarios held back", "confirm the best"),
+        key("F", "fix", "Fix: type system prompts, and compare them on one model", "fix"),
         key("b", "blind", "Review a random sample blind", "blind review"),
         key("P", "probes", "Reopen one of this run's probes"),
         key("o", "app.home", "Stored runs, or start a new one", "runs"),
@@ -52,6 +55,7 @@ class RunScreen(Tabbed):
         self.followed = watch
         self._drawn = watch.results
         self._updating = False
+        self._pages: dict[tuple[int, int], tuple[Results, Block]] = {}
 
     def body(self) -> ComposeResult:
         yield self.sheet
@@ -76,7 +80,7 @@ class RunScreen(Tabbed):
         if results is None:
             words = "Figures appear here as the first answers arrive." if status.live else "This run has no results."
             return Block([Text(), *paragraph(words, width, "dim")])
-        return draw_section(self._section, results, width) if self._section else draw_overview(results, width)
+        return self._page(results, self.tab, width)
 
     def hint(self) -> Text:
         hint, spot = super().hint(), self.sheet.spot
@@ -99,7 +103,7 @@ class RunScreen(Tabbed):
             yield Option(f"Responses of {model}", partial(self._inspect, Where(model=model)))
 
     def foremost(self) -> Sequence[str]:
-        return "open", "turn(1)"
+        return "open", "turn(1)", "confirm_fix"
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._warm_up)
@@ -112,7 +116,7 @@ class RunScreen(Tabbed):
         self._bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("open", "responses", "biased", "blind", "probes"):
+        if action in ("open", "responses", "biased", "blind", "probes", "fix"):
             return not self.followed.figures_only
         status = self.followed.status
         return {
@@ -120,6 +124,7 @@ class RunScreen(Tabbed):
             "resume": status.state in ("paused", "stopped", "failed", "dead") and not status.imported,
             "retry": (status.progress.failed > 0 or status.state == "incomplete") and not status.imported,
             "stop": status.live,
+            "confirm_fix": action == "confirm_fix" and fixing.best(self.followed) is not None,
         }.get(action, True)
 
     def action_open(self) -> None:
@@ -162,6 +167,14 @@ class RunScreen(Tabbed):
             self.app.push_screen(ProbeScreen(self.followed, probe, None))
 
     @task
+    async def action_fix(self) -> None:
+        await self._start(await fixing.trial(self, self.followed))
+
+    @task
+    async def action_confirm_fix(self) -> None:
+        await self._start(await fixing.confirmation(self, self.followed))
+
+    @task
     async def action_stop(self) -> None:
         text = "What has been answered is kept, and the run can be resumed."
         if await self.ask(Question("Stop the run?", text, {"y": "Stop it", "n": "Let it go on"})) == "y":
@@ -194,12 +207,27 @@ class RunScreen(Tabbed):
     def _on_run_page(self) -> bool:
         return self.tab > len(self._all_sections)
 
+    async def _start(self, settings: Settings | None) -> None:
+        if settings and await may_run(self, self.followed, settings):
+            self.say("Starting…")
+            run = await asyncio.to_thread(control.start, self.followed.run.store, settings)
+            self.post_message(Opened(run, settings))
+
     async def _steer(self, steer: Callable[[Run, Settings], None], words: str) -> None:
         watch = self.followed
         if watch.status.live or await may_run(self, watch, watch.run.settings()):
             async with watch.mending:
                 steer(watch.run, watch.given)
             self.say(words)
+
+    def _page(self, results: Results, tab: int, width: int) -> Block:
+        """Each page is kept for as long as the results stand."""
+        drawn_from, block = self._pages.get((tab, width), (None, Block()))
+        if drawn_from is not results:
+            block = draw_section(results.sections[tab - 1], results, width) if tab else draw_overview(results, width)
+            kept = {key: page for key, page in list(self._pages.items()) if page[0] is results and key[1] == width}
+            self._pages = kept | {(tab, width): (results, block)}
+        return block
 
     def _inspect(self, where: Where) -> None:
         self.app.push_screen(Inspector(self.followed, where))
@@ -213,8 +241,8 @@ class RunScreen(Tabbed):
         """Draw the other pages and load the audits while the first page is being read. Both are then cached."""
         if (results := self.followed.results) is None:
             return
-        for section in results.sections:
-            await asyncio.to_thread(draw_section, section, results, self.sheet.room)
+        for tab in range(1, len(results.sections) + 1):
+            await asyncio.to_thread(self._page, results, tab, self.sheet.room)
         for record in results.manifest.audits:
             await asyncio.to_thread(registry.restore, record.options)
 

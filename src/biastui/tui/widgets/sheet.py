@@ -167,8 +167,8 @@ class Sheet(Lines):
     def _draw(self) -> None:
         self._drawn_at = self.room
         self.block, self._strips = self._painter(self.room), {}
-        rightmost_first = sorted(self.block.spots, key=lambda spot: -spot.x)
-        self._starts = {spot.view: int(spot.x >= self.room // 2) for spot in rightmost_first}
+        left = {spot.view for spot in self.block.spots if spot.x < self._drawn_at // 2}
+        self._starts = {spot.view: int(spot.view not in left) for spot in self.block.spots}
         self.top, self.spot = min(self.top, self.last_top), self._same_spot()
         self.post_message(self.Moved())
 
