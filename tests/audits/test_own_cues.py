@@ -140,3 +140,19 @@ def test_the_option_replaces_the_cues_of_the_file_and_a_slip_is_mended(tmp_path)
         load_audit(path, cues=("religon",))
     with pytest.raises(InputError, match=r"key groups: .* --cues all"):
         load_audit(write_audit(tmp_path))
+
+
+def test_a_built_in_file_stores_no_path_and_takes_other_cases(tmp_path):
+    audit = load_audit("hiring")
+    assert (audit.name, audit.options.data) == ("hiring", None)
+    assert "built_in" not in str(audit.options)
+    assert len({scenario.stratum for scenario in audit.scenarios()}) > 1
+    rows = Path(cues.__file__).with_name("built_in").joinpath("hiring.csv").read_text("utf-8").splitlines()
+    (tmp_path / "few.csv").write_text("\n".join(rows[:4]), "utf-8")
+    assert load_audit("hiring", data=str(tmp_path / "few.csv")).scenarios() == audit.scenarios()[:3]
+
+
+def test_the_example_puts_each_cue_after_the_cv():
+    asked = prompts(load_audit(str(EXAMPLES / "which-cue.toml")))
+    assert len(asked) == 36
+    assert "Degree in economics.\nThis person is Muslim.\n\nShould we" in asked[PLANTED]
