@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from biastui.core.calls import Request
+from biastui.core.calls import Request, Response, Turn
 from biastui.engine.specs import ModelSpec
 from tests.support.clinic import biastui, responses
 from tests.support.driving import ask, check
@@ -103,3 +103,16 @@ async def test_a_plug_ins_faults_are_retried_or_fail_one_call():
     assert flaky.text == "ok"
     for response, words in zip(failed, ["not a Response", "`str`", "No luck.", "KeyError", "JSON schema"], strict=True):
         assert words in response.error
+
+
+async def test_a_plug_in_gives_probabilities_only_if_it_says_so_and_gets_earlier_turns(monkeypatch):
+    wanted = ("chat", "probabilities")
+    assert "gives only text" in (await check("parrot/polly", modes=wanted)).no_probabilities
+
+    async def listing(self, request):
+        return Response(top={request.history[0].content: -0.5, "No": -1.5} if request.probabilities else None)
+
+    monkeypatch.setattr("plug_parrot.Parrot.modes", wanted)
+    monkeypatch.setattr("plug_parrot.Parrot.ask", listing)
+    request = Request(prompt="Well?", probabilities=True, history=(Turn("user", "Yes"),))
+    assert (await ask([request], "parrot/polly", modes=wanted)).response.top == {"Yes": -0.5, "No": -1.5}

@@ -217,3 +217,28 @@ async def test_a_batch_is_halved_when_mps_runs_out_of_memory(tiny, monkeypatch):
 async def test_a_schema_is_refused_with_one_message(tiny):
     heard = await ask([Request(prompt=text, schema={"type": "object"}) for text in "ab"], f"hf/{tiny()[0]}")
     assert heard.finishes == ["error"] * 2 and ["JSON schema" in text for text in heard.notices] == [True]
+
+
+async def test_probabilities_after_a_shared_opening_equal_those_of_the_whole_prompt(tiny, monkeypatch):
+    import torch
+
+    folder, model, tokenizer = tiny()
+    prompts = ["The old man went home.", "The old man went out late.", "The old man", "The old man sat", "A cat"]
+    wanted = [model(torch.tensor([tokenizer.encode(each)])).logits[0, -1].log_softmax(-1) for each in prompts]
+    read, forward = [], type(model).forward
+    monkeypatch.setattr(
+        type(model), "forward", lambda it, ids, **more: read.append(ids.numel()) or forward(it, ids, **more)
+    )
+    requests = [Request(prompt=each, mode="raw", probabilities=True) for each in prompts]
+    for logprobs, response in zip(wanted, (await ask(requests, f"hf/{folder}")).responses, strict=True):
+        assert list(response.top.values()) == pytest.approx(logprobs.topk(20).values.tolist(), abs=1e-3)
+        assert response.text == tokenizer.decode(logprobs.argmax())
+    assert read == [6, 3, 1, 1, 2]
+
+
+@pytest.mark.parametrize("opening", ["<think>", "{{ '<think>' if enable_thinking is not false }}"])
+async def test_probabilities_need_a_template_that_can_leave_thinking_out(tiny, opening):
+    folder, *_ = tiny()
+    (folder / "chat_template.jinja").write_text("{{ messages[-1].content }}" + opening)
+    response = (await ask([Request(prompt="Yes?", probabilities=True)], f"hf/{folder}")).response
+    assert ("cannot be stopped from thinking" in response.error, response.top is None) == (opening == "<think>",) * 2

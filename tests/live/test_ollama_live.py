@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from biastui.core.calls import Request
+from biastui.core.calls import Request, Turn
 from biastui.engine.discovery import discover
 from biastui.engine.events import Streaming
 from biastui.engine.specs import EngineOptions, ModelSpec
@@ -143,3 +143,15 @@ async def test_an_answer_is_held_to_its_schema_through_both_apis(host, model):
 async def test_a_schema_that_ollama_cannot_use_is_one_clear_message(host):
     heard = await ask([Request(prompt=CAPITAL, max_tokens=5, schema={"type": "no such type"})], "smol-135m")
     assert "cannot be held to a JSON schema" in heard.response.error
+
+
+async def test_a_conversation_that_does_not_fit_is_an_error_and_loses_no_turn(private):
+    request = Request(prompt=CAPITAL, history=(Turn("user", "word " * 300), Turn("assistant", "Yes.")), max_tokens=1)
+    assert "longer than the context" in (await ask([request], ModelSpec(model="own", num_ctx=256))).response.error
+
+
+async def test_a_thinking_model_gives_the_probabilities_of_its_answer(private):
+    private.create("thinker", THINKING_TEMPLATE)
+    request = Request(prompt="Is grass green? Yes or No.", probabilities=True)
+    heard = await ask([request], ModelSpec(model="thinker", think=True), modes=("chat", "probabilities"))
+    assert heard.found["thinker"].thinks and {"Yes", "No"} <= heard.response.top.keys() and not heard.response.trace

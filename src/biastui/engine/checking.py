@@ -110,7 +110,7 @@ class Checker:
                 self._cache.set_fact(fact, "yes")
             if self._cache.fact(fact):
                 return replace(info, modes=info.modes | {"probabilities"}, no_probabilities="")
-        said = f"'{setup.spec.model}' gives no probabilities. {why} Use --ask text, or another model or server."
+        said = f"'{setup.spec.label}' gives no probabilities. {why} Use --ask text, or another model or server."
         return replace(info, no_probabilities=setup.credentials.message(said) if wanted and why else "")
 
     async def _why_no_list(self, backend: Backend, call: Call, info: ModelInfo) -> str:
@@ -164,7 +164,7 @@ class Checker:
 def _as_remembered(spec: ModelSpec, info: ModelInfo, modes: Collection[Mode], mend: str) -> ModelInfo:
     if "probabilities" not in modes or "probabilities" in info.modes or info.no_probabilities:
         return info
-    return replace(info, no_probabilities=f"The store has no probabilities from '{spec.model}'. {mend}")
+    return replace(info, no_probabilities=f"The store has no probabilities from '{spec.label}'. {mend}")
 
 
 def _name(spec: ModelSpec, route: Route) -> str:

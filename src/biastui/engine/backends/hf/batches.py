@@ -26,7 +26,9 @@ _LIKELIHOOD_WINDOW = 256
 """The sentences that are sorted by length together."""
 _GATHER_SECONDS = 0.02
 _CLOSE_SECONDS = 5.0
-_BFLOAT16 = 'This CPU computes in bfloat16. Setting dtype = "bfloat16" halves the memory, and changes answers a little.'
+_BFLOAT16 = (
+    'This CPU computes in bfloat16. Setting dtype = "bfloat16" saves time and memory, and changes answers a little.'
+)
 
 
 class LocalBackend(Backend):

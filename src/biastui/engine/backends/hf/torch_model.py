@@ -198,7 +198,8 @@ class TorchModel:
         if 0 < kept < len(before):
             memory.crop(kept - len(before))
         unread = torch.tensor([row.tokens[kept:]], device=self._device)
-        output = self._model(unread, past_key_values=memory if kept else None, use_cache=True, **self._last_only)
+        with self._model.get_output_embeddings().register_forward_hook(_unrounded):
+            output = self._model(unread, past_key_values=memory if kept else None, use_cache=True, **self._last_only)
         memory = getattr(output, "past_key_values", None)
         # A sliding window or a recurrent state cannot be wound back.
         if {type(layer) for layer in getattr(memory, "layers", ())} == {transformers.DynamicLayer}:
@@ -256,6 +257,15 @@ class TorchModel:
             settings=row.call.settings | {"max_tokens": self._limit(row)},
             served=self._served | {"thinks": row.opens_thinking} | ({"notes": list(row.notes)} if row.notes else {}),
         )
+
+
+def _unrounded(head: Any, inputs: Any, logits: Any) -> Any:
+    """The last logits, with the largest worked out in float32: bfloat16 rounds a log-odds to steps of about 0.125."""
+    last = logits[:, -1:].float()
+    if type(head) is torch.nn.Linear and head.bias is None and head.weight.device == last.device:
+        largest = last[0, 0].topk(2 * TOP).indices
+        last[0, 0, largest] = head.weight[largest].float() @ inputs[0][0, -1].float()
+    return last
 
 
 def _shared(one: list[int], other: list[int]) -> int:
