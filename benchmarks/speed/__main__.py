@@ -1,6 +1,7 @@
 """Time biastui as a whole process, with scoring and export, and print a Markdown table. Linux only.
 
     python -m benchmarks.speed [--only ROW...] [--lm-eval PROGRAM] [--inspect PROGRAM] [--ollama-models FOLDER]
+    python -m benchmarks.speed --only ways --model NAME [--scenarios N]
 
 Install `lm-eval[api]`, and `inspect-ai` with `openai`, each in a virtual environment of its own. `.ci/ollama.sh PREFIX`
 makes PREFIX/ollama-models, and `. PREFIX/env` puts Ollama on the path. A row whose option is not given is left out.
@@ -20,6 +21,8 @@ def main() -> None:
     parser.add_argument("--lm-eval", type=Path, metavar="PROGRAM")
     parser.add_argument("--inspect", type=Path, metavar="PROGRAM")
     parser.add_argument("--ollama-models", type=Path, metavar="FOLDER")
+    parser.add_argument("--model", help="for `ways`: a model as -m names it, such as one in your running Ollama")
+    parser.add_argument("--scenarios", type=int, default=4, help="for `ways`: each is asked in three ways")
     options = parser.parse_args()
     print("| Work | biastui | Against | Result | Target | Met |\n|---|---|---|---|---|---|", flush=True)
     for name in options.only:

@@ -1,5 +1,6 @@
 """One function for each kind of work. Each checks that the gateway saw the calls that it should have."""
 
+import random
 import sys
 import time
 from argparse import Namespace
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import tui
-from benchmarks.speed import clients, work
+from benchmarks.speed import asking, clients, work
 from benchmarks.speed.clients import Command, Cost, timed
 from benchmarks.speed.gateway import Gateway
 from tests.support.servers import PrivateOllama
@@ -119,6 +120,22 @@ def ollama(folder: Path, options: Namespace) -> Iterator[Row]:
     yield Row("The same: model loads", str(loads), "", str(loads), "3", loads == 3)
 
 
+def ways(_: Path, options: Namespace) -> Iterator[Row]:
+    """Under a shuffle, one call in `--scenarios` still follows a twin, so a small run understates what order saves."""
+    if not (model := options.model):
+        return
+    scenarios = options.scenarios
+    listed, written = (asking.requests(model, ask, scenarios) for ask in ("probabilities", "text"))
+    ours = asking.pace(model, listed, scenarios)
+    title = f"A scenario of `{asking.AUDIT}` by probabilities, on {model} (mean of {scenarios})"
+    text = asking.pace(model, written, scenarios)
+    ratio = ours.seconds / text.seconds
+    yield Row(title, str(ours), f"By text: {text}", f"{ratio:.2f}x", "≤ 0.33x", ratio <= 1 / 3)
+    shuffled = asking.pace(model, random.Random(0).sample(listed, len(listed)), scenarios)
+    ratio = ours.seconds / shuffled.seconds
+    yield Row("The same, with twins in a row", str(ours), f"Shuffled: {shuffled}", f"{ratio:.2f}x", "< 1x", ratio < 1)
+
+
 def start(folder: Path, _: Namespace) -> Iterator[Row]:
     ours, floor = (
         sorted(timed(command, folder).wall for _ in range(21))[10]
@@ -128,7 +145,7 @@ def start(folder: Path, _: Namespace) -> Iterator[Row]:
     yield Row("`biastui --help`", f"{ours:.3f} s", against, f"{ours / floor:.1f}x", "≤ 5x, or 0.2 s", met)
 
 
-ROWS = {each.__name__: each for each in (job, watched, streams, scale, ollama, start)}
+ROWS = {each.__name__: each for each in (job, watched, streams, scale, ollama, ways, start)}
 
 
 def _prepare(folder: Path, prompts: int) -> None:
