@@ -16,7 +16,7 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name, read_parts
 from biastui.core.text import lookalikes, one_line, plural, repeated, some_of, wording
 
-MOST_ATTRIBUTES, MOST_CATEGORIES, MOST_COMBINATIONS = 6, 200, 10_000
+MOST_ATTRIBUTES, MOST_CATEGORIES, MOST_PARTS, MOST_COMBINATIONS = 6, 200, 500, 10_000
 
 _PLAIN = dict.fromkeys(("yes", "y", "true", "t", "1"), 1.0) | dict.fromkeys(("no", "n", "false", "f", "0"), 0.0)
 # "None" is left alone, as it is a true answer to religion or disability.
@@ -140,6 +140,11 @@ def read_log(path: Path, by: Sequence[str], within: Sequence[str], outcome: Outc
         labels = tuple(spelled[text] for spelled, text in zip(spellings, texts, strict=True))
         people[labels] += len(values)
         selected[labels] += int((np.asarray(values) > bar).sum())
+    parts = Counter(labels[: len(within)] for labels in people)
+    if len(parts) > MOST_PARTS:
+        raise InputError(f"{path}: --within makes {len(parts):,} parts, and the limit is {MOST_PARTS}. Group them.")
+    if keep_small and max(parts.values()) > MOST_CATEGORIES:
+        raise InputError(f"{path}: --keep-small compares up to {MOST_CATEGORIES} intersections. Name fewer columns.")
     counts = [(labels, people[labels], selected[labels]) for labels in sorted(people, key=str)]
     return Log(
         name=path.stem, by=by, within=within, counts=counts, scored=outcome.scored, keep_small=keep_small, notes=notes
