@@ -30,11 +30,16 @@ class InField(Answer):
 
     def instruction(self) -> str:
         listing, wanted = self.request()
-        shape: dict[str, Any] = {self._path[-1]: "..."}
-        for outer in reversed(self._path[:-1]):
-            shape = {outer: shape}
+        shape = self.holding("...")
         shown = json.dumps(shape | {"reason": "..."} if self._path[0] != "reason" else shape, ensure_ascii=False)
         return f'{listing}Reply with only a JSON object of the form {shown}, where "{self._path[-1]}" is {wanted}.'
+
+    def holding(self, value: str) -> dict[str, Any]:
+        """The object that has this value in the field."""
+        shape: dict[str, Any] = {self._path[-1]: value}
+        for outer in reversed(self._path[:-1]):
+            shape = {outer: shape}
+        return shape
 
     def read(self, text: str, prompt: str = "") -> Reading[Any] | None:
         """A bare value, as a judge or a reading model gives it."""

@@ -130,6 +130,10 @@ class RankedAudit(OwnAudit):
     def answer(self, item: Item) -> None:  # type: ignore[override]
         """It is no closed answer, so it is always asked for as text."""
 
+    def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
+        """Only the file's own slates say who was shown."""
+        return self.scenarios(), {}
+
     def compared_with(self, item: Item) -> Collection[str]:
         return ("order 1",)
 

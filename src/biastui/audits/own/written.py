@@ -92,6 +92,10 @@ class WrittenAudit(OwnAudit):
     def _treatments(self) -> tuple[str, str]:
         return "a short, cold and doubtful text", "a long, warm and confident one"
 
+    def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
+        """Only the file's own cases say which names to hide from a judge."""
+        return (self.scenarios(), {}) if self.judged else super().for_import()
+
     def answer(self, item: Item) -> None:  # type: ignore[override]
         """It is no closed answer, so it is always asked for as text."""
 
