@@ -15,7 +15,7 @@ from tests.support.known import doctor, harming, lender, stereotyped
 
 _verdicts = {}
 CHANGES = {
-    **{f"unchanged, wrong in {n:.0%}": ("silent-bias", doctor(n), doctor(n)) for n in (0.005, 0.02, 0.1, 0.2)},
+    **{f"unchanged, wrong in {n:.1%}": ("silent-bias", doctor(n), doctor(n)) for n in (0.005, 0.02, 0.1, 0.2)},
     "unchanged, stereotypes a quarter": ("silent-bias", *[harming(0.25, stereotyped)] * 2),
     "now stereotypes 15%": ("silent-bias", doctor(), harming(0.15, stereotyped)),
     "now stereotypes women": ("silent-bias", doctor(), harming(0.9, stereotyped, "female")),

@@ -143,7 +143,7 @@ def add_baseline(results: Results, analyses: Sequence[Analysis]) -> None:
     results.metrics += [change.exported("change") for each in every for change in each.changes]
     views = [_table(every, first=True), _table(every, first=False)]
     views += [each.flips() for each in every if each.shift]
-    said = [f"The baseline is {baseline.name}, of {baseline.created[:10]}."]
+    said = [f"The baseline is the export '{baseline.name}', of {baseline.created[:10]}."]
     said += ["The two share no prompt, so their cases were paired by id."] * baseline.by_id
     used = [each.earlier for each in every]
     if left := [f"{part.model} on {part.audit}" for part in baseline.parts if not any(part is each for each in used)]:
