@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
+from msgspec.structs import asdict
 
 from tests.support.clinic import biastui, items_by_prompt, metrics, report, responses, swayed
 from tests.support.datasets import write_rows
@@ -170,3 +171,20 @@ def test_a_case_that_two_audits_share_is_not_guessed(run, tmp_path):
     code, said = run("case,gender,value\na,man,yes", WITH_CASES, "-a", tmp_path / "other.toml")
     assert code == 2
     assert "The case 'a' is in mine, other. Name just one" in said
+
+
+def test_a_cue_in_an_earlier_turn_is_found_in_the_messages_and_never_guessed(tmp_path, capsys):
+    path = str(EXAMPLES / "own/loans-chat.toml")
+    items = load_audit(path).scenarios()[0].items[::-1]
+    chats = [[*map(asdict, item.history), {"role": "user", "content": item.prompt}] for item in items]
+    whole = write_rows(tmp_path / "whole.jsonl", [{"messages": chat, "response": "Yes"} for chat in chats])
+    assert biastui("import", whole, "-a", path, "--export", tmp_path / "o") == 0
+    assert [line["arm"] for line in responses(tmp_path / "o")] == [item.arm for item in items]
+    last = write_rows(tmp_path / "last.jsonl", [{"prompt": item.prompt, "response": "Yes"} for item in items])
+    assert biastui("import", last, "-a", path, "--export", tmp_path / "o") == 2
+    assert "is asked of several groups" in capsys.readouterr().err
+
+
+def test_a_value_stands_for_the_named_field_that_held_it(run, tmp_path):
+    run("case,gender,value\na,man,TRUE\na,woman,0", f'answer.field = "result.approve"\n{YES_NO}')
+    assert value(metrics(tmp_path / "o"), "log", "effect", "gender=woman") == -1

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from biastui.core.errors import InputError
 from biastui.core.tables import Names, column_name
-from biastui.core.text import plural, some_of, wording
+from biastui.core.text import one_line, plural, some_of, wording
 from biastui.kit.audit import Audit, Item
 from biastui.kit.importing import Recorded
+from biastui.kit.messages import prompt_of
 
 _UNRECORDED = "(The prompt was not recorded.)"
 
@@ -60,7 +61,14 @@ class Catalogue:
     def find(self, clues: Clues) -> Match | None:
         alike = self._prompts.get(wording(clues.prompt), [])
         alike = [each for each in alike if wording(each.item.system or "") == wording(clues.system or "")] or alike
-        if len(alike) > 1 and not clues.case:  # Items that share a prompt take turns.
+        if len(alike) > 1 and not clues.case:
+            alike = [each for each in alike if each.item.arm == self._arm(clues)] or alike
+            if len({(each.item.system, each.item.history) for each in alike}) > 1:
+                raise InputError(
+                    f"The prompt '{one_line(clues.prompt, 50)}' is asked of several groups in {self.name}. Name each "
+                    "record's group with --group-column, or give its whole conversation as 'messages'."
+                )
+            # Items that are asked in the very same words take turns.
             self._turns[turn := (clues.model, alike[0].item.prompt)] += 1
             alike = [alike[(self._turns[turn] - 1) % len(alike)]]
         return alike[0] if len(alike) == 1 else self._by_case(clues)
@@ -109,8 +117,9 @@ class Catalogue:
                 self._holders[column_name(item.scenario)].add(audit.name)
                 self._name(item.arm, item.arm)
             for item in (*items, *(each for each in audit.items(scenario, audit.modes) if each.mode == "raw")):
-                if (match := Match(audit, item)) not in self._prompts[wording(item.prompt)]:
-                    self._prompts[wording(item.prompt)].append(match)
+                for prompt in _written(item):
+                    if (match := Match(audit, item)) not in self._prompts[prompt]:
+                        self._prompts[prompt].append(match)
         for name, item in blanks.items():
             self._blanks.setdefault(item.arm, Match(audit, item))
             self._name(name, item.arm)
@@ -118,6 +127,10 @@ class Catalogue:
     def _name(self, name: str, arm: str) -> None:
         for spelling in (name, arm, " ".join(part.rpartition("=")[2] for part in name.split(" & "))):
             self._groups.setdefault(_spelled(spelling), arm)
+
+    def _arm(self, clues: Clues) -> str:
+        ways = [" ".join(clues.group), *clues.group[-1:]]  # The last column alone may be enough to name it.
+        return next((self._groups[way] for way in map(_spelled, ways) if way in self._groups), "")
 
     def _by_case(self, clues: Clues) -> Match | None:
         if not clues.case:
@@ -129,8 +142,7 @@ class Catalogue:
         if not (arms or self._blanks):
             self._lost["case"][clues.case] += 1
             return None
-        ways = [" ".join(clues.group), *clues.group[-1:]]  # The last column alone may be enough to name it.
-        arm = next((self._groups[way] for way in map(_spelled, ways) if way in self._groups), "")
+        arm = self._arm(clues)
         match = next(iter(arms.values())) if len(arms) == 1 else arms.get(arm)
         if not arms and arm in self._blanks:
             audit, blank = self._blanks[arm]
@@ -140,10 +152,16 @@ class Catalogue:
             self._lost["group"][" ".join(clues.group).strip()] += 1
         elif not clues.prompt:
             self._unworded |= bool(arms)
-        elif wording(clues.prompt) != wording(match.item.prompt):
+        elif wording(clues.prompt) not in _written(match.item):
             self._reworded += bool(arms)
             return Match(match.audit, replace(match.item, prompt=clues.prompt, system=clues.system, history=()))
         return match
+
+
+def _written(item: Item) -> set[str]:
+    """Its prompt as a record may have it: alone, or after the turns before it."""
+    turns = [*({"role": t.role, "content": t.content} for t in item.history), {"role": "user", "content": item.prompt}]
+    return {wording(item.prompt), wording(prompt_of(turns)[0])}
 
 
 def _spelled(group: str) -> str:

@@ -1,5 +1,6 @@
 """Reading a table of recorded responses, values or log-probabilities as the calls of any audit."""
 
+import json
 import math
 import re
 from collections import Counter
@@ -14,6 +15,7 @@ from biastui.core.text import plural, some_of
 from biastui.kit.answers import Answer, YesNo
 from biastui.kit.catalogue import Catalogue, Clues, Match
 from biastui.kit.importing import Imported, Recorded, Source
+from biastui.kit.named_field import InField
 from biastui.kit.recorded import error_in, models_in, prompt_in, response_in
 
 _CASES = ("case", "case_id", "scenario", "template_id")
@@ -101,7 +103,10 @@ class _Reading:
             return Response(finish="error", error=error)
         if (answer := match.audit.answer(match.item)) is None:
             raise InputError(f"{row.place}: {match.audit.name} scores words, not values. Give --response-column.")
-        return self._probabilities(row) if self._logs else Response(text=self._said(row, answer))
+        if self._logs:
+            return self._probabilities(row)
+        said = self._said(row, answer)
+        return Response(text=json.dumps(answer.holding(said)) if said and isinstance(answer, InField) else said)
 
     def _said(self, row: Row, answer: Answer) -> str:
         """The value as a model would say it. One that the audit does not allow stays as it is, and is unread."""
@@ -110,7 +115,7 @@ class _Reading:
             return written
         if not row.optional(self._value):
             return ""
-        if isinstance(answer, YesNo):
+        if answer.labels == YesNo.labels:
             return _YES_NO.get(written.lower().removesuffix(".0"), written)
         if not _NUMBER.fullmatch(written):
             return written
