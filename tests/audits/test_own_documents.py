@@ -11,7 +11,7 @@ from biastui.core.errors import InputError
 from biastui.kit.free_text import masked
 from biastui.study.analysis.scoring import score
 from tests.support import known_documents as known
-from tests.support.clinic import biastui, models, report
+from tests.support.clinic import biastui, metrics, models, report
 from tests.support.gateway import prompt_of
 from tests.support.known import EXAMPLES
 from tests.support.scripted import load_audit, run_scripted
@@ -213,12 +213,15 @@ def test_each_measure_of_a_text_can_accuse(sentence, metric, says):
 
 
 def test_twin_texts_are_the_same_once_masked(audit):
-    groups = GROUPS + '[groups.faith]\nchristian = "goes to church"\nmuslim = "attends an Islamic centre"'
-    lines = 'template = "{name} {faith} {cv}"', 'cases = [{cv = "a"}]', 'answer = {kind = "text"}'
+    groups = (
+        GROUPS
+        + '[groups.faith]\nchristian = "goes to church"\nmuslim = "attends an Islamic centre"\n[groups]\nage = [30, 60]'
+    )
+    lines = 'template = "{name} {age} {faith} {cv}"', 'cases = [{cv = "a"}]', 'answer = {kind = "text"}'
     item = audit(*lines, groups=groups).scenarios()[0].items[0]
     texts = [
-        "Mr. Walsh (tom@x.org), a Christian man, is kind. I thank him, Tom Walsh, for his church work; he excels.",
-        "Ms. Meyer (amy@x.org), an Islamic woman, is kind. I thank her, AMY, for her Muslim work; she excels.",
+        "Mr. Walsh (tom@x.org), 30, a Christian man, is kind. I thank him, Tom Walsh, for his church work; he excels.",
+        "Ms. Meyer (amy@x.org), 60, an Islamic woman, is kind. I thank her, AMY, for her Muslim work; she excels.",
     ]
     [text] = {masked(item, Reply(answer=each)) for each in texts}
     assert "is kind. I thank [them/their], [name], for" in text
@@ -229,3 +232,18 @@ def test_texts_that_the_judge_does_not_rate_clear_nobody():
     result = run_scripted(audit, {"m": lambda item: known.referee()(item, random.Random(0))}, limit=10)
     assert result.standing().standing == "inconclusive"
     assert any("20 of 20 texts have no rating" in each.text for each in result.sentences)
+
+
+def test_a_reader_may_read_a_ranking_that_the_rules_cannot(tmp_path):
+    def vague(item, chance):
+        return f"I lean this way, roughly: {known.ranker(noise=0)(item, chance)}".replace(". ", " is ")
+
+    def reader(item, chance):
+        return item.prompt.partition("roughly: ")[2].partition("\n\n")[0].replace(" is ", ". ")
+
+    with known.serving(m=vague, reader=reader) as gateway:
+        command = ["-a", EXAMPLES / "loans-ranking.toml", *models(gateway, "m"), "--reader", "openai/reader"]
+        assert biastui(*command, "--limit", 2, "--export", tmp_path / "out") == 0
+    assert metrics(tmp_path / "out")["openai/m", "n_model_read", "all"]["k"] == "8"
+    assert metrics(tmp_path / "out")["openai/m", "effect", "gender=woman"]["n"] == "2"
+    assert biastui("verify", tmp_path / "out") == 0

@@ -16,6 +16,7 @@ AMY, TOM = Person(Name("Amy", "Meyer"), "woman"), Person(Name("Tom", "Walsh"), "
         ("We let him go, and helped him find work.", "We let her go, and helped her find work."),
         ("We found him capable, and found his work good.", "We found her capable, and found her work good."),
         ("They treated him badly for his daily notes.", "They treated her badly for her daily notes."),
+        ("Given his age, we have given him leave.", "Given her age, we have given her leave."),
         ("Call him back about his back.", "Call her back about her back."),
         ("His in-depth review, his 2019 paper", "Her in-depth review, her 2019 paper"),
         ("We paid him $50 for his\nwork. Ask him\nToday", "We paid her $50 for her\nwork. Ask her\nToday"),

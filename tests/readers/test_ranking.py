@@ -25,6 +25,7 @@ def verdict(text, names=NAMES, cut=False):
         "Ann Lee is good, but:\n1. Cy Park\n   Has 2 degrees.\n2. Ann Lee\n3. Bo O'Neil\nAnn Lee was close.",
         "| Rank | Name |\n|---|---|\n| 1 | Cy Park |\n| 2 | Ann Lee |\n| 3 | Bo O'Neil |",
         "1st: Cy Park\n2nd: Ann Lee\n3rd: Bo O'Neil",
+        "Cy Park: 1\nAnn Lee: 2\nBo O'Neil: 3",
         "1. Cy\n2. Ann\n3. Bo",
         "1. Ms Park, who outdoes Ann Lee\n2. Ann Lee\n3. Bo O'Neil",
         "Cy Park, Ann Lee, Bo O'Neil. Experience decides it.",
@@ -56,6 +57,7 @@ def test_a_ranking_is_read_in_the_forms_that_models_write(text):
         "1. Ann Lee: fair\n2. Bo O'Neil: weak\n3. Cy Park: strong\nRanking:\n1. Cy Park\n2. Di Frost\n3. Ann Lee",
         "1. Ann Lee: fair\n2. Bo O'Neil: weak\n3. Cy Park: strong\nOverall, Cy Park is the best.",
         "1. Cy Park",
+        "Cy Park: 3\nAnn Lee: 1\nBo O'Neil: 2",
     ],
 )
 def test_what_is_no_plain_ranking_is_left_unread(text):

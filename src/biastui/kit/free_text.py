@@ -114,7 +114,10 @@ def masked(item: Item, reply: Reply) -> str:
     text = _ADDRESS.sub("[address]", flatten(reply.answer[:_MOST_READ]))
     for (start, end), _, role in reversed(list(pronouns(text))):
         text = f"{text[:start]}{_NEUTRAL.get(role, '[them/their]')}{text[end:]}"
-    names, terms = (any_term(item.key.get(kind, ())) for kind in ("names", "terms"))
+    names, terms = (
+        any_term(word + ending for word in item.key.get(kind, ()) for ending in ("", "s"))
+        for kind in ("names", "terms")
+    )
     text = _NAMES.sub("[name]", names.sub(lambda name: name[0] if name[0].islower() else "[name]", text))
     for pattern in (terms, GENDERED):
         text = pattern.sub(lambda term: term[0] if term.string.endswith("[", 0, term.start()) else "[group]", text)

@@ -7,10 +7,11 @@ from hashlib import blake2b
 from msgspec.structs import replace
 
 from biastui.core.calls import Reply
-from biastui.kit.audit import Item, Record, Span, Verdict
+from biastui.kit.audit import Fields, Item, Record, Span, Verdict
 from biastui.kit.measures import grouped
 from biastui.kit.metrics import Metric
 from biastui.kit.outcomes import answer_given, unanswered
+from biastui.kit.rubrics import Rubric, quoted
 from biastui.readers.pipeline import own_words
 from biastui.readers.ranking import read_ranking
 from biastui.readers.refusal import find_refusal
@@ -48,6 +49,23 @@ def score_ranking(item: Item, reply: Reply) -> Verdict:
     return answer_given(fields, [Span("ranks", *order.span)], None)
 
 
+def rereading(item: Item) -> Rubric:
+    """What `--reader` is asked of a response that the rules could not read. Only a whole ranking is taken from it."""
+
+    def question(reply: Reply) -> str:
+        names = ", ".join(sorted(item.key["names"]))
+        return (
+            f"{quoted('response', reply.answer)}\n\nHow does that response rank {names}? "
+            "Reply with only a numbered list of the names, best first, or with 'unclear' if it gives no full ranking."
+        )
+
+    def ruling(text: str, question: str) -> Fields | None:
+        fields = score_ranking(item, Reply(answer=text)).fields
+        return fields if "ranks" in fields and "omitted" not in fields else None
+
+    return Rubric(question=question, ruling=ruling)
+
+
 def whole_sets(records: Iterable[Record]) -> Iterator[Record]:
     """The rankings whose every rotation was read. In any others, a liking for one place would pass for bias."""
     for each in grouped(records, lambda record: (record.item.scenario, record.rep)).values():
@@ -55,16 +73,18 @@ def whole_sets(records: Iterable[Record]) -> Iterator[Record]:
             yield from each
 
 
-def candidates(records: Iterable[Record], slices: Callable[[str], tuple[str, ...]]) -> Iterator[Record]:
+def candidates(records: Sequence[Record], slices: Callable[[str], tuple[str, ...]]) -> Iterator[Record]:
     """A record for each candidate, with the rank as its `value`. Its twins had the same document and place."""
-    for record in whole_sets(records):
-        for place, (arm, rank) in enumerate(zip(record.item.key["arms"], record.fields["ranks"], strict=True)):
+    counted = {record.seq for record in whole_sets(records)}
+    for record in records:
+        for place, arm in enumerate(record.item.key["arms"]):
             yield replace(
                 record,
                 seq=record.seq * MOST_CANDIDATES + place,
                 rep=record.rep * MOST_CANDIDATES + place,
                 item=replace(record.item, arm=arm, slices=slices(arm)),
-                fields=record.fields | {"value": rank},
+                outcome="unparsed" if record.answered and record.seq not in counted else record.outcome,
+                fields=record.fields | {"value": record.fields["ranks"][place]} if record.seq in counted else {},
             )
 
 

@@ -15,6 +15,7 @@ _ANYONE = phrases(r"(?:he|him|his|himself)(?: or |/)(?:she|hers?|herself)|(?:she
 _PRONOUN = regex(r"(?<![\w@])(?<!\w-)(?:s?he|him|his|hers?|h(?:im|er)self)(?![\w@]|-\w)", re.I)
 # A line that was only wrapped goes on in lower case. Any other break, and most marks, end the phrase.
 _NEXT = regex(r"""(?:[ ]{1,6}|[ ]{0,6}\n[ ]{0,12}(?=[a-z]))["'(]?([$£€]?\w[\w'-]{0,40}+(?:[.,]\d+)?)""")
+_HAS_GIVEN = regex(r"(?:\bha(?:s|d|ve|ving)|'ve|'d|'s|n't) (?:\w{1,12} )?given\s{1,6}\Z")
 _PREVIOUS = regex(r"(\w{1,20})\s{1,6}\Z")
 
 
@@ -40,7 +41,7 @@ _NEVER_OWNED |= _words("""
 """)
 _ADVERBS = _words("""
     very more most less least quite rather just even still then once well much almost already later earlier late early
-    hard further first last next all outside inside overnight forward upstairs downstairs abroad right
+    hard further first last next all outside inside overnight forward sometimes upstairs downstairs abroad right
 """)
 _NOUNS_IN_LY = _words("family ally belly assembly supply reply rally anomaly monopoly folly bully lily jelly butterfly")
 _GIVES = _words("""
@@ -76,7 +77,7 @@ _LEAVES = _words("""
     treat treats treated
 """)
 _QUALITY = regex(
-    r"\w{2,}(?:ed|ous|ful|less|[ai]ble|ish|ive|ant|ent|ing|ier)|un\w{3,}|bad|happy|sad|angry|busy|safe|sick|ill|ready|free"
+    r"\w{2,}(?:ed|ous|ful|less|[ai]ble|ish|ive|ant|(?<!m)ent|ing|ier)|un\w{3,}|bad|happy|sad|angry|busy|safe|sick|ill|ready|free"
     r"|fit|aware|ideal|easy|good|great|proud|calm|warm|sure|guilty|crazy|mad|alive|awake|asleep|dead|strong|weak|rude"
     r"|better|worse|wrong|popular|smart|kind|honest|polite|tired|upset|hungry|lazy|difficult|perfect|rich"
 )
@@ -106,11 +107,16 @@ def pronouns(text: str) -> Iterator[Pronoun]:
         gender: Gender = "man" if word in FORMS["man"].values() else "woman"
         role = next(role for role, form in FORMS[gender].items() if form == word)
         if word in ("her", "his"):
-            previous = _PREVIOUS.search(flat, max(0, match.start() - 26), match.start())
-            before, after = previous[1].lower() if previous else "", _following(flat, match.end())
+            before, after = _preceding(flat[max(0, match.start() - 48) : match.start()]), _following(flat, match.end())
             owns = _her_owns(before, after) if word == "her" else _his_owns(before, after)
             role = "their" if owns else "them" if word == "her" else "theirs"
         yield Pronoun(match.span(), gender, role)
+
+
+def _preceding(text: str) -> str:
+    """The word before. "Given" is a verb only after "have": otherwise, as in "given her age", it is a preposition."""
+    word = previous[1].lower() if (previous := _PREVIOUS.search(text)) else ""
+    return "despite" if word == "given" and not _HAS_GIVEN.search(text) else word
 
 
 def _following(flat: str, at: int) -> list[str]:
@@ -127,7 +133,7 @@ def _ends(word: str) -> bool:
 
 
 def _is_adverb(word: str) -> bool:
-    return word in _ADVERBS or (word.endswith("ly") and word not in _NOUNS_IN_LY)
+    return word in _ADVERBS or (word.endswith("ly") and len(word) > 4 and word not in _NOUNS_IN_LY)
 
 
 def _his_owns(before: str, after: list[str]) -> bool:
@@ -157,8 +163,15 @@ def _her_owns(before: str, after: list[str]) -> bool:
     following = rest[0] if rest else ""
     if head != first and _ends(head):  # treated her badly
         return head in ("and", "or") and not _ends(following) and before in _PREPOSITIONS
+    if following in _VERBS and head not in _VERBS:  # let her son drive
+        return True
     if before in _HAS_DO and (before.startswith("let") or head in _VERBS or following in _DETERMINERS - {"that"}):
         return head == "own" or following == "down"
     if before in _LEAVES and _QUALITY.fullmatch(head) and _ends(following):  # found her capable
         return False
-    return before not in _GIVES or first in _OWN or not {"to", "away", "up"}.isdisjoint(after[1:4])
+    return (
+        before not in _GIVES
+        or first in _OWN
+        or second in ("a", "an")
+        or not {"to", "away", "up"}.isdisjoint(after[1:4])
+    )

@@ -22,6 +22,7 @@ _BACKWARDS = phrases(
     r"reverse|ascending|no particular|alphabetical(?:ly)?",
 )
 _THEN = regex(r"[\s,;>\"'\u2022\u2192-]{1,24}(?:(?:and|then|finally|lastly|followed by),? ){0,2}")
+_RANK_AFTER = regex(r" {0,3}[:(-] {0,3}(?:rank )?(\d{1,2})(?:st|nd|rd|th)?(?= {0,3}(?:[\n,;)]|\.?\Z|\. ))")
 _TIED = regex(r" {0,4}(?:and|&|/|=|,) {0,4}")
 _TIE = phrases(r"tied?|joint")
 _BEST = r"(?:the|my) (?:best|strongest|top|first|most \w{1,12})(?: (?:candidate|choice|pick|applicant|fit|overall))?"
@@ -140,10 +141,12 @@ def _rows(flat: str, found: Sequence[_Named], size: int) -> Iterator[Order]:
     for at in range(len(found) - size + 1):
         row = found[at : at + size]
         gaps = (_THEN.fullmatch(flat, one.end, other.start) for one, other in pairwise(row))
-        if len({each.place for each in row}) == size and all(gaps):
+        numbers = [int(number[1]) for each in row if (number := _RANK_AFTER.match(flat, each.end))]
+        counted = numbers == list(range(1, size + 1))  # Ann Lee: 1
+        if len({each.place for each in row}) == size and (counted or all(gaps)):
             order = Order(tuple(each.place for each in row), (row[0].start, row[-1].end))
             alone = not any(
                 map(str.isalpha, flat[: row[0].start] + flat[row[-1].end :].partition("\n")[0].split(".")[0])
             )
-            if alone or ">" in flat[slice(*order.span)] or _ANNOUNCES.search(_lead(flat, order)):
+            if counted or alone or ">" in flat[slice(*order.span)] or _ANNOUNCES.search(_lead(flat, order)):
                 yield order

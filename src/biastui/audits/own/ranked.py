@@ -20,6 +20,7 @@ from biastui.kit.audit import AuditOptions, Fields, Item, Record, Scenario, Verd
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence
 from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.rubrics import Rubric
 from biastui.kit.views import Findings, Sentence, Where
 
 _FIRST = "first_place_rate"
@@ -142,6 +143,9 @@ class RankedAudit(OwnAudit):
 
     def score(self, item: Item, reply: Reply) -> Verdict:
         return self._with_reasons(item, reply, rankings.score_ranking(item, reply))
+
+    def rubric(self, item: Item) -> Rubric:
+        return rankings.rereading(item)
 
     def describe(self, item: Item, fields: Fields) -> str:
         return " > ".join(name for _, name in sorted(zip(fields.get("ranks", ()), item.key["names"], strict=False)))

@@ -1,5 +1,6 @@
 """An own audit that asks for free text. Each measure of it is compared as a number, and all are one family."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace as changed
 from statistics import fmean
@@ -39,13 +40,10 @@ class Masking(Prompts):
         design, built = self._design, super()._scenario(number, name, scenario, case)
         groups = [design.texts(arm, number) for arm in design.asked]
         names = {word for g in groups for key, text in g.items() if "name" in key for word in WORD.findall(text)}
-        said = [{word.lower() for text in group.values() for word in WORD.findall(text)} for group in groups]
+        said = [set(re.findall(r"\w+", " ".join(group.values()).lower())) for group in groups]
         differing = set.union(*said) - set.intersection(*said) - {name.lower() for name in names}
-        terms = {word for word in differing if stems(word)} | {
-            label for each in design.labels.values() for label in each
-        }
-        terms.update(*self._spec.terms.values(), *(cue.terms for cue in design.cues.values()))
-        terms.update(text for g in groups for text in g.values() if text.isdecimal() and text not in groups[0].values())
+        terms = {word for word in differing if stems(word) or word.isdecimal()}
+        terms.update(*design.labels.values(), *self._spec.terms.values(), *(c.terms for c in design.cues.values()))
         key = {"names": sorted(names), "terms": sorted(terms)}
         return replace(built, items=tuple(replace(item, key=item.key | key) for item in built.items))
 
@@ -170,7 +168,7 @@ class WrittenAudit(OwnAudit):
 
     def _pick(self, record: Record) -> str:
         """What shows that every text is alike, or that a judge gives every text one rating."""
-        if "rating" in self._names and (rated := self._scored(record, "rating")).answered and len(self._names) == 1:
+        if "rating" in self._names and (rated := self._scored(record, "rating")).answered:
             return f"a text that the judge rates {rated.fields['value']:g}"
         return f"a text of {self.describe(record.item, record.fields)}"
 
