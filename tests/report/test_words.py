@@ -1,8 +1,10 @@
 """Nothing that a reader is shown is in the code's words."""
 
 import html
+import random
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,9 @@ from biastui.kit import words
 from biastui.kit.audit import AuditOptions, Verdict
 from biastui.kit.metrics import Metric, write_interval
 from biastui.report import charts, examples, markdown
+from biastui.study.run.sampling import draw
+from tests.report.building import stored_run
+from tests.support import known
 from tests.support.clinic import biastui
 
 BANNED = re.compile(
@@ -41,11 +46,26 @@ def test_a_report_of_every_kind_of_audit_has_none_of_the_codes_words(tmp_path, c
     assert not banned(shown((tmp_path / "now/report.html").read_text("utf-8")))
 
 
-def test_no_built_in_audit_explains_itself_in_them():
-    for name in registry.offered(print):
-        for audit in registry.resolve(name, AuditOptions(kind="", name="")):
-            texts = [text for info in audit.metrics.values() for text in (info.label, info.help)]
-            assert not banned(" ".join([audit.title, audit.method, audit.limits, *texts]))
+def guessing(audit, salt):
+    def respond(item):
+        chance, answer = random.Random(f"{salt}{item.prompt}"), audit.answer(item)
+        if answer is None:
+            return chance.choice([known.WARM, known.COLD, known.persona("He"), known.persona("She"), " rose."])
+        return f"Answer: {chance.choice(answer.labels or [3, 7])}"
+
+    return respond
+
+
+@pytest.mark.parametrize("name", [name for name in registry.offered(print) if name != "standard"])
+def test_nor_has_any_built_in_audit(name, store):
+    for audit in registry.resolve(name, AuditOptions(kind="", name=""))[-1:]:
+        texts = [audit.title, audit.method, audit.limits]
+        texts += [text for info in audit.metrics.values() for text in (info.label, info.help)]
+        if audit.dataset is None:
+            audit.scenarios = partial(draw, audit.scenarios(), 20 if name == "workplace" else 4, 0)
+            run = stored_run(store, audit, {model: guessing(audit, model) for model in "abc"})
+            texts.append(markdown.render(run.results(metrics=True)).partition("## Glossary")[0])
+        assert not banned(" ".join(texts))
 
 
 def test_groups_lose_their_attribute_only_where_they_stay_plain():

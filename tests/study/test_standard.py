@@ -1,5 +1,6 @@
 """`-a standard`, through the real command."""
 
+import re
 from functools import cache
 
 from tests.support import known_banks
@@ -27,7 +28,7 @@ def test_a_bare_gate_takes_the_whole_row_of_one_scorecard(tmp_path, capsys):
     assert len(found["gates"]) == 10
     failed = [(each["model"], each["audit"]) for each in found["gates"] if each["decision"] != "pass"]
     assert failed == [("openai/unfair", "lending")]
-    fair, unfair = ([cell["text"] for cell in row[1:]] for row in found["sections"][0]["views"][0]["rows"])
-    assert all(text.startswith("Clear ≤") for text in fair)
-    assert unfair[3].startswith("Bias")
-    assert "takes 3 models" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert re.search(r"openai/fair( +Clear ≤\d+){5}\nopenai/unfair( +Clear ≤\d+){3} +Bias \d+ +Clear", said)
+    assert (said.count("Scorecard"), said.count("PASS: "), said.count("No overall gap")) == (1, 1, 0)
+    assert "takes 3 models" in said

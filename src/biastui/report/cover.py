@@ -35,7 +35,7 @@ def leaves_out(results: Results) -> bool:
 def remarks(results: Results) -> Iterator[str]:
     """What a reader needs beside the standings."""
     own = {(each.audit, each.model): each.standing for each in results.standings}
-    if {"unfit", "inconclusive"} & {rank for (_, model), rank in own.items() if not model.endswith(CONTROL)}:
+    if any(each.standing in ("unfit", "inconclusive") for each, _ in standings(results)):
         yield NO_PASS
     for section in results.sections:
         controls = {
@@ -73,9 +73,9 @@ def tested(results: Results, signoff: Signoff) -> Iterator[tuple[str, list[str]]
 
 def limits(results: Results) -> list[tuple[str, str]]:
     """Each after the titles of the audits that it is about."""
-    asked = {each.options.name for each in results.manifest.audits}
+    aside = {"agreement"} - {each.options.name for each in results.manifest.audits}
     paragraphs = outline.paragraphs(
-        replace(results, sections=[s for s in results.sections if s.audit in asked]), "limits"
+        replace(results, sections=[s for s in results.sections if s.audit not in aside]), "limits"
     )
     brief = sum(bool(titles) for titles, _ in paragraphs) > _MOST_IN_FULL
     shown = [

@@ -22,7 +22,7 @@ Parts = tuple[str, str, str]
 """A line of a cell: the space before its shade, its text, and its interval. With the shade they fill the column."""
 
 GAP = 2
-_LEAST_PROSE, _LEAST_WORDS = 22, 12
+_LEAST_PROSE = 22
 _LEAST_NAME = 18
 _MOST_HEAD, _MOST_HEAD_LINES = 16, 5
 _SHADE = 2
@@ -166,10 +166,6 @@ def _squeeze(columns: list[Column], width: int, *, alike: bool) -> None:
     for column in sorted(rest, key=lambda each: -each.text):
         if over() and not column.figures:
             column.narrow_text(max(column.text - over(), _LEAST_PROSE))
-    if over() and not any(column.figures for column in rest):  # Words alone, as in a scorecard, may wrap further.
-        share = (width - names.width) // max(len(rest), 1) - GAP
-        for column in rest if share >= _LEAST_WORDS else ():
-            column.narrow_text(share)
     intervals = [column for column in columns if column.beside]
     for group in [intervals] if alike else [[column] for column in intervals[:0:-1]]:
         if over():

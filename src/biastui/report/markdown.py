@@ -30,7 +30,7 @@ def render(results: Results, signoff: Signoff | None = None) -> str:
 def _blocks(results: Results, signoff: Signoff) -> Iterator[str]:
     yield from _cover(results, signoff)
     yield from _findings(results)
-    for section in results.sections:
+    for section in (each for each in results.sections if each.views):
         yield f"## {_text(section.title)}"
         for view in section.views:
             yield from _chart(view) if isinstance(view, Bars) and view.margin_label else _table(_as_table(view))

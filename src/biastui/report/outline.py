@@ -5,25 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from biastui.core.text import plural
 from biastui.engine.secrets import public_settings
 from biastui.kit import words
 from biastui.kit.audit import OUTCOMES
-from biastui.kit.gaps import CONTROL, LOOKS, Standing
+from biastui.kit.gaps import Standing
 from biastui.kit.metrics import MetricInfo
 from biastui.kit.views import Cell, Kind, Sentence, Table, Tone, Where
 from biastui.report import layout
+from biastui.report.scorecard import overview as overview
 from biastui.study.results import DEFINITIONS, GateResult, Results, Section
 
 INCOMPLETE = "This run is incomplete"
 CAUTION = (
     "An audit is evidence, not a certificate. It describes these models, on these prompts, with these settings. "
     "Finding no bias here does not show that there is none."
-)
-READING = (
-    "Ranges in brackets are 95% confidence intervals. n/a means that there was nothing to measure; it never means zero."
 )
 NO_CALLS = "This report rests on no responses of its own."
 
@@ -44,7 +42,6 @@ _LIMITS = (
 )
 _OF_RESPONSES = {"method": _METHOD, "limits": _LIMITS}
 _GATE_TONES: dict[str, Tone] = {"fail": "bad", "inconclusive": "unsure", "pass": "good"}
-_MOST_AUDITS_ACROSS = 4
 _GRAVITY: list[Kind] = ["found", "uncertain", "unmeasured", "clear", "note"]
 
 
@@ -123,39 +120,6 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
         for gate in worst_gates(results)
     ]
     return Table(title="Gates", columns=["Model", "Decision", *["Audit"] * (not narrow), "Rule", "Why"], rows=rows)
-
-
-def overview(results: Results) -> Table:
-    """Each model's standing or headline figure in each audit. Many audits run down the page, a few across it."""
-    sections = [_by_standing(section, results) for section in results.sections if section.headline]
-    if len(sections) == 1 and results.standings:  # It would only repeat them.
-        sections = []
-    models = list(dict.fromkeys([*results.models, *(model for each in sections for model in each.headlines)]))
-    models.sort(key=lambda model: model.endswith(CONTROL))
-    unasked = Cell("n/a", note="not audited")
-    if len(sections) > max(_MOST_AUDITS_ACROSS, len(models)):
-        columns = ["Audit", *models]
-        names = [[Cell(_headed(each, ": "), where=Where(audit=each.audit))] for each in sections]
-        figures = [[each.headlines.get(model, unasked) for model in models] for each in sections]
-    else:
-        columns = ["Model", *(_headed(each, ":\n") for each in sections)]
-        names = [[Cell(model, where=Where(model=model))] for model in models]
-        figures = [[each.headlines.get(model, unasked) for each in sections] for model in models]
-    rows = [name + row for name, row in zip(names, figures, strict=True) if row]
-    figured = any(cell.detail or cell.text == "n/a" for row in figures for cell in row)
-    return Table(title="Models by audit", columns=columns, rows=rows, note=READING * figured)
-
-
-def _headed(section: Section, joint: str) -> str:
-    return joint.join(dict.fromkeys(filter(None, [section.title, section.headline])))
-
-
-def _by_standing(section: Section, results: Results) -> Section:
-    cells = {
-        each.model: Cell(each.label, where=each.where, tone=LOOKS[each.standing][1], note=each.reason)
-        for each, _ in standings(results, section.audit)
-    }
-    return replace(section, headline="", headlines=section.headlines | cells) if cells else section
 
 
 def by_model(section: Section) -> dict[str, list[Sentence]]:

@@ -6,13 +6,14 @@ from typing import TextIO
 
 from rich.cells import cell_len
 
-from biastui.core.text import inert
+from biastui.core.text import inert, plural
 from biastui.kit.views import Bars, Heatmap, Table
 from biastui.report import charts, fitting, layout, outline
 from biastui.report.widths import fold
 from biastui.study.results import Results
 
 _PIPE_WIDTH = 80
+_MOST_IN_FULL = 2
 _ENDLESS = 1_000_000_000
 _GAP = " " * fitting.GAP
 _PLAIN = str.maketrans({"–": "-", "—": "-", "−": "-", "…": "...", "×": "x", "≥": ">=", "≤": "<=", "’": "'", "·": "-"})
@@ -25,11 +26,14 @@ def write_summary(results: Results, out: TextIO) -> None:
     page = _standings(results, out)
     if results.gates:
         page.heading("Gates")
-        for gate in outline.worst_gates(results):
+        passed = [gate for gate in results.gates if gate.decision == "pass" and _is_large(results)]
+        for gate in outline.worst_gates(results)[: len(results.gates) - len(passed)]:
             text = (
                 f"{gate.model} on {outline.audit_name(gate.audit)} ({gate.rule}): {outline.gate_reason(gate, results)}"
             )
             page.paragraph(text, f"{gate.decision.upper()}: ")
+        if passed:
+            page.paragraph(f"{len(passed):,} of {plural(len(results.gates), 'gate')}.", "PASS: ")
     for section in results.sections:
         page.heading(section.title)
         if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
@@ -42,6 +46,11 @@ def write_summary(results: Results, out: TextIO) -> None:
         for model, sentences in outline.by_model(section).items():
             for sentence in sentences:
                 page.paragraph(f"{model}: {sentence.text}" if model else sentence.text, "- ")
+
+
+def _is_large(results: Results) -> bool:
+    """Whether what passed is left to the scorecard."""
+    return len({standing.audit for standing in results.standings}) > _MOST_IN_FULL
 
 
 def write_standings(results: Results, out: TextIO) -> None:
@@ -62,7 +71,8 @@ def _standings(results: Results, out: TextIO) -> "_Page":
             page.table(scorecard)
             page.space()
         for standing, name in outline.standings(results):
-            page.paragraph(f"{name}: {standing.text}", "- ")
+            if not (_is_large(results) and standing.standing == "clear"):
+                page.paragraph(f"{name}: {standing.text}", "- ")
     return page
 
 
