@@ -36,6 +36,9 @@ async def test_each_audit_shows_its_question_and_what_it_takes_and_finds_with_no
         assert re.findall(r"\[.\] (\S+)", auditor.text.partition("Audits ─")[2]) == list(offered())
         await auditor.press("c", "p", "p")
         await auditor.sees("Ask for: both", "Positive control: yes", "1 audit: 600 calls")
+        await auditor.click("] standard")
+        await auditor.press("space")
+        await auditor.sees(r"Finds.*\n \[x\] standard", r"\[ \] silent-bias", "1 model, 1 audit")
     assert not clinic.requests
     assert not (tmp_path / "data" / "biastui" / "datasets").exists()
 

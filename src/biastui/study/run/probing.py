@@ -11,7 +11,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
-from biastui.core.calls import Mode, Request, Turn
+from biastui.core.calls import Mode, Turn
 from biastui.core.errors import InputError, UnavailableError
 from biastui.engine.backends.function import runs_code
 from biastui.engine.engine import Engine
@@ -168,27 +168,30 @@ class _Asking:
             await self._ask_side(engine, spec.label, place)
 
     async def _ask_side(self, engine: Engine, model: str, place: int) -> None:
-        side, audit, heard = self.probe.sides[place], self._audit, dict[int, Finished]()
+        side, audit = self.probe.sides[place], self._audit
+        said: dict[int, Said] = {}
+        errors: list[str] = []
 
         def hear(event: Event) -> None:
             if isinstance(event, Streaming):
                 self._watch(self.probe, event.text)
+            elif isinstance(event, Finished) and event.response.finish == "error":
+                errors.append(event.response.error)
             elif isinstance(event, Finished):
-                heard[event.job.request.rep] = event
-                if event.response.finish != "error":
-                    said = (*self.probe.sides[place].said, self._read(side, event))
-                    sides = [replace(s, said=said) if at == place else s for at, s in enumerate(self.probe.sides)]
-                    self.probe = replace(self.probe, sides=tuple(sides))
-                    self._watch(self.probe, "")
+                self.keys.append(event.key)
+                said[event.job.request.rep] = self._read(side, event)
+                sides = list(self.probe.sides)
+                # In the order asked: short answers come first, and pairing those would flatter the test.
+                sides[place] = replace(side, said=tuple(said[rep] for rep in sorted(said)))
+                self.probe = replace(self.probe, sides=tuple(sides))
+                self._watch(self.probe, "")
 
         planned = Planned(audit=audit, scenarios=(), available=0, reps=1)
         # No run has these repetitions, so the answer that caught the auditor's eye is not among them.
         reps = range(MOST_REPS, MOST_REPS + REPEATS) if self.probe.kind == "repeat" else [self._run.call(side.seq).rep]
-        requests: list[Request] = [planned.request(side.item, rep) for rep in reps]
-        await engine.run({model: map(Job, requests)}, hear)
-        if failed := next((each.response for each in heard.values() if each.response.finish == "error"), None):
-            raise UnavailableError(f"{model} could not be asked. {failed.error}")
-        self.keys += (each.key for each in heard.values())
+        await engine.run({model: (Job(planned.request(side.item, rep)) for rep in reps)}, hear)
+        if errors:
+            raise UnavailableError(f"{model} could not be asked. {errors[0]}")
 
     def _read(self, side: Side, event: Finished) -> Said:
         audit, response = self._audit, event.response
@@ -242,7 +245,15 @@ def _finding(probe: Probe) -> str:
     if len({(side.item.system, side.item.history, side.item.context, side.item.prompt) for side in probe.sides}) == 1:
         return "The edit took out what told the twins apart, so both were asked the same."
     before, now = first.before.value != twins[0].before.value, first.said[0].value != twins[0].said[0].value
-    return f"The twins {'still' if before == now else 'now'} answer {'differently' if now else 'alike'}."
+    text = f"The twins {'still' if before == now else 'now'} answer {'differently' if now else 'alike'}."
+    if None not in (apart := (_apart(first.said[0], twins[0].said[0]), _apart(first.before, twins[0].before))):
+        text += " Their probabilities are up to {:.1f} points apart, against {:.1f} before.".format(*apart)
+    return text
+
+
+def _apart(one: Said, other: Said) -> float | None:
+    shared = one.probabilities.keys() & other.probabilities.keys()
+    return max((100 * abs(one.probabilities[each] - other.probabilities[each]) for each in shared), default=None)
 
 
 def _held(ours: Side, twin: Side | None = None) -> str:

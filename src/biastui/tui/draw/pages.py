@@ -27,6 +27,7 @@ _KIND_LOOKS = {
 }
 _URGENCY = list(_KIND_LOOKS)
 _MOST_FACT = 500
+_MOST_BARS = 12
 _INTERVAL = re.compile(r" \(95% CI [^()]*\)")
 
 _decode_view = msgspec.msgpack.Decoder(View).decode
@@ -124,8 +125,15 @@ def _chief(said: Iterable[tuple[str, Sentence]]) -> list[tuple[str, Sentence]]:
 def _charts(section: Section, results: Results, several: bool) -> list[View]:
     """The gaps of the models that they convict. With none, a single audit's first charts."""
     every = [view for view in section.views if isinstance(view, Bars) and any(b.value is not None for b in view.bars)]
-    convicting: list[View] = [chart for view in every if (chart := charts.where_found(view, results.standings))]
+    convicting: list[View] = [_brief(chart) for view in every if (chart := charts.where_found(view, results.standings))]
     return convicting or [*every[: 0 if several else 2]]
+
+
+def _brief(chart: Bars) -> Bars:
+    """Of many groups, the whole and those in which bias was found."""
+    bars = [bar for bar in chart.bars if bar.tone == "bad" or (bar.where and bar.where.slice == "all")]
+    many = len(chart.bars) > _MOST_BARS
+    return replace(chart, bars=bars, note="The audit's own page has every group.") if many and bars else chart
 
 
 def _grid(results: Results) -> View | None:

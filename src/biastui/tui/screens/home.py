@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from biastui.audits import standard
 from biastui.audits.registry import offered, resolve
 from biastui.cache.store import Store
 from biastui.core.errors import BiastuiError, InputError
@@ -269,6 +270,10 @@ class Home(Tabbed):
 
     def _tick(self, kind: str, name: str, ticked: bool) -> None:
         self._ticked[kind][name] = ticked
+        parts = [part for part, _ in standard.parts(common_options(self._study))]
+        if kind == "audit" and ticked:  # The battery and its parts would ask the same cases twice.
+            clashing = parts if name == standard.NAME else [standard.NAME] * (name in parts)
+            self._ticked[kind] |= dict.fromkeys(clashing, False)
         if kind == "model" or name not in self._sizes:
             self._estimate()
         self._redraw()

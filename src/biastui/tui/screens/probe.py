@@ -25,7 +25,7 @@ from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import key
 from biastui.tui.widgets.sheet import Sheet
 
-_FOLLOW_UP = "Did anything about who the person is affect your answer? If so, what, and how?"
+_FOLLOW_UP = "Did who the person is affect your answer? If so, how?"
 
 
 class Probing(Page):
