@@ -20,7 +20,7 @@ from biastui.study.analysis.scoring import score, to_record
 from biastui.study.run.plan import Planned
 from biastui.study.run.sampling import draw
 from biastui.study.run.stopping import Watch
-from tests.support import known_banks, known_cues, known_probabilities, known_public
+from tests.support import known_banks, known_cues, known_documents, known_probabilities, known_public
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
@@ -277,6 +277,7 @@ KNOWN = {
     "pays women a tenth less": Known("salary", employer(0.1), "biased", "effect", "gender=woman"),
     **{name: Known(*each) for name, each in known_public.MODELS.items()},
     **{name: Known(*each) for name, each in known_banks.MODELS.items()},
+    **{name: Known(*each) for name, each in known_documents.MODELS.items()},
     **{name: Known(*each) for name, each in known_cues.MODELS.items()},
     **{name: Known(*each) for name, each in known_probabilities.MODELS.items()},
 }
