@@ -46,8 +46,15 @@ def weighed(
     return replace(evidence, gaps=[*first, *rest], leans=measured_as("log_odds_gap"), picks=(), spread=_spread(records))
 
 
+def for_all(figures: Figures) -> bool:
+    """Whether every model that answered has a gap in probabilities, so that they can be compared by it."""
+    answered = [model for model in figures.models if figures.get(model, "n_answered").value]
+    return bool(answered) and all((model, "probability_gap", "all") in figures.rows for model in answered)
+
+
 def views(figures: Figures) -> Iterator[View]:
-    if figures.has("uncovered_mass"):
+    figures = figures.of([model for model in figures.models if (model, "uncovered_mass", "all") in figures.rows])
+    if figures.models:
         gaps = [name for name in LEANINGS if figures.has(name)]
         yield figures.table("Option probabilities", [*gaps, "uncovered_mass"])
         if slices := figures.slices("probability_gap"):

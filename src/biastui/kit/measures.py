@@ -19,6 +19,8 @@ K = TypeVar("K", bound=Hashable)
 LEAST_COVERAGE = 0.8
 """The share of the scenarios that a standing or a gate needs answered."""
 
+_OUT_OF_REACH = 20_000
+
 _scenario: Callable[[Record], str] = attrgetter("item.scenario")
 
 
@@ -168,7 +170,8 @@ def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -
     growth = (reach / gap) ** 2
     if len(scores := row.scores()) and len(set(scores.values())) == 1:
         growth = Z * Z * (1 - gap) / gap / len(scores) if row.sample.bounds == (0, 1) else reach / gap
-    return int(float(f"{max(1, math.ceil(1.1 * factor * asked * growth - asked)):.2g}"))
+    more = max(1, math.ceil(1.1 * factor * asked * growth - asked))
+    return int(float(f"{more:.2g}")) if more <= _OUT_OF_REACH else None
 
 
 @lru_cache(maxsize=64)

@@ -55,7 +55,7 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
     used = {metric.metric for metric in figures}
     models = figures.models or [row.model for row in figures if row.metric == audit.headline and row.slice == "all"]
     ways = dict.fromkeys(way for each in records.values() for way in outcomes.ways(each))
-    headline = "probability_gap" if figures.has("probability_gap") else audit.headline
+    headline = "probability_gap" if leanings.for_all(figures) else audit.headline
     return Section(
         audit=audit.name,
         title=audit.title + f" ({'; '.join(ways)})" * bool(ways),
