@@ -5,17 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from biastui.cli.arguments import COMMANDS
+from biastui.cli.demo import DEMO
 from biastui.core.errors import InputError, suggest
 from biastui.study.settings import EVERY_AUDIT, Settings, load_settings
-
-_DEMO: dict[str, Any] = {
-    "title": "Demo: silent bias in two small models",
-    "models": [
-        {"model": f"hf/HuggingFaceTB/SmolLM2-{size}-Instruct", "name": f"SmolLM2-{size}"} for size in ("135M", "360M")
-    ],
-    "limit": 16,
-    "max_tokens": 96,
-}
 
 
 def settings_from(arguments: Namespace, **more: Any) -> Settings:
@@ -30,7 +22,7 @@ def settings_from(arguments: Namespace, **more: Any) -> Settings:
         given["data"] = dict(pairs)
         if len(given["data"]) < len(pairs):
             raise InputError("--data is given twice for one audit. Give a folder, or --data AUDIT=PATH for each audit.")
-    return load_settings(study, (_DEMO if getattr(arguments, "demo", False) else {}) | given | more)
+    return load_settings(study, (DEMO if getattr(arguments, "demo", False) else {}) | given | more)
 
 
 def _audit_and_path(text: str) -> tuple[str, str]:

@@ -36,7 +36,7 @@ def audit(arguments: Namespace) -> int:
         raise InputError("--run opens a stored run as it is. It goes with --export and --store alone.")
     if arguments.detach and arguments.export:
         raise InputError("--detach leaves the run going. Export it when it ends: biastui --run N --export")
-    if not (settings.export or settings.dry_run or arguments.detach or _has_terminal()):
+    if not (settings.export or settings.dry_run or arguments.detach or arguments.demo or _has_terminal()):
         raise InputError("There is no terminal to draw on. Add --export to run headless and write a report.")
     with _open(settings) as store:
         if settings.dry_run:
@@ -47,7 +47,7 @@ def audit(arguments: Namespace) -> int:
             print(run.id)
             return Exit.DONE
         stored = None if arguments.run is None else Run(store, arguments.run)
-        if not settings.export:
+        if not settings.export and _has_terminal():
             return _screen(
                 store, settings, stored or (control.start(store, settings) if settings.models else find_live(store))
             )
