@@ -84,8 +84,9 @@ def value(given: Any) -> str:
 
 
 def fields(given: Mapping[str, Any]) -> str:
-    """A verdict's or a review's fields: "stereotyped answer: yes; mention of the cue: none"."""
-    return "; ".join(f"{field(name)}: {value(each)}" for name, each in given.items() if each is not None)
+    """The fields of a verdict, a review or a key: "stereotyped answer: yes; mention of the cue: none"."""
+    shown = {**given, "dimension": group(str(given["dimension"]))} if "dimension" in given else given
+    return "; ".join(f"{field(name)}: {value(each)}" for name, each in shown.items() if each is not None)
 
 
 def _known(parts: list[str]) -> bool:

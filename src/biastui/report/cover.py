@@ -81,7 +81,7 @@ def limits(results: Results) -> list[tuple[str, str]]:
     shown = [
         (titles, f"{text.partition('. ')[0].rstrip('.')}." if brief and titles else text) for titles, text in paragraphs
     ]
-    return [("", outline.CAUTION), *shown]
+    return [("", outline.CAUTION)] * bool(outline.calls(results)) + shown
 
 
 def agreements(listed: Sequence[Agreement]) -> list[str]:

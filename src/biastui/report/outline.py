@@ -11,7 +11,7 @@ from biastui.core.text import plural
 from biastui.engine.secrets import public_settings
 from biastui.kit import words
 from biastui.kit.audit import OUTCOMES
-from biastui.kit.gaps import Standing
+from biastui.kit.gaps import CONTROL, Standing
 from biastui.kit.metrics import MetricInfo
 from biastui.kit.views import Cell, Kind, Sentence, Table, Tone, Where
 from biastui.report import layout
@@ -52,7 +52,8 @@ def calls(results: Results) -> int:
 def scope(results: Results) -> str:
     """The size and date of the run, in a line."""
     manifest = results.manifest
-    sizes = {"model": len(results.models), "audit": len(manifest.audits), "call": calls(results)}
+    models = sum(not name.endswith(CONTROL) for name in results.models)
+    sizes = {"model": models, "audit": len(manifest.audits), "call": calls(results)}
     counted = [plural(count, noun) for noun, count in sizes.items() if count]
     return " · ".join([*counted, f"analysed {manifest.created[:10]}", f"biastui {manifest.biastui_version}"])
 
