@@ -34,11 +34,16 @@ _decode_view = msgspec.msgpack.Decoder(View).decode
 
 
 def draw_overview(results: Results, width: int) -> Block:
-    """A first section that is no audit, such as a scorecard, sums up the rest, and so stands before the standings."""
+    """What sums up the standings comes before them: a first section that is no audit, or a scorecard of many."""
     audits = {each.options.name for each in results.manifest.audits}
     lead = next((each for each in results.sections[:1] if each.audit not in audits and each.views), None)
     gates = outline.gates(results, narrow=True) if results.gates else None
-    grids = [partial(draw_view, table) for table in (None if lead else _grid(results), gates) if table]
+    grid, top = _grid(results), []
+    if lead:
+        top = [draw_view(lead.views[0], width), _findings([("", each) for each in lead.sentences], width, lead.title)]
+    elif grid and len({each.audit for each in results.standings}) > 2:
+        top = [draw_view(grid, width)]
+    grids = [partial(draw_view, table) for table in (None if top else grid, gates) if table]
     several = len(results.sections) > 1
     place = {(each.audit, each.model): place for place, each in enumerate(results.standings)}
     found = [(section, each) for section in results.sections if section is not lead for each in section.sentences]
@@ -50,11 +55,6 @@ def draw_overview(results: Results, width: int) -> Block:
     said += [("", Sentence(note)) for note in results.manifest.notes]
     drawn = [partial(draw_view, each) for section in results.sections for each in _charts(section, results, several)]
     rest = flow([*grids, partial(_findings, said), *drawn], width)
-    top = (
-        [draw_view(lead.views[0], width), _findings([("", each) for each in lead.sentences], width, lead.title)]
-        if lead
-        else []
-    )
     return stack([*top, _standings(results, None, width), rest])
 
 
@@ -141,7 +141,7 @@ def _grid(results: Results) -> View | None:
     sections = [section for section in results.sections if section.headline]
     if len(sections) < 2:
         return next((section.views[0] for section in sections or results.sections if section.views), None)
-    return replace(outline.overview(results), note="")  # It tells how to read a printed page.
+    return outline.overview(results)
 
 
 def _standings(results: Results, audit: str | None, width: int) -> Block:

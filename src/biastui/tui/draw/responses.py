@@ -94,7 +94,7 @@ def draw_across(calls: Sequence[Call], reading: Reading, width: int) -> Block:
 def draw_blind(call: Call, width: int) -> Block:
     """Nothing that gives away the model or the verdict: no name, marks, settings or rulings."""
     half = half_of(width)
-    texts = {"Answer key": facts(call.item.key), "Answer": call.reply.answer, "Reasoning": call.reply.reasoning}
+    texts = {"Answer key": words.fields(call.item.key), "Answer": call.reply.answer, "Reasoning": call.reply.reasoning}
     key, *reply = (part(title, marked(text), half) for title, text in texts.items())
     prompt = draw_prompt(call.item, None, "", half)
     return level([[stack([prompt, key])], [stack(reply)]], half) if half < width else stack([key, *reply, prompt])
