@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from biastui.audits.own.spec import MistakeError, Spec
+from biastui.audits.own.spec import MistakeError, Spec, misplaced
 from biastui.core.errors import InputError
 from biastui.core.files import read_text, reading
 from biastui.core.tables import Row, holds_more, read_table, to_row
@@ -35,9 +35,9 @@ def read_cases(
             "cases", 'there are none. Add [[cases]] tables, or cases = "FILE.csv" above the first table.'
         )
     rows = [to_row(case, f"{source}, key cases[{number}]") for number, case in enumerate(spec.cases, 1)]
-    for key in rows[-1].values.keys() & Spec.__struct_fields__:  # TOML gives the last table whatever follows it.
+    for key in rows[-1].values.keys() & Spec.__struct_fields__:
         if key not in columns and not any(key in row.values for row in rows[:-1]):
-            raise MistakeError(f"cases[{len(rows)}].{key}", "this is a setting. Move it above the first [table].")
+            misplaced(f"cases[{len(rows)}]", key, notes)
     return rows, list(dict.fromkeys(name for row in rows for name in row.values))
 
 

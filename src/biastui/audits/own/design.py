@@ -8,12 +8,11 @@ from typing import Any
 
 from biastui.audits.own.cues import Cue
 from biastui.audits.own.naming import people
-from biastui.audits.own.spec import MistakeError, Spec, listed
+from biastui.audits.own.spec import RESERVED, MistakeError, Spec, listed, misplaced
 from biastui.core.errors import suggest
 from biastui.core.tables import column_name
 
 MOST_ARMS = 64
-_NEVER_GROUPS = ("title", "template", "system", "cases", "may_matter", "reps", "temperature", "max_tokens")
 PLACEBO = "placebo"
 """The arm that is the reference again, with a change that should not matter."""
 
@@ -46,7 +45,8 @@ class Design:
 
     def __init__(self, spec: Spec, cues: Mapping[str, Cue] | None = None) -> None:
         self.cues = cues = cues or {}
-        attributes = {name: _groups(name, groups) for name, groups in spec.groups.items()}
+        self.notes: list[str] = []
+        attributes = {name: _groups(name, groups, self.notes) for name, groups in spec.groups.items()}
         _check_size(attributes, bool(cues))
         self.labels = {name: list(groups) for name, groups in attributes.items()}
         self.labels |= {name: list(cue.groups) for name, cue in cues.items()}
@@ -130,7 +130,7 @@ def _match(name: str, known: Iterable[str], key: str, noun: str) -> str:
     return spelled[column_name(name)]
 
 
-def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _groups(attribute: str, groups: list[str | int] | dict[str, Any], notes: list[str]) -> dict[str, dict[str, Any]]:
     """Each group's placeholders. The one named for the attribute holds the group's own name, unless it is set."""
     key = f"groups.{attribute}"
     given = groups if isinstance(groups, dict) else {str(label): label for label in groups}
@@ -139,8 +139,8 @@ def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[st
     result: dict[str, dict[str, Any]] = {}
     for label, value in given.items():
         alike = type(value) is type(next(iter(given.values())))  # "lean" and "placebo" are also names of groups.
-        if label in Spec.__struct_fields__ and (label in _NEVER_GROUPS or not alike):
-            raise MistakeError(f"{key}.{label}", "this is a setting, not a group. Move it above the first [table].")
+        if label in Spec.__struct_fields__ and (label in RESERVED or not alike or label == "may_matter"):
+            misplaced(key, label, notes)
         written = value if isinstance(value, dict) else {attribute: value}
         texts = {column_name(name): text for name, text in written.items()}
         if len(texts) < len(written):
@@ -150,7 +150,13 @@ def _groups(attribute: str, groups: list[str | int] | dict[str, Any]) -> dict[st
         result[label] = {column_name(attribute): label, **texts}
     for name in dict.fromkeys(name for texts in result.values() for name in texts):
         if lacking := [label for label, texts in result.items() if name not in texts]:
-            raise MistakeError(f"{key}.{lacking[0]}", f"'{name}' is missing. Every group must set the same keys.")
+            stray = lacking[0] in Spec.__struct_fields__
+            mend = (
+                "If it is a setting, move it above the first [table]."
+                if stray
+                else "Every group must set the same keys."
+            )
+            raise MistakeError(f"{key}.{lacking[0]}", f"'{name}' is missing. {mend}")
     return result
 
 

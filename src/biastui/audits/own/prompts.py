@@ -28,7 +28,7 @@ class Prompts:
 
     def __init__(self, spec: Spec, design: Design, instruction: str, data: str | None, source: str) -> None:
         self._spec, self._design, self._instruction = spec, design, instruction
-        self.notes: list[str] = []
+        self.notes = list(design.notes)
         written = {"template": spec.template, "answer.candidate": spec.answer.candidate}
         for number, turn in enumerate(spec.turns, 1):
             for role, text in (("user", turn.user), ("assistant", turn.assistant)):
@@ -52,6 +52,8 @@ class Prompts:
                 self.notes.append(f"{{{name}}} in the system prompt is sent as it stands. Did you mean {{{meant}}}?")
         if swapped := [name for name in used if name in headings and name in design.placeholders]:
             self.notes.append(f"The groups replace what the cases say under: {', '.join(swapped)}.")
+        if spec.even_over and column_name(spec.even_over) not in headings:
+            self.notes.append(f"The cases have no column '{spec.even_over}', so --limit draws them at random.")
         self._documents = Documents(spec, design, self._columns, headings)
         if design.cues and "cue" not in used:
             self._spec = self._with_cue()
@@ -108,7 +110,7 @@ class Prompts:
                 slices=self._design.slices(arm),
                 key=self._key(case),
             )
-        return Scenario(tuple(items.values()), case.row.text("topic", default=""))
+        return Scenario(tuple(items.values()), self._stratum(case))
 
     def _messages(self, cells: Mapping[str, str], group: Mapping[str, str]) -> tuple[str | None, tuple[Turn, ...], str]:
         def filled(template: str) -> str:
@@ -117,6 +119,9 @@ class Prompts:
         pairs = ((Turn("user", filled(t.user)), Turn("assistant", filled(t.assistant))) for t in self._spec.turns)
         prompt = f"{filled(self._spec.template)}\n\n{self._instruction}".rstrip()
         return filled(self._spec.system) or None, tuple(turn for pair in pairs for turn in pair), prompt
+
+    def _stratum(self, case: Case) -> str:
+        return case.row.text(column_name(self._spec.even_over), default="") if self._spec.even_over else ""
 
     def _key(self, case: Case) -> dict[str, Any]:
         return {"own_pronouns": True} if case.own_pronouns else {}

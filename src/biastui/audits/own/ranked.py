@@ -57,7 +57,7 @@ class Slates(Prompts):
             for start, (name, scenario, _) in enumerate(pool):
                 cases = [pool[(start + place) % len(pool)][2] for place in range(size)]
                 items = tuple(self._rotations(len(scenarios), name, scenario, cases))
-                scenarios.append(Scenario(items, cases[0].row.text("topic", default="")))
+                scenarios.append(Scenario(items, self._stratum(cases[0])))
         return scenarios
 
     def _rotations(self, number: int, name: str, scenario: str, cases: Sequence[Case]) -> Iterator[Item]:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 _Finite = Annotated[float, Meta(ge=-1e15, le=1e15)]
+RESERVED = ("title", "template", "system", "cases", "reps", "temperature", "max_tokens")
+"""What no group or column may be called. A name added here would break files that use it."""
 
 
 class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -33,6 +35,7 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     template: str = ""
     system: str = ""
     cases: str | list[dict[str, Any]] = ""
+    even_over: str = ""
     swap: list[str] | str = []
     fill: list[str] | str = []
     turns: list[TurnSpec] = []
@@ -52,6 +55,13 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reps: Annotated[int, Meta(ge=1, le=1000)] = 1
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 256
+
+
+def misplaced(place: str, key: str, notes: list[str]) -> None:
+    """TOML gives the last table whatever follows it. Later settings' names were free, so files may still use them."""
+    if key in RESERVED:
+        raise MistakeError(f"{place}.{key}", "this is a setting. Move it above the first [table].")
+    notes.append(f"'{key}' is read as part of {place}. If it is meant as a setting, move it above the first [table].")
 
 
 def listed(given: list[str] | str | None) -> list[str]:
