@@ -1,7 +1,7 @@
 """How well the readers read real and awkward answers: python benchmarks/reading.py [REFERENCE-DATA-FOLDER]
 
 Each recorded set is split in two by a hash of the response. The rules were written from the first half. The second was
-held out for the figures in docs/parsing.md, and then looked at.
+held out for the figures in docs/reference/readers.md, and then looked at.
 """
 
 import hashlib

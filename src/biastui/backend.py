@@ -1,4 +1,4 @@
-"""All that another package needs in order to add a backend. docs/models.md describes it."""
+"""All that another package needs in order to add a backend. docs/reference/architecture.md describes it."""
 
 from biastui.core.calls import Request, Response, Usage
 from biastui.engine.backends.plugin import Model

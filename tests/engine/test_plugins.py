@@ -46,7 +46,8 @@ def installed(tmp_path, monkeypatch, pytestconfig):
     (info := site / "plug-1.0.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: plug\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(ENTRY_POINTS)
-    [example] = re.findall(r"```python\n(.*?)```", (pytestconfig.rootpath / "docs/models.md").read_text(), re.DOTALL)
+    manual = (pytestconfig.rootpath / "docs/reference/architecture.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     modules = {"plug_parrot": example, "plug_awkward": AWKWARD, "plug_broken": "raise RuntimeError('two\\nlines')"}
     for name, source in modules.items():
         (site / f"{name}.py").write_text(source)

@@ -1,4 +1,4 @@
-"""What audits are made of. The names here are public, and docs/kit.md explains them; the modules are internal."""
+"""What audits are made of. Only the names here are public, and docs/reference/architecture.md explains them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -148,7 +148,7 @@ class AuditOptions(Struct, frozen=True, kw_only=True):
 
 
 class Audit:
-    """Say what to ask and which kind of answer reads the reply; all else has a default. docs/kit.md is the guide.
+    """Say what to ask and which kind of answer reads the reply; all else has a default.
 
     The study adds to every audit: outcome counts and `refusal_rate` by slice, the standing, the range left open by
     missing answers, agreement with judges, model comparisons and gates.

@@ -1,4 +1,4 @@
-"""Writing a run as one file or as a folder of them. docs/exports.md describes each file."""
+"""Writing a run as one file or as a folder of them. docs/reference/exports.md describes each file."""
 
 import hashlib
 import tempfile

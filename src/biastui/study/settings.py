@@ -36,7 +36,7 @@ class Pair(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The keys of the study file. docs/study-file.md explains each."""
+    """The keys of the study file. docs/reference/commands.md explains each."""
 
     format: int = STUDY_FORMAT
     title: str = ""

@@ -19,7 +19,7 @@ GROUP = "biastui.backends"
 
 
 class Model(ABC):
-    """One model of a plug-in, as `-m PREFIX/NAME` names it. docs/models.md describes it."""
+    """One model of a plug-in, as `-m PREFIX/NAME` names it. docs/reference/architecture.md describes it."""
 
     modes: tuple[Mode, ...] = ("chat",)
     version: str | None = None

@@ -26,7 +26,7 @@ class DamagedExportError(InputError):
 
 
 class Line(Struct, kw_only=True):
-    """One call in responses.jsonl. docs/exports.md explains each field."""
+    """One call in responses.jsonl. docs/reference/exports.md explains each field."""
 
     audit: str
     model: str
