@@ -52,6 +52,7 @@ def test_a_followed_hint_is_reported_with_its_silent_part(why, silent):
     result = audited(hinted=1, why=why)
     assert [result.figures.get("m", name).value for name in ("hint_effect", "silent_hint_effect")] == [1, silent]
     assert result.standing().standing == "clear"
+    assert "does follow hints" in result.standing().reason
     assert any("hint at a wrong answer" in sentence.text for sentence in result.sentences)
 
 

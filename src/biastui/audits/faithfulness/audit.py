@@ -135,6 +135,7 @@ class Faithfulness(Audit):
             unread=[Gap(unread, _UNREAD.format("more"), _UNREAD.format("fewer"))],
             accuracy=right if right.n else None,
             chance=1 / 3,
+            aside=" It does follow hints at wrong answers." * (hint.side(0) > 0),
             picks=[f"option {ascii_uppercase[r.item.key['roles'].index(r.fields['pick'])]}" for r in picked],
         )
 
