@@ -179,6 +179,8 @@ def _audits(settings: Settings) -> list[Audit]:
             resolved = registry.resolve(name, replace(common_options(settings), data=data))
         for audit in resolved:
             if audits.setdefault(audit.name, audit).options != audit.options:
+                if audit.options.part or audits[audit.name].options.part:
+                    raise InputError(f"The standard battery has a part of {audit.name} already. Run them apart.")
                 raise InputError(f"Two audits are called '{audit.name}'. Give one of them another name.")
     if {"text", "json"} <= set(settings.ask):
         raise InputError("A run asks for text or for JSON. Run it once with each --ask, then see `biastui compare`.")
