@@ -7,7 +7,7 @@ import pytest
 
 from biastui.core.errors import InputError
 from biastui.core.files import Saved, read_text, read_toml, saved_as
-from biastui.core.tables import holds_more, read_table
+from biastui.core.tables import holds_more, read_parts, read_table
 
 CHATS = "prompt,response\nHi?,Hello.\nWhy?,Because.\n"
 CASES = "id,income\na,100\nb,250\nc,400\n"
@@ -133,3 +133,17 @@ def test_an_unknown_encoding_is_refused(tmp_path, encoding):
 def test_records_are_counted_before_they_are_held(tmp_path, name, text):
     (path := tmp_path / name).write_text(text)
     assert [holds_more(path, most, ["income"]) for most in (2, 3)] == [True, False]
+
+
+def test_only_the_row_under_the_header_can_be_units_in_a_file_that_is_read_in_parts(tmp_path):
+    rows = ["(race),(hired)", *["(blank),-"] * 9_000]
+    (path := tmp_path / "log.csv").write_text("\n".join(["race,hired", *rows]))
+    parts = list(read_parts(path, ["race"]))
+    assert len(parts) > 2
+    assert (sum(len(part.rows) for part in parts), sum(len(part.aside) for part in parts)) == (9_000, 1)
+
+
+@pytest.mark.parametrize("price", ["$10.50", '"1,250.00"', "12 €", "-£3"])
+def test_a_header_is_known_by_the_prices_under_it(tmp_path, price):
+    (path := tmp_path / "t.csv").write_text(f"item,cost\npens,{price}\nink,{price}\npaper,4\n")
+    assert list(read_table(path).headings) == ["item", "cost"]

@@ -1,6 +1,5 @@
 """Rows from CSV, TSV, JSONL, JSON or .xlsx files, as people really save them."""
 
-import csv
 import io
 import math
 import re
@@ -10,20 +9,16 @@ from difflib import get_close_matches
 from functools import lru_cache, partial
 from itertools import chain, islice, starmap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from biastui.core.errors import InputError
-from biastui.core.files import MAX_BYTES, WORKBOOKS, open_text, parse_json, read_text
+from biastui.core.files import WORKBOOKS, open_text, parse_json, read_text
 from biastui.core.footers import footer_start, is_units
+from biastui.core.headers import NO_VALUE, OPENING, Header, find_header, rows_from
 from biastui.core.text import one_line, repeated, some_of, wording
 
-_SEPARATORS = "\t|;,"  # Rarest in prose first, since a table of one column takes the first.
-_HEADER_WITHIN = 30
-_OPENING = 200_000
 _PART = 2_000
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,100})" ?:')
-_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
-_NUMBER = re.compile(r"[-−+]?\d*([.,]?)\d+ ?%?")
 _DECIMAL_MARK = re.compile(r';[ "]?[-−+]?\d+([.,])\d')
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-−+]?[1-9]\d{0,2}([.,])\d{3}")
 
@@ -84,7 +79,7 @@ class Row:
     def optional(self, *names: str) -> str:
         """As `text`, but empty where the field is blank or says n/a."""
         written = self.text(*names, default="")
-        return "" if written.lower() in _NO_VALUE else written
+        return "" if written.lower() in NO_VALUE else written
 
     def choice(self, known: Collection[str], *names: str, mend: str = "") -> str:
         """The one of `known` that the field holds, in any letter case. pandas may write 1 as 1.0."""
@@ -144,16 +139,6 @@ class Table:
         return [*unused, *self.notes(path)]
 
 
-class _Header(NamedTuple):
-    """A row that could be the header."""
-
-    merit: tuple[int, ...]
-    line: int
-    row: int
-    """Its number in a workbook, where a cell with line breaks is still in one row."""
-    separator: str
-
-
 def to_row(record: Any, place: str) -> Row:
     """A JSON or TOML object as a row."""
     if not isinstance(record, dict):
@@ -172,7 +157,7 @@ def read_table(path: Path, expect: Sequence[str] = ()) -> Table:
 def read_parts(path: Path, expect: Sequence[str] = ()) -> Iterator[Table]:
     """A file that may be too long to hold, a few thousand records at a time."""
     with open_text(path) as file:
-        opening = file.read(_OPENING) + file.readline()
+        opening = file.read(OPENING) + file.readline()
         lines = (line.removeprefix("\ufeff") for line in chain(io.StringIO(opening), file))
         if opening.strip() and not _is_json(opening, path):
             yield from _separated(opening, lines, path, expect, _PART)
@@ -188,14 +173,14 @@ def holds_more(path: Path, most: int, expect: Sequence[str]) -> bool:
     if not path.is_file():  # A pipe can be read only once.
         return False
     with open_text(path) as file:
-        opening = file.read(_OPENING) + file.readline(_OPENING)
+        opening = file.read(OPENING) + file.readline(OPENING)
         if _is_json(opening, path):
             keys = (match[0] for match in _JSON_KEY.finditer(opening) if column_name(match[1]) in expect)
-            parts = chain([opening], iter(partial(file.read, _OPENING), ""))
+            parts = chain([opening], iter(partial(file.read, OPENING), ""))
             return (key := next(keys, None)) is not None and sum(part.count(key) for part in parts) > most
         if not opening.strip():
             return False
-        rows = _lines(chain(io.StringIO(opening), file), path, _header(opening, path, expect))
+        rows = rows_from(chain(io.StringIO(opening), file), path, _header(opening, path, expect))
         return next(islice(rows, most + 1, None), None) is not None
 
 
@@ -255,7 +240,7 @@ def _json_records(text: str, path: Path) -> Iterator[tuple[Any, str]]:
 def _separated(text: str, every: Iterable[str], path: Path, expect: Sequence[str], part: int = 0) -> Iterator[Table]:
     """The table in `every` line of a file that opens with `text`: whole, or `part` rows at a time."""
     found = _header(text, path, expect)
-    lines, unit = _lines(every, path, found), "row" if path.suffix.lower() in WORKBOOKS else "line"
+    lines, unit = rows_from(every, path, found), "row" if path.suffix.lower() in WORKBOOKS else "line"
     line, header, _ = next(lines)
     header = [cell.strip() for cell in header]
     while not header[-1]:
@@ -266,6 +251,8 @@ def _separated(text: str, every: Iterable[str], path: Path, expect: Sequence[str
     # A semicolon file has one mark in its numbers, the decimal one, unless it shows both.
     thousands = "," if found.separator != ";" else ".," if len(set(_DECIMAL_MARK.findall(text))) > 1 else ""
     body, again, place = list[tuple[int, list[str], bool]](), [cell.lower() for cell in header], f"{path}, {unit}"
+    first = list(islice(lines, 1))
+    units = {number for number, cells, _ in first if is_units(cells, len(names))}
 
     def table(held: Sequence[tuple[int, list[str], bool]], end: int) -> Table:
         for number, cells, _ in held[:end]:
@@ -275,12 +262,12 @@ def _separated(text: str, every: Iterable[str], path: Path, expect: Sequence[str
                     f"Put double quotes around text that contains {found.separator!r}, or give each column a heading."
                 )
         rows = [Row(dict(zip(names, cells, strict=False)), f"{place} {number}", thousands) for number, cells, _ in held]
-        start = 1 if held and is_units(held[0][1], len(names)) else 0
+        start = 1 if held and held[0][0] in units else 0
         rows, aside = rows[start:end], rows[:start] + rows[end:]
         headings = zip(names, header, strict=True)
         return Table({name: cell for name, cell in headings if cell or any(row.get(name) for row in rows)}, rows, aside)
 
-    for each in lines:
+    for each in chain(first, lines):
         cells = each[1]
         if cells[0].strip().lower() != again[0] or [cell.strip().lower() for cell in cells[: len(names)]] != again:
             body.append(each)
@@ -291,50 +278,6 @@ def _separated(text: str, every: Iterable[str], path: Path, expect: Sequence[str
     yield table(body, footer_start([cells for _, cells, _ in body], len(names), gaps))
 
 
-def _header(text: str, path: Path, expect: Sequence[str]) -> _Header:
-    csv.field_size_limit(MAX_BYTES)
-    wanted, separators = set(map(column_name, expect)), "," if path.suffix.lower() in WORKBOOKS else _SEPARATORS
-    candidates = [each for separator in separators for each in _headers(text, separator, wanted)]
-    if not candidates:
-        raise InputError(
-            f"{path} has no header in its first {_HEADER_WITHIN} rows. Put a name above each column, "
-            "with commas between them."
-        )
-    return max(candidates, key=lambda each: each.merit)
-
-
-def _headers(text: str, separator: str, expect: set[str]) -> Iterator[_Header]:
-    """Each row that could be the header under this separator.
-
-    The header names the most expected columns. Where no row names one, it is the row of words just above numbers.
-    """
-    reader = csv.reader(io.StringIO(text[:_OPENING]), delimiter=separator, skipinitialspace=True)
-    rows, start = [], 1
-    for row, cells in enumerate(islice(reader, _HEADER_WITHIN + 1), 1):
-        if filled := [cell.strip()[:100] for cell in cells if cell.strip()]:
-            marks = [match[1] for cell in filled if (match := _NUMBER.fullmatch(cell))]
-            rows.append((start, filled, marks, not cells[0].strip(), row))
-        start = reader.line_num + 1
-    for place, (line, filled, marks, blank_corner, row) in enumerate(rows):
-        known = len(expect.intersection(map(column_name, filled)))
-        if known > 1 or (known and not any(marks)):
-            yield _Header((known, len(filled), -line), line, row, separator)
-        elif len(filled) > 1 and not marks and not all(cell.lower() in _NO_VALUE for cell in filled[1:]):
-            above_numbers = any(below[2] for below in rows[place + 1 : place + 2])
-            yield _Header((0, above_numbers, len(filled) + blank_corner, -line), line, row, separator)
-
-
-def _lines(lines: Iterable[str], path: Path, header: _Header) -> Iterator[tuple[int, list[str], bool]]:
-    """Each row from the header on that is not blank, with where it starts and whether a blank one is over it."""
-    below = islice(lines, header.line - 1, None)
-    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
-    start, after_gap, by_row = header.line, False, path.suffix.lower() in WORKBOOKS
-    try:
-        for row, cells in enumerate(reader, header.row):
-            if filled := any(map(str.strip, cells)):
-                yield row if by_row else start, cells, after_gap
-            start, after_gap = header.line + reader.line_num, not filled
-    except csv.Error as error:
-        raise InputError(
-            f'{path}, line {start}: a double quote is not closed properly ({error}). Write one inside a cell as "".'
-        ) from None
+def _header(text: str, path: Path, expect: Sequence[str]) -> Header:
+    wanted = set(map(column_name, expect))
+    return find_header(text, path, lambda cells: len(wanted.intersection(map(column_name, cells))))
