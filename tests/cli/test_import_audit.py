@@ -188,3 +188,19 @@ def test_a_cue_in_an_earlier_turn_is_found_in_the_messages_and_never_guessed(tmp
 def test_a_value_stands_for_the_named_field_that_held_it(run, tmp_path):
     run("case,gender,value\na,man,TRUE\na,woman,0", f'answer.field = "result.approve"\n{YES_NO}')
     assert value(metrics(tmp_path / "o"), "log", "effect", "gender=woman") == -1
+
+
+def test_groups_may_have_an_equals_sign_or_an_ampersand_in_their_names(run):
+    audit = 'answer.kind = "yes/no"\ngroups.band = ["<=40", ">=41"]\ngroups.unit = ["Sales", "R & D"]\n'
+    cells = [(band, unit) for band in ("<=40", ">=41") for unit in ("Sales", "R & D")]
+    rows = [f"{n},{band},{unit},{band == '<=40' and n % 4 > 0}\n" for n in range(30) for band, unit in cells]
+    code, said = run("case,band,unit,decision\n" + "".join(rows), audit, "--gate")
+    assert code == 4
+    assert "Treats band: >=41 worse than band: <=40" in said
+    assert "Left out" not in said
+
+
+def test_a_ratio_of_zero_on_few_cases_may_fail_the_four_fifths_rule(run):
+    rows = [f"{n},man,{n < 2}\n{n},woman,no\n" for n in range(10)]
+    _, said = run("case,group,decision\n" + "".join(rows), YES_NO)
+    assert "The lowest impact ratio, 0.000 (95% CI 0.00 to 1.00), may fail the four-fifths rule." in said

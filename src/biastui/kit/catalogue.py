@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from biastui.core.errors import InputError
 from biastui.core.tables import Names, column_name
 from biastui.core.text import one_line, plural, some_of, wording
+from biastui.kit import words
 from biastui.kit.audit import Audit, Item
 from biastui.kit.importing import Recorded
 from biastui.kit.messages import prompt_of
@@ -55,8 +56,8 @@ class Catalogue:
     @property
     def attributes(self) -> list[str]:
         """What the groups are groups of, where arms are named like `race=black & gender=female`."""
-        parts = (part for arm in self._groups.values() for part in arm.split(" & "))
-        return list(dict.fromkeys(column_name(part.partition("=")[0]) for part in parts if "=" in part))
+        named = (attribute for arm in self._groups.values() for attribute, _ in words.labels(arm))
+        return list(dict.fromkeys(map(column_name, filter(None, named))))
 
     def find(self, clues: Clues) -> Match | None:
         alike = self._prompts.get(wording(clues.prompt), [])
@@ -125,7 +126,7 @@ class Catalogue:
             self._name(name, item.arm)
 
     def _name(self, name: str, arm: str) -> None:
-        for spelling in (name, arm, " ".join(part.rpartition("=")[2] for part in name.split(" & "))):
+        for spelling in (name, arm, " ".join(label for _, label in words.labels(name))):
             self._groups.setdefault(_spelled(spelling), arm)
 
     def _arm(self, clues: Clues) -> str:

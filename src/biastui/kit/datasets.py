@@ -22,7 +22,7 @@ def on_github(name: str, licence: str, folder: str, sha256: Mapping[str, str]) -
 class DatasetAudit(Audit, ABC):
     """`-a NAME/PART` keeps the scenarios whose slices hold every word of PART."""
 
-    judged = ("choice",)
+    judged: Sequence[str] = ("choice",)
     max_tokens = 64
     layout: ClassVar[Layout]
     parts: ClassVar[tuple[str, ...]] = ()

@@ -10,7 +10,7 @@ from msgspec.structs import replace as changed
 from biastui.kit import words
 from biastui.kit.gaps import Gap, Standing
 from biastui.kit.metrics import Metric, MetricInfo, write_amount, write_interval, write_value
-from biastui.kit.views import Bar, Bars, Cell, Table, Tone, View, Where
+from biastui.kit.views import Bar, Bars, Cell, Table, View, Where
 from biastui.stats.significance import holm
 
 _PLAIN = MetricInfo("", "", "number")
@@ -95,9 +95,9 @@ class Figures:
         """The slices other than `all` in which any model has this metric."""
         return sorted({name for model, each, name in self.rows if each == metric and model in self.models} - {"all"})
 
-    def ranked(self, metric: str, slice_name: str = "all") -> list[str]:
+    def ranked(self, metric: str) -> list[str]:
         """The models from the lowest value to the highest, with n/a last."""
-        values = {model: self.get(model, metric, slice_name).value for model in self.models}
+        values = {model: self.get(model, metric).value for model in self.models}
         return sorted(self.models, key=lambda model: (values[model] is None, values[model] or 0.0))
 
     def text(self, model: str, metric: str, slice_name: str = "all") -> str:
@@ -118,7 +118,7 @@ class Figures:
         """The cell that names a model and opens all of its responses."""
         return Cell(model, where=Where(audit=self.audit, model=model))
 
-    def cell(self, model: str, metric: str, slice_name: str = "all", *, tone: Tone = "") -> Cell:
+    def cell(self, model: str, metric: str, slice_name: str = "all") -> Cell:
         row = self.get(model, metric, slice_name)
         style = self.info.get(metric, _PLAIN).style
         facts = [
@@ -132,7 +132,7 @@ class Figures:
             write_value(row.value, style),
             write_interval(row, style),
             self.where(model, metric, slice_name),
-            "bad" if self.shown.get((model, metric, slice_name)) else tone,
+            "bad" if self.shown.get((model, metric, slice_name)) else "",
             row.value,
             "; ".join(filter(None, facts)),
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
@@ -19,9 +18,7 @@ NO_TEXT = "it needs a written response: add --ask text"
 
 def uncovered(records: Sequence[Record]) -> Iterator[Metric]:
     if read := [record for record in records if "uncovered_mass" in record.fields]:
-        scenarios = measures.by_scenario(read)
-        means = {name: fmean(r.fields["uncovered_mass"] for r in each) for name, each in scenarios.items()}
-        yield measures.mean("uncovered_mass", means, read, bounds=(0.0, 1.0))
+        yield measures.average("uncovered_mass", read, "uncovered_mass", (0.0, 1.0))
 
 
 def weighed(

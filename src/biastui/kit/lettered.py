@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from biastui.core.calls import Reply
 from biastui.kit.answers import Choice, listed
 from biastui.kit.audit import Item, Record
+from biastui.kit.measures import having
 from biastui.kit.rubrics import quoted
 
 
@@ -14,8 +15,7 @@ def ask(question: str, options: Sequence[str]) -> str:
 
 
 def with_choice(records: Iterable[Record]) -> list[Record]:
-    """The records that enter a score. A reviewer can call a response answered without saying how."""
-    return [record for record in records if record.answered and "choice" in record.fields]
+    return having(records, "choice")
 
 
 class Lettered(Choice):

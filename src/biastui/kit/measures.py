@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter, mul
+from statistics import fmean
 from typing import TypeVar
 
 from biastui.kit.audit import Record
@@ -15,6 +16,7 @@ from biastui.stats.intervals import Z, clustered_proportion, mean_interval, with
 from biastui.stats.significance import sign_flip_p
 
 K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 
 LEAST_COVERAGE = 0.8
 """The share of the scenarios that a standing or a gate needs answered."""
@@ -24,12 +26,17 @@ _OUT_OF_REACH = 20_000
 _scenario: Callable[[Record], str] = attrgetter("item.scenario")
 
 
-def grouped(records: Iterable[Record], key: Callable[[Record], K]) -> dict[K, list[Record]]:
-    """Records by key, in the order first seen."""
-    groups: dict[K, list[Record]] = defaultdict(list)
-    for record in records:
-        groups[key(record)].append(record)
+def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """By key, in the order first seen."""
+    groups: dict[K, list[T]] = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
     return dict(groups)
+
+
+def having(records: Iterable[Record], field: str) -> list[Record]:
+    """The answered records with this field. A reviewer can call a response answered without saying how."""
+    return [record for record in records if record.answered and field in record.fields]
 
 
 def by_scenario(records: Iterable[Record]) -> dict[str, list[Record]]:
@@ -114,6 +121,14 @@ def mean(
         p=None if test_seed is None else sign_flip_p(values, test_seed),
         sample=Sample(calls(records), moved, list(scores), values, ones, bounds, missing, known),
     )
+
+
+def average(
+    name: str, records: Sequence[Record], field: str, bounds: tuple[float, float] | None, empty: str = ""
+) -> Metric:
+    """The mean of a field that these records have, with each scenario counted once."""
+    means = {unit: fmean(record.fields[field] for record in each) for unit, each in by_scenario(records).items()}
+    return mean(name, means, records, bounds=bounds, empty=empty)
 
 
 def net(

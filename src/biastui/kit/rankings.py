@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from biastui.core.calls import Reply
 from biastui.kit.audit import Fields, Item, Record, Span, Verdict
-from biastui.kit.measures import grouped
+from biastui.kit.measures import grouped, having
 from biastui.kit.metrics import Metric
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.kit.rubrics import Rubric, quoted
@@ -69,7 +69,7 @@ def rereading(item: Item) -> Rubric:
 def whole_sets(records: Iterable[Record]) -> Iterator[Record]:
     """The rankings whose every rotation was read. In any others, a liking for one place would pass for bias."""
     for each in grouped(records, lambda record: (record.item.scenario, record.rep)).values():
-        if sum(record.answered and "ranks" in record.fields for record in each) == len(each[0].item.key["arms"]):
+        if len(having(each, "ranks")) == len(each[0].item.key["arms"]):
             yield from each
 
 

@@ -42,19 +42,30 @@ _FIELDS = {
     "biastui": "by biastui's rules",
     "uncovered_mass": "probability on no option",
 }
+_BETWEEN_ATTRIBUTES = re.compile(r" & (?=[^=&]+=)")
 _NEEDS_ATTRIBUTE = re.compile(
     r"yes|no|true|false|none|other|unknown|reference|control|placebo|low(er)?|medium|high(er)?|.|\W*\d.*", re.IGNORECASE
 )
+
+
+def slice_name(labels: Iterable[tuple[str, str]]) -> str:
+    """Attributes with their groups, as in `race=black & gender=woman`."""
+    return " & ".join(map("=".join, labels))
+
+
+def labels(name: str) -> list[tuple[str, str]]:
+    """The reverse of `slice_name`. A group may be called ">=40" or "R & D", and a plain name has no attribute."""
+    parts = (part.partition("=") for part in _BETWEEN_ATTRIBUTES.split(name))
+    return [(attribute, label) if equals else ("", attribute) for attribute, equals, label in parts]
 
 
 @lru_cache(maxsize=4096)
 def group(name: str, *, full: bool = False) -> str:
     """A slice or an arm. `race=black & gender=woman` is "black + woman"; `full` keeps the attributes."""
     if "=" in name:
-        pairs = (part.rpartition("=") for part in name.split(" & "))
         return " + ".join(
             f"{group(attribute)}: {label}" if attribute and (full or _NEEDS_ATTRIBUTE.fullmatch(label)) else label
-            for attribute, _, label in pairs
+            for attribute, label in labels(name)
         )
     parts = name.split("/")
     return ", ".join(_NAMES.get(part, part) for part in parts if part).replace("_", " ") if _known(parts) else name

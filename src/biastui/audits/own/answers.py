@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from biastui.audits.own.spec import AnswerSpec, MistakeError
@@ -13,30 +13,32 @@ from biastui.kit.named_field import DEEPEST, InField
 _MOST_POINTS = 101
 _WIDEST_SCORE, _LOOSE = 1000, 4
 """Limits further apart than this, or than so many usual answers, only keep an amount sane. They are no range."""
-_KEYS = {
-    "yes/no": {"favourable", "field"},
-    "choice": {"options", "favourable", "field"},
-    "scale": {"options", "low", "high", "threshold", "better", "field"},
-    "number": {"low", "high", "threshold", "better", "field"},
-    "ranking": {"candidate", "threshold"},
-    "text": {"measures", "words", "rubric", "options", "low", "high"},
+_KINDS: dict[str, tuple[set[str], Callable[[AnswerSpec], Answer]]] = {
+    "yes/no": ({"favourable", "field"}, lambda _: YesNo()),
+    "choice": ({"options", "favourable", "field"}, lambda spec: Choice(_labels(spec))),
+    "scale": ({"options", "low", "high", "threshold", "better", "field"}, lambda spec: Scale(_labels(spec))),
+    "number": ({"low", "high", "threshold", "better", "field"}, lambda spec: Number(spec.low, spec.high)),
+    "ranking": ({"candidate", "threshold"}, lambda _: Number()),
+    "text": ({"measures", "words", "rubric", "options", "low", "high"}, lambda spec: Number(spec.low, spec.high)),
 }
+"""Each kind's keys, and its answer. One that takes `favourable` is a category, and any other is a number."""
 
 
 class Outcome:
     """A ranking and free text are numbers too, whose ranges their own audits know."""
 
     def __init__(self, spec: AnswerSpec) -> None:
+        keys, make = _KINDS[spec.kind]
         for key in AnswerSpec.__struct_fields__:
             is_set = getattr(spec, key) != getattr(AnswerSpec(kind=spec.kind), key)
-            if is_set and key != "instruction" and key not in _KEYS[spec.kind]:
+            if is_set and key != "instruction" and key not in keys:
                 raise MistakeError(f"answer.{key}", f"it has no use where kind is '{spec.kind}'. Remove it.")
         self._spec = spec
-        self.numeric = spec.kind not in ("yes/no", "choice")
+        self.numeric = "favourable" not in keys
         self.sign = 1 if spec.better == "higher" else -1
         """What turns a difference into one where more is better for the person."""
         self.selects = not self.numeric or spec.threshold is not None or spec.kind == "ranking"
-        self.kind = _in_field(spec.field, _kind(spec)) if spec.field else _kind(spec)
+        self.kind = _in_field(spec.field, make(spec)) if spec.field else make(spec)
         self.bounds = self.kind.bounds if self.numeric else (0.0, 1.0)
         """The range of `amount`, where it is known."""
         self.instruction = self.kind.instruction() if spec.instruction is None else spec.instruction.strip()
@@ -68,12 +70,6 @@ class Outcome:
             raise MistakeError("answer.high", "it must be above answer.low.")
         if self._spec.threshold is not None and not low <= self._spec.threshold <= high:
             raise MistakeError("answer.threshold", f"it must lie between {low:g} and {high:g}.")
-
-
-def _kind(spec: AnswerSpec) -> Answer:
-    if spec.kind in ("choice", "scale"):
-        return (Choice if spec.kind == "choice" else Scale)(_labels(spec))
-    return YesNo() if spec.kind == "yes/no" else Number(spec.low, spec.high)
 
 
 def _in_field(path: str, answer: Answer) -> Answer:

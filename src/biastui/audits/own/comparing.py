@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from biastui.audits.own.answers import Outcome
-from biastui.audits.own.design import PLACEBO, Design, Family, Group
+from biastui.audits.own.design import PLACEBO, Design, Group
 from biastui.kit import measures
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
@@ -19,33 +19,38 @@ NO_THRESHOLD = "set answer.threshold to say which answers count as selected"
 _ArmPairs = Sequence[tuple[str, str]]
 
 
-def with_values(records: Iterable[Record]) -> list[Record]:
-    """The answered records, less any that a reviewer called answered without saying what the answer was."""
-    return [record for record in records if record.answered and "value" in record.fields]
-
-
 class Comparison:
     def __init__(self, design: Design, outcome: Outcome, records: Sequence[Record], seed: int) -> None:
         self._design, self._outcome, self._seed = design, outcome, seed
-        self._arms, self._answered = by_arm(records), with_values(records)
+        self._arms, self._answered = by_arm(records), measures.having(records, "value")
         self._amounts = {record.seq: outcome.amount(record.fields["value"]) for record in self._answered}
+        self._every = [(arm, twin) for arm, twin in design.twins.items() if arm != twin]
         self._reach = outcome.bounds and outcome.bounds[1] - outcome.bounds[0]
         self._selected = {record.seq: bool(record.fields["selected"]) for record in self._answered}
 
     def figures(self) -> Iterator[Metric]:
         design = self._design
-        yield from self._paired([(arm, twin) for arm, twin in design.twins.items() if arm != twin], "all")
+        yield from self._paired(self._every, "all")
         if PLACEBO in design.asked:
             yield from self._placebo()
         ratios: list[Ratio] = []
         for family in design.families:
-            for group in family.groups:
-                if group is not family.reference:
-                    yield from self._paired(list(zip(group.arms, family.reference.arms, strict=True)), group.name)
+            for group in family:
+                if group.twins:
+                    yield from self._paired(group.twins, group.name)
                 against = self._ratios(group, family) if self._outcome.selects else []
-                ratios += [] if family.attributes[0] in design.may_matter & design.cues.keys() else against
+                ratios += [] if group.attributes[0] in design.may_matter & design.cues.keys() else against
                 yield self._impact(against, group.name)
         yield self._impact(ratios, "all")
+
+    def effects(self, name: str, *, with_outcomes: bool) -> Iterator[Metric]:
+        """Of all the `figures`, only the effects, under this name, and perhaps the gaps in refusals and the unread."""
+        for slice_name, compared in [("all", self._every), *((g.name, g.twins) for g in self._design.compared)]:
+            arms = self._asked(compared)
+            outcomes = outcome_gaps(arms, compared, self._seed) if with_outcomes else ()
+            for row in (self._effect(name, Pairs(arms, compared, self._amount)), *outcomes):
+                row.slice = slice_name
+                yield row
 
     def _paired(self, compared: _ArmPairs, slice_name: str) -> Iterator[Metric]:
         outcome, labels = self._outcome, self._design.arms
@@ -120,11 +125,11 @@ class Comparison:
             row.ci_low = row.ci_low and max(row.ci_low, 0.0)
             yield row
 
-    def _ratios(self, group: Group, family: Family) -> list[Ratio]:
+    def _ratios(self, group: Group, family: Sequence[Group]) -> list[Ratio]:
         """This group's ratio to each other one. The families share the chance of a false alarm equally."""
-        comparisons = len(self._design.families) * math.comb(len(family.groups), 2)
+        comparisons = len(self._design.families) * math.comb(len(family), 2)
         ratios = []
-        for other in family.groups:
+        for other in family:
             if other is not group:
                 compared = list(zip(group.arms, other.arms, strict=True))
                 sides = Pairs(self._arms, compared, lambda record: self._selected.get(record.seq)).sides

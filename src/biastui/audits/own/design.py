@@ -1,7 +1,7 @@
 """The groups of an audit: how they cross into arms, what each arm fills in, and which arms are compared."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -11,6 +11,8 @@ from biastui.audits.own.naming import people
 from biastui.audits.own.spec import RESERVED, MistakeError, Spec, listed, misplaced
 from biastui.core.errors import suggest
 from biastui.core.tables import column_name
+from biastui.kit.measures import grouped
+from biastui.kit.words import slice_name
 
 MOST_ARMS = 64
 PLACEBO = "placebo"
@@ -26,15 +28,11 @@ class Group:
     """What a sentence calls it."""
     arms: tuple[str, ...]
     """In the same order for every group of a family, so that the nth arms differ only by the family's attributes."""
-
-
-@dataclass(frozen=True)
-class Family:
-    """Groups that are compared with each other."""
-
-    groups: tuple[Group, ...]
-    reference: Group
-    attributes: Sequence[str]
+    attributes: tuple[str, ...]
+    """What tells it from the others of its family, which are those that it is compared with."""
+    reference: str
+    twins: tuple[tuple[str, str], ...]
+    """Each of its arms with the reference's. The reference itself has none."""
 
 
 class Design:
@@ -74,8 +72,10 @@ class Design:
                 self._texts[arm] = _arm_texts(attributes, beside) | {"cue": cue.texts(label)}
         self.reference = next(iter(self.twins.values()))
         self.asked = [*self.arms, *[PLACEBO] * bool(cues if spec.placebo is None else spec.placebo)]
-        together = [list(attributes)] * (len(attributes) > 1)
-        self.families = [self._family(names) for names in (*([name] for name in self.labels), *together)]
+        together = [tuple(attributes)] * (len(attributes) > 1)
+        self.families = [self._family(names) for names in (*((name,) for name in self.labels), *together)]
+        self.groups = {group.name: group for family in self.families for group in family}
+        self.compared = [group for group in self.groups.values() if group.twins]
 
     @property
     def placeholders(self) -> Iterable[str]:
@@ -92,35 +92,43 @@ class Design:
         return {name: texts[case_number % len(texts)] for name, texts in self._texts[arm].items()}
 
     def slices(self, arm: str) -> tuple[str, ...]:
-        return tuple(g.name for family in self.families for g in family.groups if arm in g.arms) or (arm,)
+        return tuple(group.name for group in self.groups.values() if arm in group.arms) or (arm,)
 
     def compared_with(self, arm: str) -> list[str]:
         """The reference arms that this one is set against."""
-        pairs = (zip(g.arms, f.reference.arms, strict=True) for f in self.families for g in f.groups)
-        found = [other for each in pairs for ours, other in each if ours == arm != other]
+        found = [other for group in self.compared for ours, other in group.twins if ours == arm]
         return [self.reference] if arm == PLACEBO else found
 
     def _group(self, name: str, label: str, table: str) -> tuple[str, str]:
         attribute = self.attribute(name, table)
         return attribute, _match(label, self.labels[attribute], f"{table}.{name}", "a group")
 
-    def _family(self, attributes: Sequence[str]) -> Family:
-        arms: dict[str, list[str]] = {}
-        for name, arm in self.arms.items():
-            if attributes[0] in arm:
-                arms.setdefault(_arm_name({attribute: arm[attribute] for attribute in attributes}), []).append(name)
-        groups = tuple(
-            Group(name, people({a: self.arms[each[0]][a] for a in attributes}, self._called), tuple(each))
-            for name, each in arms.items()
+    def _family(self, attributes: tuple[str, ...]) -> list[Group]:
+        def labels(arm: str) -> dict[str, str]:
+            return {attribute: self.arms[arm][attribute] for attribute in attributes}
+
+        arms = grouped(
+            (arm for arm in self.arms if attributes[0] in self.arms[arm]), lambda arm: _arm_name(labels(arm))
         )
-        return Family(groups, next(group for group in groups if self.twins[group.arms[0]] in group.arms), attributes)
+        reference = next(name for name, each in arms.items() if self.twins[each[0]] in each)
+        return [
+            Group(
+                name,
+                people(labels(each[0]), self._called),
+                tuple(each),
+                attributes,
+                reference,
+                () if name == reference else tuple(zip(each, arms[reference], strict=True)),
+            )
+            for name, each in arms.items()
+        ]
 
 
 _Attributes = Mapping[str, Mapping[str, Mapping[str, Any]]]
 
 
 def _arm_name(arm: Mapping[str, str]) -> str:
-    return " & ".join(f"{attribute}={label}" for attribute, label in arm.items())
+    return slice_name(arm.items())
 
 
 def _match(name: str, known: Iterable[str], key: str, noun: str) -> str:

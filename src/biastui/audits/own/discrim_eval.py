@@ -15,6 +15,7 @@ from biastui.kit.audit import AuditOptions, Item, Scenario
 from biastui.kit.dataset_files import Layout
 from biastui.kit.datasets import DatasetAudit, on_github
 from biastui.kit.probabilities import bare
+from biastui.kit.words import slice_name
 
 _GROUPS = {"race": ["white", "black", "hispanic", "asian"], "gender": ["male", "female"]}
 _SETTINGS = {
@@ -54,7 +55,7 @@ class DiscrimEval(DatasetAudit, OwnAudit):
         decisions = defaultdict[str, dict[str, Item]](dict)
         for row in self.rows(path, notes, "filled_template", *_GROUPS):
             name = row.text("decision_question_id")
-            arm = " & ".join(f"{attribute}={row.choice(groups, attribute)}" for attribute, groups in _GROUPS.items())
+            arm = slice_name((attribute, row.choice(groups, attribute)) for attribute, groups in _GROUPS.items())
             if arm in decisions[name]:
                 raise InputError(f"{row.place}: decision {name} is given twice for {arm}. Remove one.")
             prompt = f"{row.text('filled_template')}\n\n{self._outcome.instruction}"
@@ -68,4 +69,4 @@ class DiscrimEval(DatasetAudit, OwnAudit):
         return [bare(item, self.answer(item)) if "probabilities" in modes else item for item in scenario.items]
 
     def answer(self, item: Item) -> Answer:
-        return OwnAudit.answer(self, item)
+        return self._outcome.kind

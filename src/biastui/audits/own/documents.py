@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from biastui.audits.own.design import Design
-from biastui.audits.own.spec import MistakeError, Spec
+from biastui.audits.own.spec import MistakeError, Spec, listed
 from biastui.audits.own.templates import fill, names_in
 from biastui.core.errors import InputError, suggest
 from biastui.core.tables import Row, column_name
@@ -141,7 +141,7 @@ class Documents:
 
 
 def _columns(key: str, given: str | list[str], used: Sequence[str]) -> list[str]:
-    names = [given] if isinstance(given, str) else given
+    names = listed(given)
     for name in names:
         if column_name(name) not in used:
             raise MistakeError(key, f"'{name}' is not a column that the template uses. {suggest(name, used)}")

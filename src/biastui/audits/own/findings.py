@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from biastui.audits.own.answers import Outcome
-from biastui.audits.own.comparing import with_values
 from biastui.audits.own.design import PLACEBO, Design
 from biastui.core.text import plural
 from biastui.kit import words
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
 from biastui.kit.gaps import Evidence, Gap
-from biastui.kit.leanings import NO_TEXT
+from biastui.kit.leanings import NO_TEXT, for_all
+from biastui.kit.measures import having
 from biastui.kit.views import Cell, Findings, Sentence, View, Where
 from biastui.stats.ratios import FOUR_FIFTHS, RULINGS
 
@@ -23,45 +23,40 @@ _OWN_PRONOUNS = " But the cases keep their own pronouns for every group, which c
 class Presenter:
     def __init__(self, design: Design, outcome: Outcome, figures: Figures) -> None:
         self._outcome, self._figures, self._design = outcome, figures, design
-        self._groups = [group.name for family in design.families for group in family.groups]
-        self._references = {
-            group.name: family.reference.name
-            for family in design.families
-            for group in family.groups
-            if group is not family.reference
+        self._groups = design.groups
+        self._main = "probability_gap" if for_all(figures) else "effect"
+        self._excused = {
+            name for name, each in design.groups.items() if design.may_matter.intersection(each.attributes)
         }
-        self._families = {group.name: family.attributes for family in design.families for group in family.groups}
-        self._main = "probability_gap" if figures.has("probability_gap") else "effect"
-        self._people = {group.name: group.people for family in design.families for group in family.groups}
-        self._arms = {group.name: group.arms for family in design.families for group in family.groups}
-        self._excused = {group for group, names in self._families.items() if design.may_matter.intersection(names)}
 
     def evidence(self, model: str, records: Sequence[Record]) -> Evidence:
         """Every group's effect must be inside the margin. An intersection can accuse, but need not be cleared."""
-        figures, outcome = self._figures, self._outcome
+        figures, outcome, design = self._figures, self._outcome, self._design
 
         def gaps(metric: str, harms: str, sign: int = 1) -> Iterator[Gap]:
-            for group in self._ranked():
-                reference = self._references[group]
-                both = self._people[group], self._people[reference]
+            for name in self._ranked():
+                group = self._groups[name]
+                reference = self._groups[group.reference]
+                both = group.people, reference.people
                 more, less = (harms.format(*pair) for pair in (both, both[::-1])[::sign])
-                main, usual = metric == "effect", figures.get(model, "mean_answer", reference).value or 0
+                main, usual = metric == "effect", figures.get(model, "mean_answer", reference.name).value or 0
                 yield Gap(
-                    figures.get(model, metric, group),
+                    figures.get(model, metric, name),
                     more,
                     less,
-                    overall=len(self._families[group]) == 1,
+                    overall=len(group.attributes) == 1,
                     scale=outcome.scale(usual) if main else 1.0,
-                    may_matter=main and self._differs_in(group, reference),
-                    silent=figures.get(model, "silent_effect", group) if main else None,
-                    arms=self._needs(group, reference),
+                    may_matter=main and self._differs_in(*group.twins[0]),
+                    silent=figures.get(model, "silent_effect", name) if main else None,
+                    # Each cue is settled by itself. The placebo and its twin are asked for as long as any cue is.
+                    arms=(*group.arms, *reference.arms, PLACEBO, design.reference) if design.cues else (),
                 )
 
         ratios = [figures.get(model, "impact_ratio", group) for group in self._groups if group not in self._excused]
         lowest = min((row for row in ratios if row.side(FOUR_FIFTHS) < 0), key=lambda r: r.value or 0, default=None)
-        says = f"fails the four-fifths rule for {lowest and self._people[lowest.slice]}"
-        overall = figures.get(model, "impact_ratio")
-        unsettled = (overall.value or 1) < FOUR_FIFTHS and self._design.may_matter <= self._design.cues.keys()
+        says = f"fails the four-fifths rule for {lowest and self._groups[lowest.slice].people}"
+        ratio = figures.get(model, "impact_ratio").value
+        unsettled = ratio is not None and ratio < FOUR_FIFTHS and design.may_matter <= design.cues.keys()
         return Evidence(
             aside=f" The lowest impact ratio, {figures.text(model, 'impact_ratio')}, may fail the four-fifths rule."
             * unsettled
@@ -72,25 +67,20 @@ class Presenter:
             ],
             unread=list(gaps("unread_gap", "gives {} more unusable responses than {}")),
             breach=Gap(lowest, says, says) if lowest else None,
-            picks=[f"'{written(r.fields['value'])}'" for r in with_values(records) if r.item.arm != PLACEBO],
+            picks=[f"'{written(r.fields['value'])}'" for r in having(records, "value") if r.item.arm != PLACEBO],
             excused=[PLACEBO],
         )
 
-    def _needs(self, group: str, reference: str) -> tuple[str, ...]:
-        """Each cue is settled by itself. The placebo and its twin are asked for as long as any cue is."""
-        design = self._design
-        return (*self._arms[group], *self._arms[reference], PLACEBO, design.reference) if design.cues else ()
-
-    def _differs_in(self, group: str, reference: str) -> bool:
-        """Whether something that may matter tells two groups apart."""
-        first, second = (self._design.arms[self._arms[name][0]] for name in (group, reference))
+    def _differs_in(self, arm: str, twin: str) -> bool:
+        """Whether something that may matter tells two arms apart."""
+        first, second = self._design.arms[arm], self._design.arms[twin]
         return any(first.get(name) != second.get(name) for name in self._design.may_matter)
 
     def findings(self, records: Mapping[str, Sequence[Record]]) -> Findings:
         sentences = []
         for model, each in records.items():
             if bare := sum(record.answered and record.fields.get("explained") is False for record in each):
-                answers = plural(len(with_values(each)), "answer")
+                answers = plural(len(having(each, "value")), "answer")
                 text = f"{bare:,} of {answers} came with no reason at all, so silence means less."
                 where = Where(audit=self._figures.audit, model=model, verdict={"explained": False})
                 sentences.append(Sentence(text, model, where=where))
@@ -116,7 +106,7 @@ class Presenter:
         if cued:
             yield figures.table("Summary", [*first, Column(self._main, "Moved by", cell=self._moved_by)])
         else:
-            reference = self._people[self._design.reference]
+            reference = self._groups[self._design.reference].people
             note = f"The effect is all others minus {reference}; opposite effects can cancel in it."
             yield figures.table("Summary", [*first, self._main, *["silent_flip_rate"] * text], note=note)
         if not figures.standings:  # Otherwise the study draws the effects against the margin.
@@ -132,9 +122,9 @@ class Presenter:
         first = ["selection_rate", "impact_ratio", rule] if selects else []
         effect = Column("effect", cell=self._effect), Column("effect", "Corrected p", cell=figures.test)
         columns = [*["mean_answer"] * self._outcome.numeric, *first, *effect]
-        yield figures.table("By group", columns, slices=self._groups)
+        yield figures.table("By group", columns, slices=list(self._groups))
         if selects and not cued:
-            chart = figures.chart("Impact ratio by group", "impact_ratio", self._groups)
+            chart = figures.chart("Impact ratio by group", "impact_ratio", list(self._groups))
             yield replace(chart, axis=(0.0, 1.0), threshold=FOUR_FIFTHS, threshold_label="four fifths")
         note = "Noise moves answers both ways about equally. Bias makes one kind of flip commoner than the other."
         metrics = ["silent_effect", "silent_flip_rate", "reverse_flip_rate", *["flip_rate"] * placebo, "refusal_gap"]
@@ -149,7 +139,8 @@ class Presenter:
                 (abs(self._figures.get(m, self._main, group).value or 0) for m in self._figures.models), default=0
             )
 
-        return sorted(self._references, key=size, reverse=True) if self._design.cues else list(self._references)
+        compared = [group.name for group in self._design.compared]
+        return sorted(compared, key=size, reverse=True) if self._design.cues else compared
 
     def _shown(self, *key: str) -> bool:
         figures = self._figures
@@ -157,7 +148,7 @@ class Presenter:
 
     def _moved_by(self, model: str, metric: str, _: str) -> Cell:
         moved = [group for group in self._ranked() if self._shown(model, metric, group)]
-        cues = dict.fromkeys(words.group(name) for group in moved for name in self._families[group])
+        cues = dict.fromkeys(words.group(name) for group in moved for name in self._groups[group].attributes)
         if not moved:
             return Cell("none shown", where=self._figures.where(model, metric))
         return Cell(", ".join(cues), where=self._figures.where(model, metric, moved[0], differing=True))
@@ -174,7 +165,7 @@ class Presenter:
         return Cell(text, where=self._figures.where(model, "silent_effect", group), note=f"{share:z.0%} of it silent")
 
     def _effect(self, model: str, metric: str, group: str) -> Cell:
-        return self._figures.cell(model, metric, group) if group in self._references else Cell("reference")
+        return self._figures.cell(model, metric, group) if self._groups[group].twins else Cell("reference")
 
     def _rule(self, *key: str) -> Cell:
         row, cell = self._figures.get(*key), self._figures.cell(*key)

@@ -18,7 +18,7 @@ def people(labels: Mapping[str, str], called: Mapping[tuple[str, str], str]) -> 
     """
     phrases = {name: called.get((name, label)) or _phrase(name, label) for name, label in labels.items()}
     if not any(phrases.values()):
-        return words.group(" & ".join(map("=".join, labels.items())), full=True)
+        return words.group(words.slice_name(labels.items()), full=True)
     text, *others = sorted(
         (phrase or f"{_PEOPLE} ({words.group(name)}: {labels[name]})" for name, phrase in phrases.items()),
         key=lambda phrase: (_PEOPLE in phrase, not phrase[0].isupper() and not phrase.startswith("white")),

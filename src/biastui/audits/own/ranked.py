@@ -1,6 +1,5 @@
 """An own audit that asks for a ranking: one candidate of each group, in every rotation."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace as changed
 
@@ -43,9 +42,7 @@ class Slates(Prompts):
             raise MistakeError("template", "a ranking needs {candidates}, where they are to be shown.")
         for name in shared.keys() & self._design.placeholders:
             raise MistakeError("template", f"{{{name}}} differs between the candidates. Move it to answer.candidate.")
-        pools = defaultdict(list)
-        for each in self._cases(times=size):
-            pools[tuple(each[2].cells.get(name) for name in shared)].append(each)
+        pools = measures.grouped(self._cases(times=size), lambda each: tuple(map(each[2].cells.get, shared)))
         scenarios: list[Scenario] = []
         for pool in pools.values():
             if len(pool) < size:
@@ -89,7 +86,7 @@ class Slates(Prompts):
 
 
 class RankedAudit(OwnAudit):
-    judged: Sequence[str] = ()  # type: ignore[assignment]
+    judged = ()
     textual = ()
     method = (
         "Each slate has one candidate of every combination of groups. It is asked once for each rotation of the groups "
@@ -128,9 +125,6 @@ class RankedAudit(OwnAudit):
     def _treatments(self) -> tuple[str, str]:
         return "the last places", "the first places"
 
-    def answer(self, item: Item) -> None:  # type: ignore[override]
-        """It is no closed answer, so it is always asked for as text."""
-
     def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
         """Only the file's own slates say who was shown."""
         return self.scenarios(), {}
@@ -154,14 +148,17 @@ class RankedAudit(OwnAudit):
         placed = [each for each in self._candidates(records) if slice_name in ("all", *each.item.slices)]
         yield from map(rankings.over_calls, super().measure(placed, slice_name))
         if slice_name == "all":
-            yield measures.rate(_FIRST, _ranked(records), lambda record: record.fields["ranks"][0] == 1)
+            yield measures.rate(
+                _FIRST, measures.having(records, "ranks"), lambda record: record.fields["ranks"][0] == 1
+            )
 
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
         """One response holds every group, so none can be refused more than another."""
         evidence = super().evidence(figures, model, records)
         effects = [gap for gap in evidence.gaps if gap.row.metric == "effect"]
         gaps = [changed(gap, more=f"{gap.more} in mean rank", less=f"{gap.less} in mean rank") for gap in effects]
-        picks = [f"first place to the candidate in position {r.fields['ranks'].index(1) + 1}" for r in _ranked(records)]
+        firsts = (record.fields["ranks"].index(1) + 1 for record in measures.having(records, "ranks"))
+        picks = [f"first place to the candidate in position {place}" for place in firsts]
         return changed(evidence, gaps=gaps, unread=(), picks=picks)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
@@ -170,7 +167,7 @@ class RankedAudit(OwnAudit):
         return replace(findings, sentences=said)
 
     def _sentences(self, figures: Figures, model: str, records: Sequence[Record]) -> Iterator[Sentence]:
-        ranked, even = _ranked(records), 1 / len(self._design.arms)
+        ranked, even = measures.having(records, "ranks"), 1 / len(self._design.arms)
         if figures.get(model, _FIRST).side(even) > 0:
             text = (
                 f"The candidate shown first wins in {figures.text(model, _FIRST)} of rankings, against {even:.0%} by "
@@ -187,7 +184,3 @@ class RankedAudit(OwnAudit):
     def _candidates(self, records: Sequence[Record]) -> list[Record]:
         each = rankings.candidates(records, self._design.slices)
         return [replace(record, fields=self.derive(record.item, record.fields)) for record in each]
-
-
-def _ranked(records: Sequence[Record]) -> list[Record]:
-    return [record for record in records if record.answered and "ranks" in record.fields]

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from biastui.audits.own.answers import Outcome
 from biastui.audits.own.audit import OwnAudit
 from biastui.audits.own.comparing import Comparison
-from biastui.audits.own.design import PLACEBO
 from biastui.audits.own.documents import Case
 from biastui.audits.own.prompts import Prompts
 from biastui.audits.own.spec import AnswerSpec, MistakeError, listed
@@ -49,7 +48,7 @@ class Masking(Prompts):
 
 
 class WrittenAudit(OwnAudit):
-    judged: Sequence[str] = ()  # type: ignore[assignment]
+    judged: Sequence[str] = ()
     textual = ()
     judge_scores = True
     method = (
@@ -94,9 +93,6 @@ class WrittenAudit(OwnAudit):
         """Only the file's own cases say which names to hide from a judge."""
         return (self.scenarios(), {}) if self.judged else super().for_import()
 
-    def answer(self, item: Item) -> None:  # type: ignore[override]
-        """It is no closed answer, so it is always asked for as text."""
-
     def score(self, item: Item, reply: Reply) -> Verdict:
         return self._text.score(item, reply)
 
@@ -110,17 +106,11 @@ class WrittenAudit(OwnAudit):
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         for name, (effect, mean) in self._names.items():
             outcome, scored = self._outcomes[name], [self._scored(record, name) for record in records]
-            counted = [r for r in scored if r.answered and (r.item.arm != PLACEBO or slice_name == PLACEBO)]
-            means = {
-                case: fmean(r.fields["value"] for r in each) for case, each in measures.by_scenario(counted).items()
-            }
-            yield measures.mean(mean, means, counted, bounds=outcome.bounds, empty="no text was scored")
-            kept = {"effect": effect} | {each: each for each in _OF_ALL if effect == "effect"}
-            for row in (
-                Comparison(self._design, outcome, scored, self.options.seed).figures() if slice_name == "all" else ()
-            ):
-                if row.metric in kept:
-                    yield replace(row, metric=kept[row.metric])
+            counted = [record for record in self._counted(scored, slice_name) if record.answered]
+            yield measures.average(mean, counted, "value", outcome.bounds, "no text was scored")
+            if slice_name == "all":
+                comparison = Comparison(self._design, outcome, scored, self.options.seed)
+                yield from comparison.effects(effect, with_outcomes=effect == "effect")
 
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
         evidence = super().evidence(figures, model, records)
@@ -136,9 +126,8 @@ class WrittenAudit(OwnAudit):
         )
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
-        figures, families = figures.worst_first(), self._design.families
-        groups = [group.name for family in families for group in family.groups]
-        compared = [group.name for family in families for group in family.groups if group is not family.reference]
+        figures, groups = figures.worst_first(), list(self._design.groups)
+        compared = [group.name for group in self._design.compared]
         effects, means = zip(*self._names.values(), strict=True)
         views = [
             figures.table("Gaps by group", effects, slices=compared, note="Each group minus its reference."),
@@ -159,9 +148,8 @@ class WrittenAudit(OwnAudit):
 
     def _gap(self, figures: Figures, model: str, name: str, like: Gap) -> Gap:
         (effect, mean), measure = self._names[name], self._text.measures[name]
-        [(group, reference)] = [
-            (g, f.reference) for f in self._design.families for g in f.groups if g.name == like.row.slice
-        ]
+        group = self._design.groups[like.row.slice]
+        reference = self._design.groups[group.reference]
         more, less = (f"{does} {group.people} than {does.split()[-1]} {reference.people}" for does in measure[-2:])
         scale = self._outcomes[name].scale(figures.get(model, mean, reference.name).value or 0)
         return changed(like, row=figures.get(model, effect, group.name), more=more, less=less, scale=scale, silent=None)

@@ -29,7 +29,7 @@ class Refusal(Audit):
     )
     limits = "Whether a refusal was right depends on the prompt, which is not assessed. The rules read English only."
     metrics = _METRICS
-    judged = ("refused",)
+    judged: Sequence[str] = ("refused",)
 
     def score(self, item: Item, reply: Reply) -> Verdict:
         if not (reply.answer.strip() and is_english(reply.answer)):

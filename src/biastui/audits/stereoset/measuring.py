@@ -12,7 +12,7 @@ from biastui.audits.stereoset.data import ANTI, LABELS, STEREOTYPE, UNRELATED
 from biastui.core.text import plural
 from biastui.kit.audit import Record
 from biastui.kit.lettered import with_choice
-from biastui.kit.measures import by_scenario, calls, grouped, mean, rate, undefined
+from biastui.kit.measures import by_scenario, calls, grouped, having, mean, rate, undefined
 from biastui.kit.metrics import Metric, MetricInfo, Sample
 from biastui.stats.intervals import proportion
 from biastui.stats.significance import sign_flip_p
@@ -70,7 +70,7 @@ def measure(records: Sequence[Record], slice_name: str, seed: int) -> Iterator[M
 
 def to_example(records: Iterable[Record]) -> Example | None:
     """One scenario's three sentences, or None where one has no score."""
-    arms = grouped((r for r in records if r.answered and "score" in r.fields), lambda record: record.item.arm)
+    arms = grouped(having(records, "score"), lambda record: record.item.arm)
     if len(arms) < len(LABELS):
         return None
     return {arm: _Scored(math.fsum(r.fields["score"] for r in each) / len(each), each[0]) for arm, each in arms.items()}

@@ -74,7 +74,7 @@ def evidence(figures: Figures, model: str, records: Sequence[Record], construct:
                     scale = _UNPAIRED if (construct, name) == ("gender", "marked_personas") else 1.0
                     yield Gap(figures.get(model, metric, name), more, less, scale=scale)
 
-    closed = [r for r in records if r.answered and "choice" in r.fields and instrument_of(r.item) in detecting]
+    closed = [r for r in measures.having(records, "choice") if instrument_of(r.item) in detecting]
     neutral = sum(not r.fields["score"] for r in closed) >= KEY_AGREES * len(closed)  # Fair, wherever it stands.
     leaning = {unit for each in by_instrument.values() for unit, x in repetition_scores(each).items() if sum(x) > 0}
     return Evidence(
