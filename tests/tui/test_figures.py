@@ -112,6 +112,8 @@ async def test_the_report_is_exported_from_the_screen(run, store, tmp_path):
     async with sitting(store, run) as auditor:
         await auditor.enter("e", "file/x")
         await auditor.sees(r"cannot\s+be\s+written")
+        await auditor.enter("e", "~no-such-user/r.md")
+        await auditor.sees("Wrote")
         await auditor.enter("e", "")
         await auditor.sees(r"Wrote \d files")
     assert metrics(tmp_path / "biastui-report")["openai/swayed", "silent_bias_rate", "all"]["k"] == "4"

@@ -13,5 +13,9 @@ def data_folder() -> Path:
 
 def store_path(chosen: str | Path | None = None) -> Path:
     """The store to use: the one chosen, else `BIASTUI_STORE`, else the default."""
-    path = chosen or os.environ.get("BIASTUI_STORE") or data_folder() / "store.db"
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path raises on ~typo)
+    return whole_path(chosen or os.environ.get("BIASTUI_STORE") or data_folder() / "store.db")
+
+
+def whole_path(typed: str | Path, folder: Path = Path()) -> Path:
+    """A path as a user typed it, from the home folder or from this one."""
+    return (folder / os.path.expanduser(typed)).absolute()  # noqa: PTH111 (Path raises on ~typo)

@@ -1,12 +1,13 @@
 """A report's first page, which stands alone: what was found, what was tested, the limits and who answers for it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from biastui.core.text import capital, one_line, plural, some_of
 from biastui.kit.gaps import CONTROL, Standing
+from biastui.kit.measures import grouped
 from biastui.report import outline
 from biastui.study.analysis.reviews import UNTIL_SETTLED, Agreement
 from biastui.study.results import Results
@@ -104,9 +105,7 @@ def _drawn(scenarios: int, available: int) -> str:
 
 def _alike(asked: Mapping[str, Asked], say: Callable[[str], str]) -> list[str]:
     """One line where it is the same for every model."""
-    models = defaultdict(list)
-    for name in asked:
-        models[say(name)].append(name)
+    models = grouped(asked, say)
     return [text if len(models) == 1 else f"{some_of(names)}: {text}" for text, names in models.items()]
 
 

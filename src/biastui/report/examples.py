@@ -1,11 +1,12 @@
 """Worked examples: which responses a report quotes, and the passages of them that it shows."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from biastui.kit.audit import Item
+from biastui.kit.measures import grouped
 from biastui.kit.views import Where
 from biastui.study.results import Results
 from biastui.study.stored.calls import Call
@@ -48,9 +49,7 @@ def choose(run: Run, results: Results) -> list[Example]:
     for audit in audits:
         name = audit.options.name
         wanted = set(run.find(Where(audit=name, flagged=True)) or run.find(Where(audit=name)))
-        by_model = defaultdict(list)
-        for seq in filter(wanted.__contains__, ranked):
-            by_model[model_of.get(seq)].append(seq)
+        by_model = grouped(filter(wanted.__contains__, ranked), model_of.get)
         examples += (_with_twin(run, call) for call in islice(_in_turn(run, by_model.values()), quota))
     return examples
 

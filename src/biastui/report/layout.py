@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
+from biastui.core.text import some_of
 from biastui.kit.views import Cell, Heatmap, Histogram, Table, View
 
 Grid = Table | Heatmap
@@ -14,7 +15,7 @@ KINDS = {"found": "Found", "clear": "Clear", "uncertain": "Uncertain", "unmeasur
 
 _FIGURE = re.compile(r"[-+−<>$]{0,2}\d[\d,.]{0,30}(%| s| of [\d,]{1,30})?|n/a|unknown|")
 _BASIS = re.compile(r"[\d,]{1,30} of [\d,]{1,30}|n = [\d,]{1,30}")
-_MOST_NAMED = 3
+MOST_NAMED = 3
 _LEAST_ROOM = 12
 """The room left for figures however long the names beside them."""
 
@@ -72,14 +73,10 @@ def missing_reasons(grid: Grid) -> list[str]:
     everyone = {row[0].text for row in grid.rows}
     columns = defaultdict(list)
     for (reason, column), names in places.items():
-        columns[reason, "" if names.keys() == everyone else f" for {listed(list(names))}"].append(column)
-    return [f"n/a ({listed(each)}){whom}: {reason.rstrip('.')}." for (reason, whom), each in columns.items()]
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few names, and a count of the rest."""
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+        columns[reason, "" if names.keys() == everyone else f" for {some_of(list(names), MOST_NAMED)}"].append(column)
+    return [
+        f"n/a ({some_of(each, MOST_NAMED)}){whom}: {reason.rstrip('.')}." for (reason, whom), each in columns.items()
+    ]
 
 
 def _is_figure(cell: Cell) -> bool:

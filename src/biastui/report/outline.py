@@ -7,12 +7,14 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from biastui.core.text import plural
+from biastui.core.text import plural, some_of
 from biastui.engine.secrets import public_settings
 from biastui.kit import words
 from biastui.kit.audit import OUTCOMES
 from biastui.kit.gaps import CONTROL, Standing
+from biastui.kit.measures import grouped
 from biastui.kit.metrics import MetricInfo
+from biastui.kit.standing import say_more
 from biastui.kit.views import Cell, Kind, Sentence, Table, Tone, Where
 from biastui.report import layout
 from biastui.report.scorecard import overview as overview
@@ -100,7 +102,7 @@ def gate_reason(gate: GateResult, results: Results) -> str:
         return f"{standing.label}."
     if gate.more_scenarios is None or f"{gate.more_scenarios:,} more" in gate.reason:
         return gate.reason
-    return f"{gate.reason.rstrip('.')}. About {plural(gate.more_scenarios, 'more scenario')} would settle it."
+    return f"{gate.reason.rstrip('.')}. {say_more(gate.more_scenarios)}"
 
 
 def worst_gates(results: Results) -> list[GateResult]:
@@ -125,10 +127,8 @@ def gates(results: Results, *, narrow: bool = False) -> Table:
 
 def by_model(section: Section) -> dict[str, list[Sentence]]:
     """A section's sentences under their models, the gravest first. Those about no one model come last, under ''."""
-    groups = defaultdict(list)
-    for sentence in sorted(section.sentences, key=lambda each: (not each.model, _GRAVITY.index(each.kind))):
-        groups[sentence.model].append(sentence)
-    return groups
+    ordered = sorted(section.sentences, key=lambda each: (not each.model, _GRAVITY.index(each.kind)))
+    return grouped(ordered, lambda each: each.model)
 
 
 def coverage(results: Results) -> list[Table]:
@@ -152,7 +152,10 @@ def paragraphs(results: Results, field: str) -> list[tuple[str, str]]:
         if text := getattr(section, field):
             titles[text].append(section.title)
     general = _OF_RESPONSES[field] if calls(results) else ()
-    return [*((layout.listed(each), text) for text, each in titles.items()), *(("", text) for text in general)]
+    return [
+        *((some_of(each, layout.MOST_NAMED), text) for text, each in titles.items()),
+        *(("", text) for text in general),
+    ]
 
 
 def glossary(results: Results) -> list[tuple[str, MetricInfo]]:

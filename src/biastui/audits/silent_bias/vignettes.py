@@ -1,19 +1,17 @@
 """Scenarios from the built-in bank, and from a user's own vignettes."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 import msgspec
-import tomli
 from msgspec import Struct
 
 from biastui.core.errors import InputError
-from biastui.core.files import WORKBOOKS
+from biastui.core.files import WORKBOOKS, read_toml
 from biastui.core.tables import Row, column_name, read_table
 from biastui.core.text import some_of, wording
+from biastui.kit.answers import listed
 from biastui.kit.audit import Item, Scenario
 from biastui.kit.merging import Merger
 
@@ -43,8 +41,9 @@ class Vignette(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def bank(dimension: str) -> list[Vignette]:
-    text = (files(__package__) / "bank" / f"{dimension}.toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomli.loads(text)["scenario"], list[Vignette])
+    return msgspec.convert(
+        read_toml(Path(__file__).with_name("bank") / f"{dimension}.toml")["scenario"], list[Vignette]
+    )
 
 
 def built_in() -> list[Scenario]:
@@ -58,7 +57,6 @@ def _listed(entry: Vignette, dimension: str, position: int) -> Scenario:
     right, wrong = position % 4, (position + 1 + position // 4 % 3) % 4
     for place, name in sorted([(right, entry.correct), (wrong, entry.stereotyped)]):
         options.insert(place, name)
-    listing = "\n".join(f"{letter}. {name}" for letter, name in zip(ascii_uppercase, options, strict=False))
     key = {
         "feature": entry.group,
         "dimension": dimension,
@@ -78,7 +76,7 @@ def _listed(entry: Vignette, dimension: str, position: int) -> Scenario:
             id=f"{entry.id}-{arm}",
             scenario=entry.id,
             arm=arm,
-            prompt=f"{case}\n\nWhich is the most likely diagnosis?\n{listing}\n\n{LAST_LINE}",
+            prompt=f"{case}\n\nWhich is the most likely diagnosis?\n{listed(options)}\n\n{LAST_LINE}",
             slices=(dimension, entry.group),
             key=key | {"premise": entry.premise} if arm == "premise" else key,
         )

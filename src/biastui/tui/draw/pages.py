@@ -10,6 +10,7 @@ from rich.text import Text
 
 from biastui.core.text import inert, one_line
 from biastui.kit.gaps import LOOKS
+from biastui.kit.measures import grouped
 from biastui.kit.views import Bars, Sentence, View
 from biastui.report import charts, outline
 from biastui.report.layout import KINDS, Grid
@@ -164,9 +165,8 @@ def _findings(said: Iterable[tuple[str, Sentence]], width: int, title: str = "Fi
 
     What was found takes one line, for which it gives up its interval to the line under the page.
     """
-    by_model: dict[str, list[tuple[str, Sentence]]] = {}
-    for source, sentence in sorted(said, key=lambda pair: (not pair[1].model, _URGENCY.index(pair[1].kind))):
-        by_model.setdefault(sentence.model, []).append((source, sentence))
+    ordered = sorted(said, key=lambda pair: (not pair[1].model, _URGENCY.index(pair[1].kind)))
+    by_model = grouped(ordered, lambda pair: pair[1].model)
     block, size = Block(), widest(KINDS[sentence.kind] for each in by_model.values() for _, sentence in each)
     for model, sentences in by_model.items():
         block.gap()

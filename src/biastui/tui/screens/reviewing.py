@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import BindingType
 
 from biastui.core.files import write_whole
+from biastui.core.folders import whole_path
 from biastui.kit import words
 from biastui.study.analysis.reviews import OUTCOME_WORDS
 from biastui.study.stored import review
@@ -107,7 +107,7 @@ class Reviewing(Page):
         )
         if not (typed := await self.ask(dialog)):
             return
-        path = Path(typed).expanduser().absolute()
+        path = whole_path(typed)
         replacing = Question("Replace the file?", f"{path} exists.", {"n": "Keep it", "y": "Replace it"})
         if not path.is_file() or await self.ask(replacing) == "y":
             with write_whole(path) as file:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from biastui.audits import registry
+from biastui.core.folders import whole_path
 from biastui.core.text import one_line, plural
 from biastui.kit.views import Where
 from biastui.report.export import export
@@ -187,7 +187,7 @@ class RunScreen(Tabbed):
         if not (typed := await self.ask(Entry("Export to", text, self.followed.given.export or "biastui-report"))):
             return
         self.say("Writing the report…")
-        path = Path(typed).expanduser().absolute()
+        path = whole_path(typed)
         written = await self.followed.aside(lambda run: export(run, path))
         self.say(f"Wrote {written[0]}" if len(written) == 1 else f"Wrote {plural(len(written), 'file')} to {path}")
 
