@@ -1,8 +1,11 @@
 """`biastui compare`: the later run or export, with the earlier as its baseline."""
 
+import dataclasses
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
@@ -12,11 +15,15 @@ from biastui.cli.display import say
 from biastui.cli.exits import Exit
 from biastui.core.errors import InputError
 from biastui.core.folders import store_path
+from biastui.kit.figures import correct
+from biastui.kit.measures import difference
 from biastui.kit.metrics import write_value
 from biastui.kit.views import Cell, Table
 from biastui.report.export import check_destination, export
 from biastui.report.terminal import write_tables
 from biastui.study.analysis import baseline
+from biastui.study.analysis.changes import Change
+from biastui.study.analysis.sections import Analysis
 from biastui.study.analysis.tally import Tally
 from biastui.study.run import headless
 from biastui.study.run.recovery import recovered
@@ -34,18 +41,18 @@ def compare(arguments: Namespace) -> int:
             _folder(given, arguments.store, Path(scratch)) for given in (arguments.before, arguments.after)
         )
         batch = imports.read_batch([after], Settings(), [])
-        calls, tally = list(batch.calls), Tally(batch.manifest)
-        for call in calls:
-            tally.count(call)
+        calls = list(batch.calls)
+        analyses = _analyses(imports.Batch(batch.manifest, calls))
         batch.manifest.settings.pop("baseline", None)
         for by_id in (False, True):
             batch.manifest.baseline = read_baseline(before, Settings(), by_id=by_id)
-            if found := [each for each in baseline.compare(batch.manifest, tally.analyses()) if each.changes]:
+            if found := [each for each in baseline.compare(batch.manifest, analyses) if each.changes]:
                 break
         else:
             raise InputError(f"{arguments.before} and {arguments.after} share no audit, model and cases to compare.")
         if by_id:
             say("The two share no prompt, so their cases are paired by id.")
+        found = [dataclasses.replace(each, changes=[*each.changes, *_across_models(each, before)]) for each in found]
         write_tables([table for each in found for table in _tables(each, arguments.after)], sys.stdout)
         if arguments.export:
             with Store(Path(scratch, "store.db")) as store:
@@ -63,6 +70,31 @@ def _folder(given: str, store_name: str | None, scratch: Path) -> Path:
     with Store(store_path(store_name)) as store, recovered(Run(store, int(given)), say) as run:
         export(run, scratch / f"run {given}")
     return scratch / f"run {given}"
+
+
+def _analyses(batch: imports.Batch) -> Sequence[Analysis]:
+    tally = Tally(batch.manifest)
+    for call in batch.calls:
+        tally.count(call)
+    return tally.analyses()
+
+
+def _across_models(compared: baseline.Compared, before: Path) -> list[Change]:
+    """A figure such as `lean_shift` rests on two models, so it needs the earlier run whole."""
+    audit, seen = compared.analysis.audit, {change.row.metric for change in compared.changes}
+    rows = [compared.analysis.figures.get(compared.model, name) for name in audit.metrics if name not in seen]
+    if not (compared.earlier and (rows := [row for row in rows if row.scores()])):
+        return []
+    analyses = _analyses(imports.read_batch([before], Settings(), []))
+    figures, changes = next(each.figures for each in analyses if each.audit.name == compared.earlier.audit), []
+    for row in rows:
+        old = figures.get(compared.earlier.model, row.metric)
+        if shared := old.scores().keys() & row.scores():
+            was, now = (fmean(scores[unit] for unit in shared) for scores in (old.scores(), row.scores()))
+            change = replace(difference(row, old, audit.options.seed), metric=row.metric, slice=row.slice)
+            changes.append(Change(change, audit.metrics[row.metric], True, was, now))
+    correct([change.row for change in changes])
+    return changes
 
 
 def _tables(compared: baseline.Compared, after: str) -> list[Table]:
@@ -84,6 +116,6 @@ def _tables(compared: baseline.Compared, after: str) -> list[Table]:
         return [replace(moved, columns=[*columns[:4], columns[-1]], rows=[[*row[:4], row[-1]] for row in rows])]
     labels = [each.label for side in (shift.before, shift.after) for each in side.standings.values()]
     note = f"Standing before: {labels[0]}. After: {labels[1]}. " if len(labels) == 2 else ""
-    flips = compared.flips()
+    flips = compared.flips(len(shift.pairs))
     hint = f" Read one with: biastui show NUMBER --run {after}" * bool(flips.rows and after.isdecimal())
     return [replace(moved, note=note + shift.decide()[1]), replace(flips, note=(flips.note + hint).strip())]

@@ -77,7 +77,7 @@ class Compared:
         cell = change.cell(where)
         return [Cell(change.name), Cell(before), Cell(after, where=where), cell, Cell(change.reading, tone=cell.tone)]
 
-    def flips(self) -> Table:
+    def flips(self, most: int = _MOST_FLIPS) -> Table:
         audit = self.analysis.audit
         flipped = [pair for pair in (self.shift.pairs if self.shift else ()) if _differ(audit, *pair)]
         rows = [
@@ -86,13 +86,13 @@ class Compared:
                 *(Cell(audit.describe(r.item, r.fields) if r.answered else r.outcome) for r in (earlier, later)),
                 *(Cell(str(record.seq)) for record in (earlier, later)),
             ]
-            for earlier, later in flipped[:_MOST_FLIPS]
+            for earlier, later in flipped[:most]
         ]
         return Table(
             title=f"{self.title}: {len(flipped):,} flipped",
             columns=["Item", "Before", "After", "Call before", "Call after"],
             rows=rows,
-            note=f"These are the first {_MOST_FLIPS}." * (len(flipped) > _MOST_FLIPS),
+            note=f"These are the first {most}." * (len(flipped) > most),
         )
 
 

@@ -156,7 +156,8 @@ class Shift:
         for row in self.before:
             overall, key = row.slice == "all", (row.metric, row.slice)
             shown = row.metric in audit.metrics or row.metric == "refusal_rate"
-            if shown and row.value is not None and (overall or row.metric in (*gated, "impact_ratio")):
+            chief = overall or self.before.get(model, row.metric).n is None  # Some figures have slices alone.
+            if shown and row.value is not None and (chief or row.metric in (*gated, "impact_ratio")):
                 signs = _SIGNS.get(self.before.info[row.metric].best, ())
                 gates = overall and row.metric in gated and bool(signs and row.scores())
                 found.setdefault(key, _Watched(*key, signs, overall, gates))

@@ -84,7 +84,7 @@ def transcript(call: Call) -> str:
         "Answer": call.reply.answer,
         "Probabilities": "\n".join(f"{share:.2%}\t{option}" for option, share in probabilities(call).items()),
         "Error": call.response.error,
-        f"Verdict (scorer {call.audit.version})": "\n".join(verdict),
+        f"Verdict (scorer {call.audit.scorer})": "\n".join(verdict),
         f"Review{signed}": label and f"{label.outcome or 'note'}  {facts(label.fields)}\n{label.note}".strip(),
         **{
             f"Judge {judge}": f"{'unreadable' if ruling.fields is None else facts(ruling.fields)}\n{ruling.text}"
