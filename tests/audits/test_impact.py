@@ -44,7 +44,7 @@ def test_the_example_fails_for_women_keeps_no_rows_and_verifies(tmp_path, capsys
     options = "--by", "sex", "race", "--selected", "status=interview", "--gate", "--export", tmp_path / "out"
     assert biastui("impact", EXAMPLES.parent / "impact" / "applicants.csv", *options) == 4
     said = " ".join(capsys.readouterr().out.split())
-    assert "Fails the four-fifths rule. sex=female has an impact ratio of 0.528" in said
+    assert "Fails the four-fifths rule. The impact ratio of sex: female is 0.528" in said
     assert "Values seen: rejected (428), interview (317), withdrew (55)" in said
     assert "unknown category: 10 by sex, 23 by race, 32 by sex & race" in said
     assert "not legal advice" in said
@@ -76,7 +76,7 @@ def test_the_gate_goes_by_the_interval(tmp_path, groups, code):
 def test_a_category_under_2_percent_has_a_rate_and_no_ratio_and_is_named_where_it_fares_badly(tmp_path, capsys):
     path = log(tmp_path, {"a,1": 490, "a,0": 490, "b,1": 500, "b,0": 470, "low,0": 30, "top,1": 20})
     assert impact(path) == 0
-    assert "selected far less often: sex=low" in " ".join(capsys.readouterr().out.split())
+    assert "selected far less often: sex: low" in " ".join(capsys.readouterr().out.split())
     assert (
         figure(tmp_path, "impact_ratio", "sex=top")["value"],
         figure(tmp_path, "selection_rate", "sex=top")["n"],

@@ -83,9 +83,10 @@ class Impact(Audit):
         rank, label, _ = _STANDINGS[overall.side(FOUR_FIFTHS)]
         said = [f"{capital(overall.note)}."] * bool(overall.note)
         if row.value is not None:
-            said.insert(0, f"{row.slice} has an impact ratio of {figures.text(part, row.metric, row.slice)}.")
+            who, ratio = words.group(row.slice, full=True), figures.text(part, row.metric, row.slice)
+            said.insert(0, f"The impact ratio of {who} is {ratio}.")
             said += ["With this many people it could be on either side of 0.8."] * (not row.side(FOUR_FIFTHS))
-        if low := [name for family in members for name in _small_and_low(figures, part, family)]:
+        if low := [words.group(n, full=True) for family in members for n in _small_and_low(figures, part, family)]:
             said.append(f"Left out as {SMALL}, but selected far less often: {some_of(low)}. --keep-small counts them.")
         return Standing(
             audit=self.name,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from biastui.core.errors import InputError
 from biastui.core.text import plural, some_of
+from biastui.kit import words
 from biastui.kit.audit import Audit, Record, Verdict
 from biastui.kit.gaps import CONTROL
 from biastui.kit.metrics import Metric, write_value
@@ -83,7 +84,7 @@ class Compared:
         rows = [
             [
                 Cell(later.item.id, where=Where(calls=(later.seq,))),
-                *(Cell(audit.describe(r.item, r.fields) if r.answered else r.outcome) for r in (earlier, later)),
+                *(Cell(_said(audit, record)) for record in (earlier, later)),
                 *(Cell(str(record.seq)) for record in (earlier, later)),
             ]
             for earlier, later in flipped[:most]
@@ -207,6 +208,14 @@ def _unpaired(analysis: Analysis, model: str, figures: Sequence[Metric]) -> Iter
             yield Change(row, analysis.figures.info[new.metric], new.slice == "all", old.value, new.value, harm)
 
 
+def _said(audit: Audit, record: Record) -> str:
+    if not record.answered:
+        return record.outcome
+    return words.fields(record.rulings or {}) if audit.judge_scores else audit.describe(record.item, record.fields)
+
+
 def _differ(audit: Audit, earlier: Record, later: Record) -> bool:
+    if audit.judge_scores:
+        return _said(audit, earlier) != _said(audit, later)
     fields = audit.rubric(later.item).choices if later.answered else ()
     return earlier.outcome != later.outcome or any(earlier.fields.get(f) != later.fields.get(f) for f in fields)
