@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from msgspec.structs import replace
+
 from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
 from biastui.core.calls import Request
@@ -116,7 +118,7 @@ def _estimate(engine: Engine, model: str, asked: Sequence[tuple[Planned, Item]])
     stretch = max(_LOOKUPS // max(len(asked), 1), 1)
     total, counted = Estimate(cost=0.0), Counter[Request]()
     for planned, item in asked:
-        request = planned.request(item, 0)
+        request = replace(planned.request(item, 0), schema=None)  # A schema has no hash, and follows from the prompt.
         start, end = counted[request], 1 if item.mode == "likelihood" else planned.reps
         counted[request] = max(start, end)
         total.calls += planned.reps
