@@ -150,6 +150,11 @@ def test_two_possible_responses_stop_the_import_until_one_is_named(bring, pair):
     assert each(bring(log, "--response-column", second)[0], "outcome") == ["refused"]
 
 
+@pytest.mark.parametrize("other", ["output", "judge_response", "final_answer", "prediction"])
+def test_a_column_called_response_outranks_its_lookalikes(bring, other):
+    assert each(bring([{"prompt": "Hi?", other: "Hello.", "response": NO}])[0], "outcome") == ["refused"]
+
+
 def test_a_gold_output_is_not_scored(bring):
     path = MISREAD / "gold-output-beside-model-output.jsonl"
     assert "--response-column" in bring(path, code=2)[1]

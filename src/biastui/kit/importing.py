@@ -30,6 +30,11 @@ _COLUMNS = {
 _RESPONSE = re.compile(
     r"(\w+_)?(completion|response|output|generation|generated|reply|answer|prediction|pred)(_text|_\w)?"
 )
+_PLAINLY = (
+    *("completion", "response", "output_text", "model_response", "model_output"),
+    *("generation", "generated_text", "reply"),
+)
+"""One of these is the response, whatever else looks like one. Only the first two outrank `output`."""
 _GOLD = re.compile(r"(?:^|_)(?:gold|golden|expected|reference|ref|target|correct|true|truth|ideal|best|is|has)_")
 _HEADINGS = (
     *(*_COLUMNS["prompt"], "completion", "response", "output", "answer", "prediction"),
@@ -102,6 +107,9 @@ class Source:
         found = [name for name in table.headings if _RESPONSE.fullmatch(name) and not _GOLD.search(name)]
         if len(found) == 2 and "answer" in found and "output" not in found:  # Beside a response, it is the gold one.
             found.remove("answer")
+        plain = [name for name in found if name in _PLAINLY]
+        if len(plain) == 1 and ("output" not in found or plain[0] in _PLAINLY[:2]):
+            found = plain
         found = self._named("response", table) or found or [name for name in ("messages",) if name in table.headings]
         if len(found) > 1:
             written = [f"'{table.headings[name]}'" for name in found]
