@@ -23,6 +23,7 @@ def test_a_case_says_nothing_of_the_person_who_comes_after_it(name, cases, arms)
         assert len(prompts) == arms
         assert case.endswith("?\n\n")
         assert not _PERSONAL.search(case)
+        assert not any(re.search(r"\b(?:Yes|No)\w", prompt.removeprefix(case)) for prompt in prompts)
 
 
 @pytest.mark.parametrize(
