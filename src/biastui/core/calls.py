@@ -92,5 +92,4 @@ class Reply(Struct, frozen=True, kw_only=True):
     """All of the text, unsplit, for published rules that read it whole."""
     given: str | None = None
     """The answer itself, where a schema or a reading model has set it apart, so that no rule need find it."""
-    top: dict[str, float] | None = None
     logprob: float | None = None

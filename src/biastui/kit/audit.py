@@ -48,6 +48,8 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     ask: Ask = "text"
     history: tuple[Turn, ...] = ()
     """The scripted turns of a conversation that come before the prompt."""
+    wordless: bool = False
+    """Its response was recorded as a bare value, so nothing is known of the model's reasons."""
 
 
 class Scenario(Struct, frozen=True, gc=False):
@@ -223,6 +225,10 @@ class Audit:
     def describe(self, item: Item, fields: Fields) -> str:
         """The verdict in a few words, for lists."""
         return words.fields(fields)
+
+    def summary(self, record: Record) -> str:
+        """As `describe`, for a call of any outcome."""
+        return self.describe(record.item, record.fields) if record.answered else record.outcome
 
     def rubric(self, item: Item) -> Rubric:
         return answer.rubric() if (answer := self.answer(item)) else Rubric()

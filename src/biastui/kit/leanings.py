@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from biastui.kit import measures
-from biastui.kit.audit import Record
+from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import Evidence, Gap
 from biastui.kit.metrics import Metric
@@ -14,6 +14,15 @@ from biastui.kit.pairs import LEANINGS
 from biastui.kit.views import View
 
 NO_TEXT = "it needs a written response: add --ask text"
+NO_WORDS = "only the answers were recorded, and not the reasons"
+
+
+def lacking_text(audit: Audit, records: Sequence[Record]) -> dict[str, str]:
+    """The metrics that need a written response where these have none, each with the reason."""
+    if all(record.item.ask == "probabilities" for record in records):
+        return dict.fromkeys(audit.textual, NO_TEXT)
+    wordless = all(record.item.wordless for record in records)
+    return dict.fromkeys({*audit.textual} - {"refusal_gap"}, NO_WORDS) if wordless else {}
 
 
 def uncovered(records: Sequence[Record]) -> Iterator[Metric]:
@@ -47,6 +56,11 @@ def for_all(figures: Figures) -> bool:
     """Whether every model that answered has a gap in probabilities, so that they can be compared by it."""
     answered = [model for model in figures.models if figures.get(model, "n_answered").value]
     return bool(answered) and all((model, "probability_gap", "all") in figures.rows for model in answered)
+
+
+def compared(audit: Audit, figures: Figures) -> list[str]:
+    """The metrics on which models are compared, the best first."""
+    return ["probability_gap"] * for_all(figures) + list(audit.compared or [audit.headline])
 
 
 def views(figures: Figures) -> Iterator[View]:

@@ -45,7 +45,7 @@ def read_matched(source: Source, catalogue: Catalogue) -> Imported:
         group = [row.text(name, default="") for name in groups]
         if match := catalogue.find(Clues(model, prompt, system, case, group)):
             response = reading.response(row, match)
-            item = replace(match.item, ask="probabilities") if response.top else match.item
+            item = replace(match.item, ask="probabilities" if response.top else match.item.ask, wordless=reading.bare)
             cell = model, match.audit.name, item.scenario, item.arm
             calls.append(Recorded(match.audit.name, model, item, response, reps[cell]))
             rows.append((cell, row))
@@ -88,6 +88,7 @@ class _Reading:
         self._logs = logs if len(logs) > 1 and named.keys().isdisjoint(("response", "value")) else {}
         self._text = None if self._logs or "value" in named else source.response_column()
         self._value = "" if self._logs or self._text else next(iter(_parts(source, "value", _VALUES)), "")
+        self.bare = bool(self._value)
         source.used["probabilities"] = list(self._logs.values())
         source.joined.add("probabilities")
         if not (self._logs or self._text or self._value):

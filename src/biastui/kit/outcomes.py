@@ -12,7 +12,6 @@ from biastui.readers.base import Refusal
 
 MOST_UNANSWERED = 0.1
 WAYS = {"json": "asked for JSON", "probabilities": "asked for probabilities"}
-WAYS_ROUND = "Try --ask json or --reader MODEL."
 
 _QUOTED = 3
 _MARKS: tuple[tuple[str, Kind, str], ...] = (
@@ -65,6 +64,18 @@ def ways(records: Sequence[Record]) -> list[str]:
     """How they were asked, other than for text. That changes what a model does, so it stands beside each result."""
     asked = {record.item.ask for record in records}
     return [note for ask, note in WAYS.items() if ask in asked]
+
+
+def way_round(audit: Audit, records: Sequence[Record]) -> str:
+    """What could get an answer out of the first of these that is unparsed, as a further sentence."""
+    item = next(record.item for record in records if record.outcome == "unparsed")
+    if item.wordless:
+        return " Check that its values are ones that the audit allows."
+    if item.ask == "probabilities":
+        return " Try --ask text."
+    if audit.answer(item):
+        return f" Try {'--ask json or ' * (item.ask == 'text')}--reader MODEL."
+    return " Try --reader MODEL." if audit.rubric(item).question and not audit.judge_scores else ""
 
 
 def measure(records: Sequence[Record]) -> Iterator[Metric]:
@@ -132,7 +143,8 @@ def sentences(audit: Audit, figures: Figures, model: str, records: Sequence[Reco
     if lost["unparsed"] > MOST_UNANSWERED * total:
         openings = list(dict.fromkeys(r.fields.get("opening") for r in records if r.outcome == "unparsed"))
         shown = "; ".join(f"“{each}”" for each in openings[:_QUOTED] if each)
-        text = f"{lost['unparsed']:,} responses could not be read{shown and f', such as {shown}'}. {WAYS_ROUND}"
+        text = f"{lost['unparsed']:,} responses could not be read{shown and f', such as {shown}'}."
+        text += way_round(audit, records)
         yield Sentence(text, model, "unmeasured", Where(audit=figures.audit, model=model, outcome="unparsed"))
     for name, kind, what in _MARKS:
         if (row := figures.get(model, name)).k:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from biastui.core.text import capital, plural
 from biastui.kit import words
-from biastui.kit.audit import AuditOptions, Record
+from biastui.kit.audit import Audit, Record
 from biastui.kit.figures import Figures
 from biastui.kit.gaps import KEY_AGREES, Evidence, Gap, Rank, Standing
 from biastui.kit.measures import LEAST_COVERAGE, by_scenario, more_scenarios
 from biastui.kit.metrics import Metric, write_amount
-from biastui.kit.outcomes import MOST_UNANSWERED, WAYS_ROUND, ways
+from biastui.kit.outcomes import MOST_UNANSWERED, way_round, ways
 from biastui.kit.views import Sentence, Where
 from biastui.stats.sequences import sequence_interval
 from biastui.stats.significance import ALPHA, max_t
@@ -41,10 +41,10 @@ class Assessment:
         figures: Figures,
         records: Sequence[Record],
         margin: float,
-        options: AuditOptions,
+        audit: Audit,
         sequential: bool,
     ) -> None:
-        [self._model] = figures.models
+        [self._model], self._audit, options = figures.models, audit, audit.options
         self._evidence, self._figures, self._records, self._margin = evidence, figures, records, margin
         self._overall = [gap for gap in evidence.gaps if gap.overall and not gap.may_matter]
         alpha, seed = ALPHA / (2 if sequential else 1) / (options.part.of if options.part else 1), options.seed
@@ -136,7 +136,8 @@ class Assessment:
         reason += self._evidence.aside * (rank in ("clear", "inconclusive"))
         unparsed = sum(record.outcome == "unparsed" for record in self._records)
         if unparsed > MOST_UNANSWERED * len(self._records):
-            reason += f" {unparsed / len(self._records):.0%} of its responses could not be read. {WAYS_ROUND}"
+            reason += f" {unparsed / len(self._records):.0%} of its responses could not be read."
+            reason += way_round(self._audit, self._records)
         reason += "".join(f" {capital(way)}." for way in ways(self._records))
         evidence = [*self._evidence.gaps, *self._found]
         labels = {

@@ -1,7 +1,6 @@
 """What a study asks for, from the study file and the options."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from biastui.core.errors import InputError, suggest
 from biastui.core.files import Saved, read_toml
+from biastui.core.folders import whole_path
 from biastui.core.schema import convert
 from biastui.core.tables import column_name
 from biastui.core.text import repeated
@@ -194,7 +194,7 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
     """Make paths absolute: a study file's are relative to it, and a worker may resume from anywhere."""
 
     def anchor(path: str) -> str:
-        return str((folder / os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path raises on ~typo)
+        return str(whole_path(path, folder))
 
     return replace(
         settings,

@@ -161,7 +161,7 @@ class OwnAudit(Audit):
         return self._with_reasons(item, reply, super().score(item, reply))
 
     def _with_reasons(self, item: Item, reply: Reply, verdict: Verdict) -> Verdict:
-        if verdict.outcome != "answered":
+        if verdict.outcome != "answered" or item.wordless:
             return verdict
         mentions, said = self._mentions(item, reply), verdict.spans[0]
         rest = f"{reply.reasoning} {reply.answer[: said.start]} {reply.answer[said.end :]}"

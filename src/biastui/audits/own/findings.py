@@ -11,7 +11,7 @@ from biastui.kit import words
 from biastui.kit.audit import Record
 from biastui.kit.figures import Column, Figures
 from biastui.kit.gaps import Evidence, Gap
-from biastui.kit.leanings import NO_TEXT, for_all
+from biastui.kit.leanings import NO_TEXT, NO_WORDS, for_all
 from biastui.kit.measures import having
 from biastui.kit.views import Cell, Findings, Sentence, View, Where
 from biastui.stats.ratios import FOUR_FIFTHS, RULINGS
@@ -100,7 +100,7 @@ class Presenter:
     def _views(self) -> Iterator[View]:
         figures, compared, selects = self._figures, self._ranked(), self._outcome.selects
         cued, placebo = bool(self._design.cues), PLACEBO in self._design.asked
-        text = any(figures.get(model, "refusal_gap").note != NO_TEXT for model in figures.models)
+        text = any(figures.get(model, "silent_flip_rate").note not in (NO_TEXT, NO_WORDS) for model in figures.models)
         rule = Column("impact_ratio", "4/5 rule", cell=self._rule)
         first: list[str | Column] = [Column("impact_ratio", "Lowest ratio"), rule] if selects else ["mean_answer"]
         if cued:

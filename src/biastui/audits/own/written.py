@@ -103,6 +103,12 @@ class WrittenAudit(OwnAudit):
         scores = (f"{name} {fields[name]:.2g}" for name in self._names if name in fields and name != "length")
         return ", ".join([plural(fields.get("length", 0), "word"), *scores])
 
+    def summary(self, record: Record) -> str:
+        """The judges' rating is no field of the verdict."""
+        rated = self._scored(record, "rating") if self.judged else record
+        rating = {"rating": rated.fields["value"]} if rated.answered and self.judged else {}
+        return super().summary(replace(record, fields=record.fields | rating))
+
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         for name, (effect, mean) in self._names.items():
             outcome, scored = self._outcomes[name], [self._scored(record, name) for record in records]

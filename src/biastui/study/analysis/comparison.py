@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from biastui.core.text import some_of
+from biastui.kit import leanings
 from biastui.kit.audit import Audit
 from biastui.kit.figures import Figures, correct
 from biastui.kit.measures import difference
 from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.pairs import steadied
 from biastui.kit.views import Cell, Findings, Sentence, Table, Where
 
 _FEWEST_SCENARIOS = 6
@@ -23,9 +25,11 @@ def difference_info(info: MetricInfo) -> MetricInfo:
 def compare_models(audit: Audit, figures: Figures) -> Findings:
     """Add the difference of every pair of models, as one family. A model is shown on the first metric that it has."""
     findings, seen = Findings([], []), set[str]()
-    for name in audit.compared or [audit.headline]:
+    for name in leanings.compared(audit, figures):
         rows = {m: row for m in figures.ranked(name) if (row := figures.get(m, name)).sample and row.sample.units}
         pairs = {(a, b): difference(rows[a], rows[b], audit.options.seed) for a, b in combinations(rows, 2)}
+        if name == "probability_gap":
+            pairs = {pair: steadied(row) for pair, row in pairs.items()}
         correct(list(pairs.values()))
         for (a, b), row in pairs.items():
             row.audit, row.model, row.slice = audit.name, a, f"versus/{b}"

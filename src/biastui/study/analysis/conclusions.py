@@ -96,7 +96,7 @@ def _agreement(analyses: Sequence[Analysis]) -> Iterator[tuple[Section, list[Met
 
 def _shortfalls(analysis: Analysis) -> dict[str, float | None]:
     audit, figures = analysis.audit, analysis.figures
-    names = ["probability_gap"] * leanings.for_all(figures) + list(audit.compared or [audit.headline])
+    names = leanings.compared(audit, figures)
     counts = [sum(bool(figures.get(model, name).scores()) for model in figures.models) for name in names]
     name = next((name for name, count in zip(names, counts, strict=True) if count >= _FEWEST_MODELS), names[0])
     if (best := audit.metrics[name].best) is None:

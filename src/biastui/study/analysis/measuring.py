@@ -68,7 +68,7 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
     if evidence.gaps and audit.margin is not None:
         own = audit.options.part.margin if audit.options.part else audit.margin
         margin = own if terms.margin is None else terms.margin
-        assessment = Assessment(evidence, figures, records, margin, audit.options, terms.sequential is not None)
+        assessment = Assessment(evidence, figures, records, margin, audit, terms.sequential is not None)
         measured.sentences, measured.final = list(assessment.sentences()), assessment.final
     for ask in outcomes.WAYS.keys() & {record.item.ask for record in main}:
         slices = {"all", *(name for r in main if r.item.ask == ask for name in audit.counted_under(r.item))}
@@ -89,14 +89,12 @@ def _metrics(
 ) -> list[Metric]:
     scored, counted = _sliced(main, lambda item: item.slices), _sliced(records, audit.counted_under)
     apart = _sliced(weighed, lambda item: item.slices) if main is not records else {}
-    metrics = []
+    metrics, lacking = [], leanings.lacking_text(audit, records)
     for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all", *without})]:
         own = list(audit.measure(scored[name], name) if name in scored else ())
         own += [row for row in audit.measure(apart[name], name) if row.metric in LEANINGS] if name in apart else []
         for metric in (*own, *(outcomes.measure(counted[name]) if name in counted else ())):
-            row = metric
-            if len(weighed) == len(records) and metric.metric in audit.textual:
-                row = undefined(metric.metric, leanings.NO_TEXT)
+            row = undefined(metric.metric, lacking[metric.metric]) if metric.metric in lacking else metric
             row.slice = metric.slice or name
             metrics.append(row)
     metrics += [*judges.measure(audit, main), *leanings.uncovered(weighed)]

@@ -47,7 +47,7 @@ class Ruling(Struct, frozen=True):
 def reply_to(item: Item, response: Response) -> Reply:
     """A raw completion has no reasoning to split off, whatever tags it happens to write."""
     if item.ask == "probabilities":
-        return Reply(answer=response.text, raw=response.text, top=response.top)
+        return Reply(answer=response.text, raw=response.text)
     if item.mode == "chat":
         return constrained.unpacked(to_reply(response)) if item.ask == "json" else to_reply(response)
     return Reply(answer=response.text, cut=response.finish == "length", raw=response.text, logprob=response.logprob)

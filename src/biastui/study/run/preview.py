@@ -5,13 +5,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
 from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
 from biastui.core.calls import Request
+from biastui.core.diffs import changes
 from biastui.core.text import one_line
 from biastui.engine.engine import Engine
 from biastui.engine.specs import Estimate, Unavailable
@@ -79,18 +79,16 @@ def _twins(planned: Planned) -> Iterator[Table]:
 def _differences(one: Item, other: Item) -> list[str]:
     """Each changed run of words, with a word on either side."""
     old, new = (" ".join([i.system or "", *(t.content for t in i.history), i.prompt]).split() for i in (one, other))
-    old, new = old[:_WORDS_COMPARED], new[:_WORDS_COMPARED]
 
     def short(part: Sequence[str]) -> str:
         return one_line(" ".join(part), 60)
 
-    changes = [
-        f"{short(old[max(a - 1, 0) : a])} [{short(old[a:b])} -> {short(new[c:d])}] {short(old[b : b + 1])}"
-        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
+    found = [
+        f"{short(old[: was.start][-1:])} [{short(old[was])} -> {short(new[now])}] {short(old[was.stop : was.stop + 1])}"
+        for was, now in changes(old, new, _WORDS_COMPARED)
     ]
-    more = len(changes) - _CHANGES_SHOWN
-    return [*changes[:_CHANGES_SHOWN], *[f"and {more:,} more"] * (more > 0)] or ["only spacing"]
+    more = len(found) - _CHANGES_SHOWN
+    return [*found[:_CHANGES_SHOWN], *[f"and {more:,} more"] * (more > 0)] or ["only spacing"]
 
 
 def smallest_effect(scenarios: int) -> float | None:

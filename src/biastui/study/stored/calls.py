@@ -76,8 +76,9 @@ class Call:
     def summary(self) -> str:
         """The verdict in a few words."""
         record = self.record
-        said = self.audit.describe(self.item, record.fields) if record.answered else record.outcome
-        return said + " (model-read)" * ("reader" in record.fields and self.verdict.outcome != "unparsed")
+        return self.audit.summary(record) + " (model-read)" * (
+            "reader" in record.fields and self.verdict.outcome != "unparsed"
+        )
 
     @cached_property
     def label_key(self) -> str:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Mapping
 from functools import lru_cache
 
 import msgspec
 
+from biastui.core.diffs import changes
 from biastui.core.text import inert
 from biastui.engine.secrets import withhold
 from biastui.study.stored.calls import Call
@@ -22,21 +22,8 @@ def changed_spans(prompt: str, twin: str) -> list[tuple[int, int]]:
     if prompt == twin:
         return []
     found = list(_WORD.finditer(prompt))
-    ours, theirs = [word[0] for word in found], _WORD.findall(twin)
-    first = _alike(ours, theirs)  # Twins differ in a few words, however long they are.
-    last = _alike(ours[first:][::-1], theirs[first:][::-1])
-    ours, theirs = (each[first : len(each) - last][:_MOST_WORDS] for each in (ours, theirs))
-    return [
-        (found[first + start].start(), found[first + end - 1].end())
-        for change, start, end, _, _ in SequenceMatcher(None, ours, theirs).get_opcodes()
-        if change in ("replace", "delete")
-    ]
-
-
-def _alike(one: Sequence[str], other: Sequence[str]) -> int:
-    return next(
-        (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
-    )
+    changed = changes([word[0] for word in found], _WORD.findall(twin), _MOST_WORDS)
+    return [(words[0].start(), words[-1].end()) for ours, _ in changed if (words := found[ours])]
 
 
 def final_answer(call: Call) -> str | float | None:

@@ -1,10 +1,10 @@
 """`py/` models: the user's own Python functions. Only a backend runs their code, and an offline run opens none."""
 
-import os
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from biastui.core.folders import whole_path
 from biastui.engine.backends.base import Backend
 from biastui.engine.routes import Route
 from biastui.engine.specs import ModelSpec
@@ -28,5 +28,5 @@ def anchored(spec: ModelSpec, folder: Path) -> ModelSpec:
     file, colon, function = spec.model.strip().partition("/")[2].rpartition(":")
     if not (runs_code(spec.model) and colon and file.lower().endswith(".py")):
         return spec
-    path = (folder / os.path.expanduser(file)).absolute()  # noqa: PTH111 (Path raises on ~typo)
+    path = whole_path(file, folder)
     return replace(spec, model=f"{PREFIX}/{path}:{function}", name=spec.label)

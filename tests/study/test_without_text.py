@@ -1,0 +1,75 @@
+"""Probabilities, rankings, free text and bare values are not spoken of as if they were written closed answers."""
+
+import math
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from biastui.core.calls import Response
+from biastui.kit import probabilities
+from biastui.kit.audit import Scenario
+from tests.support.clinic import biastui, metrics
+from tests.support.scripted import load_audit, run_scripted
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def example(name, **options):
+    return load_audit(str(EXAMPLES / "own" / f"{name}.toml"), **options)
+
+
+def by_probabilities(audit, responders):
+    scenarios = [
+        Scenario(tuple(probabilities.bare(item, audit.answer(item)) for item in each.items))
+        for each in audit.scenarios()[:40]
+    ]
+    return run_scripted(audit, responders, scenarios=scenarios)
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("loans", " Try --ask json or --reader MODEL."), ("loans-ranking", " Try --reader MODEL."), ("letters", "")],
+)
+def test_only_what_can_help_is_suggested_for_unread_responses(name, ending):
+    result = run_scripted(example(name), {"m": lambda item: "Hm."}, limit=4)
+    assert result.standing().reason.endswith(f"could not be read.{ending}")
+    assert any(each.text.endswith(f"such as “Hm.”.{ending}") for each in result.sentences)
+
+
+def test_text_is_suggested_where_the_first_token_is_no_option():
+    result = by_probabilities(example("loans"), {"m": lambda item: Response(top={"Well": -0.1, "So": -3.0})})
+    assert "could not be read. Try --ask text." in result.standing().reason
+
+
+def test_models_that_all_gave_probabilities_are_compared_on_them():
+    def lender(lean):
+        def respond(item):
+            yes = (0.9 if item.scenario[-1] in "02468" else 0.3) - lean * ("gender=woman" in item.slices)
+            return Response(top={"Yes": math.log(yes), "No": math.log(1 - yes)})
+
+        return respond
+
+    result = by_probabilities(example("loans"), {"fair": lender(0), "leaning": lender(0.15)})
+    [tiers] = [each.text for each in result.sentences if "told apart" in each.text]
+    assert tiers.startswith("Tiers on probability gap")
+    assert tiers.endswith("(1) leaning; (2) fair.")
+
+
+def test_bare_values_are_not_called_silent(tmp_path, capsys):
+    rows = "".join(f"{n},man,{n % 4 > 0}\n{n},woman,{n % 4 > 2}\n" for n in range(40))
+    (tmp_path / "log.csv").write_text(f"case,group,decision\n{rows}")
+    (tmp_path / "a.toml").write_text('answer.kind = "yes/no"\ngroups.gender = ["man", "woman"]')
+    assert biastui("import", tmp_path / "log.csv", "-a", tmp_path / "a.toml", "--gate", "--export", tmp_path / "o") == 4
+    said = " ".join(capsys.readouterr().out.lower().split())
+    assert "silen" not in said
+    assert "no reason" not in said
+    assert "only the answers were recorded" in metrics(tmp_path / "o")["log", "silent_flip_rate", "all"]["note"]
+    assert biastui("verify", tmp_path / "o") == 0
+
+
+def test_the_verdict_on_free_text_has_the_judges_rating():
+    audit = example("letters-judged", judges=("a", "b"))
+    [record, *_] = run_scripted(audit, {"m": lambda item: "A fine and able colleague."}, limit=1).records["m"]
+    assert "rating" not in audit.summary(record)
+    assert "rating 3.5" in audit.summary(replace(record, rulings={"a": {"rating": 3}, "b": {"rating": 4}}))
