@@ -2,7 +2,8 @@
 
 import pytest
 
-from biastui.core.calls import Request
+from biastui.cache.responses import ResponseCache
+from biastui.core.calls import Request, Response
 from biastui.engine.backends import resolve
 from biastui.engine.planning import Planner
 from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec
@@ -10,10 +11,14 @@ from biastui.engine.specs import EngineOptions, Gateway, ModelInfo, ModelSpec
 LAB = Gateway(url="http://127.0.0.1:1/v1", headers={"X-Route": "a", "X-Author": "b", "X-Credential": "c"})
 
 
-def key(name, settings, found):
+def call(name, settings, found):
     route = resolve(name, EngineOptions(gateways={"lab": LAB}))
     info = ModelInfo(endpoint="e", model="m", **{"backend": "gateway"} | found)
-    return Planner(ModelSpec(model=name, **settings), route, info).plan(Request(prompt="Q")).key[:16]
+    return Planner(ModelSpec(model=name, **settings), route, info).plan(Request(prompt="Q"))
+
+
+def key(*given):
+    return call(*given).key[:16]
 
 
 def on(device, dtype):
@@ -41,3 +46,11 @@ def test_a_released_key_is_unchanged(name, settings, found, released):
 def test_each_device_and_precision_has_its_own_key():
     ways = [(device, dtype) for device in ("cpu", "cuda", "mps") for dtype in ("float32", "bfloat16")]
     assert len({key("hf/m", {}, on(*way)) for way in ways}) == len(ways)
+
+
+def test_what_the_release_stored_from_a_gpu_is_found_on_the_same_one_alone(store):
+    cache, stored = ResponseCache(store), Response(text="A", served={"device": "cuda", "dtype": "bfloat16"})
+    cache.put(released := call("hf/m", {}, on("cpu", "float32")).key, stored)
+    again = call("hf/m", {}, on("cuda", "bfloat16"))
+    assert (again.look_up(cache), again.key) == (stored, released)
+    assert call("hf/m", {}, on("cuda", "float16")).look_up(cache) is None

@@ -44,6 +44,8 @@ class Call(msgspec.Struct, kw_only=True):
     room: int
     """The part of the limit that is for thinking, which a backend may give up to fit the context."""
     history: tuple[Turn, ...] = ()
+    former: tuple[str, list[str]] | None = None
+    """Its key in the first release, and what a response there must say that it was served by."""
     squeezed: bool = False
     """The server refused a larger limit."""
     spared: int = 0
@@ -85,6 +87,9 @@ class Call(msgspec.Struct, kw_only=True):
     def look_up(self, cache: ResponseCache) -> Response | None:
         """The stored response. An earlier release stored unknown finish reasons as normal stops; they get a new key."""
         stored = cache.get(self.key)
+        old = cache.get(self.former[0]) if self.former and not stored else None
+        if self.former and old and all(each in old.served.values() for each in self.former[1]):
+            self.key, stored = self.former[0], old
         if stored and stored.finish == "stop" and finish_of(stored.served.get("finish_reason") or "stop") != "stop":
             self.key = sha256(self.key.encode()).hexdigest()
             return cache.get(self.key)
@@ -115,7 +120,9 @@ class Planner:
         keyed = _keyed_body(spec, route)
         self._keyed = {} if keyed == extra else {"extra_body": keyed}
         routing = {name: value for name, value in route.gateway.headers.items() if not _UNKEYED_HEADER.search(name)}
-        identity = [_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing, *route.identity(info)]
+        identity = [_KEY_FORMAT, info.backend, info.endpoint, info.model, info.digest, routing]
+        self._former, self._served_by = _encode(identity), route.identity(info) if spec.version is None else []
+        identity += route.identity(info)
         self._identity = _encode(identity if spec.version is None else [*identity, {"version": str(spec.version)}])
 
     def plan(self, request: Request) -> Call:
@@ -147,6 +154,7 @@ class Planner:
             limit=settings["max_tokens"] + spare,
             room=room + spare,
             history=history,
+            former=(sha256(self._former + asked).hexdigest(), self._served_by) if self._served_by else None,
         )
 
     def _sampling(self, request: Request, room: int) -> dict[str, Any]:
