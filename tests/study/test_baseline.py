@@ -103,3 +103,9 @@ def test_compare_takes_a_run_and_an_export_and_covers_groups_and_ratios(tmp_path
 )
 def test_models_are_matched_by_name_and_else_only_where_there_is_no_choice(old, new, matched):
     assert match(old, new) == dict(matched.split())
+
+
+def test_a_pass_on_the_very_same_answers_says_that_they_may_be_stored_ones(audit, tmp_path):
+    audit("fair", "old", limit=8)
+    audit("fair", "new", "--baseline", tmp_path / "old", limit=8)
+    assert reason(tmp_path / "new").endswith("needs a new `version`.")

@@ -63,6 +63,10 @@ class Compared:
         reason += (
             f" Compared with {'the baseline' if self.earlier.model == self.model else self.earlier.model} on {shared}."
         )
+        if self.earlier.model == self.model and all(a.fields == b.fields for a, b in self.shift.pairs):
+            reason += (
+                " No answer differs. Stored answers are reused, so a system that has changed needs a new `version`."
+            )
         return GateResult(**named, decision=decision, reason=reason, more_scenarios=None, where=self.where(change))
 
     def leads(self, change: Change) -> bool:
