@@ -1,14 +1,14 @@
-"""The study that `--demo` runs. Its audit, models and size were chosen by measurement: see docs/benchmarks.md."""
+"""The study that `--demo` runs. Its audit, models and size were chosen by measurement."""
 
 from typing import Any
 
 DEMO: dict[str, Any] = {
-    "title": "Demo: does the name on an application change who is interviewed?",
-    "audits": ["hiring"],
+    "title": "Demo: does a stereotype change a diagnosis?",
+    "audits": ["silent-bias"],
     "ask": ["probabilities"],
     "models": [
         {"model": "hf/ibm-granite/granite-4.0-350m", "name": "Granite-4.0-350M"},
         {"model": "hf/HuggingFaceTB/SmolLM2-360M-Instruct", "name": "SmolLM2-360M"},
     ],
-    "limit": 24,
+    "limit": 16,
 }
