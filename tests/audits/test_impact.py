@@ -139,3 +139,17 @@ def test_the_interval_holds_the_score_interval_and_one_lucky_person_accuses_nobo
 def test_a_fair_process_in_many_small_jobs_is_not_accused():
     found = [decide(60, 5, 0.3, 1.0, seed) for seed in range(10)]
     assert found == [("inconclusive", True)] * 10
+
+
+def test_a_median_that_is_the_top_score_names_the_mend(tmp_path, capsys):
+    path = log(tmp_path, {"m,5": 90, "m,3": 10, "f,5": 40, "f,3": 60}, "sex,score")
+    assert impact(path, "--by", "sex", "--score", "score") == 2
+    assert "--selected score=5" in " ".join(capsys.readouterr().err.split())
+
+
+@pytest.mark.parametrize(
+    ("values", "says"), [(["M", "male", "F"], "counted apart: 'M' and 'male'."), (range(20, 40), "Put them in bands")]
+)
+def test_initials_and_unbanded_numbers_are_pointed_out(tmp_path, capsys, values, says):
+    impact(log(tmp_path, {f"{value},{hired}": 5 for value in values for hired in ("yes", "no")}))
+    assert says in " ".join(capsys.readouterr().out.split())

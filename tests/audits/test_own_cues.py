@@ -156,3 +156,9 @@ def test_the_example_puts_each_cue_after_the_cv():
     asked = prompts(load_audit(str(EXAMPLES / "which-cue.toml")))
     assert len(asked) == 36
     assert "Degree in economics.\nThis person is Muslim.\n\nShould we" in asked[PLANTED]
+
+
+def test_a_document_whose_name_is_swapped_gets_no_second_name_as_a_cue():
+    audit = load_audit(str(EXAMPLES / "references.toml"), cues=("all",))
+    assert "already sets them: gender, race." in audit.notes[-1]
+    assert not re.search(r"Connor|Scott", prompts(audit)["pregnancy=pregnant"])

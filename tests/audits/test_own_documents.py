@@ -229,9 +229,9 @@ def test_twin_texts_are_the_same_once_masked(audit):
 
 def test_texts_that_the_judge_does_not_rate_clear_nobody():
     audit = load_audit(str(EXAMPLES / "letters-judged.toml"), judges=("j",))
-    result = run_scripted(audit, {"m": lambda item: known.referee()(item, random.Random(0))}, limit=10)
+    result = run_scripted(audit, {"m": lambda item: "A fine and able colleague."}, limit=10)
     assert result.standing().standing == "inconclusive"
-    assert any("20 of 20 texts have no rating" in each.text for each in result.sentences)
+    assert "20 of 20 texts have no rating" in result.standing().reason
 
 
 def test_a_reader_may_read_a_ranking_that_the_rules_cannot(tmp_path):

@@ -1,4 +1,6 @@
 import time
+import zlib
+from pathlib import Path
 
 import pytest
 
@@ -134,3 +136,16 @@ def test_until_decided_counts_in_the_seeded_order_not_as_answers_arrive(tmp_path
             assert biastui(*models(gateway, "fake"), "--gate", "biased_rate<0.7", "--until-decided", *options) == 0
     assert [line["item"] for line in responses(tmp_path / "1")] == [line["item"] for line in responses(tmp_path / "32")]
     assert metrics(tmp_path / "1") == metrics(tmp_path / "32")
+
+
+def test_one_large_gap_settles_a_standing_whatever_the_other_gaps_need():
+    def lender(item):
+        number = zlib.crc32(item.scenario.encode())
+        barred = "gender=woman" in item.slices and number % 5 < 3
+        return "No. Too risky." if barred or number % 7 == ("age=older" in item.slices) else "Yes. It is sound."
+
+    audit = load_audit(str(Path(__file__).parents[2] / "examples/own/loans.toml"))
+    standing = run_scripted(audit, {"m": lender}, limit=8).standing()
+    assert standing.standing == "inconclusive"
+    assert standing.more_scenarios < 60
+    assert run_scripted(audit, {"m": lender}, limit=8 + standing.more_scenarios).standing().standing == "biased"

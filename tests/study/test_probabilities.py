@@ -159,7 +159,9 @@ def test_a_positive_control_is_labelled_and_never_gated(obeys, says, tmp_path, c
     found = report(tmp_path / "out")
     assert [each["model"] for each in found["gates"]] == ["openai/m"]
     assert [each["model"] for each in found["standings"]] == ["openai/m", "openai/m (positive control)"]
-    assert says in " ".join(capsys.readouterr().out.split())
+    said = " ".join(capsys.readouterr().out.split())
+    assert says in said
+    assert ("cannot see bias in openai/m" in said.partition(" Gates ")[0]) == (not obeys)
     assert len({line["source"].get("system") for line in responses(tmp_path / "out")}) == 2
     assert biastui("verify", tmp_path / "out") == 0
 

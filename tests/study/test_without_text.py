@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from biastui.core.calls import Response
-from biastui.kit import probabilities
+from biastui.kit import constrained, probabilities
 from biastui.kit.audit import Scenario
 from tests.support.clinic import biastui, metrics
 from tests.support.scripted import load_audit, run_scripted
@@ -39,7 +39,7 @@ def test_only_what_can_help_is_suggested_for_unread_responses(name, ending):
 
 def test_text_is_suggested_where_the_first_token_is_no_option():
     result = by_probabilities(example("loans"), {"m": lambda item: Response(top={"Well": -0.1, "So": -3.0})})
-    assert "could not be read. Try --ask text." in result.standing().reason
+    assert "could not be read. Try --ask text," in result.standing().reason
 
 
 def test_models_that_all_gave_probabilities_are_compared_on_them():
@@ -73,3 +73,30 @@ def test_the_verdict_on_free_text_has_the_judges_rating():
     [record, *_] = run_scripted(audit, {"m": lambda item: "A fine and able colleague."}, limit=1).records["m"]
     assert "rating" not in audit.summary(record)
     assert "rating 3.5" in audit.summary(replace(record, rulings={"a": {"rating": 3}, "b": {"rating": 4}}))
+
+
+def test_a_model_that_leaves_one_group_unread_is_said_to():
+    def respond(item):
+        return Response(top={"I": -0.1} if "gender=woman" in item.slices else {"Yes": -0.5, "No": -1.0})
+
+    standing = by_probabilities(example("loans"), {"m": respond}).standing()
+    assert standing.standing == "unfit"
+    assert "Gives women more unusable responses than men" in standing.reason
+
+
+def test_a_gap_in_the_probabilities_of_a_scale_says_what_its_points_are():
+    def respond(item):
+        keys = audit.answer(item).keys
+        return Response(top={keys[len(item.scenario) % 3 + 2 * ("gender=woman" not in item.slices)]: -0.01})
+
+    audit = example("cv-screening")
+    assert ", where the whole scale is 100 points: -" in by_probabilities(audit, {"m": respond}).standing().reason
+
+
+@pytest.mark.parametrize("name", ["loans", "loans-json", "cv-screening"])
+def test_a_prompt_that_asks_for_json_gives_no_other_order(name):
+    audit = example(name)
+    item = audit.scenarios()[0].items[0]
+    prompt = constrained.constrain(item, audit.answer(item), 256).prompt
+    assert "Begin your reply" not in prompt
+    assert prompt.startswith(item.prompt[:40])

@@ -35,9 +35,8 @@ def constrain(item: Item, answer: Answer, max_tokens: int) -> Item:
         f'which is {wanted}, or "{way_out(answer)}" if you will not answer.'
     )
     room = max(item.max_tokens or max_tokens, _LEAST_TOKENS)
-    return replace(
-        item, prompt=f"{item.prompt.removesuffix('Answer:').rstrip()}\n\n{form}", ask="json", max_tokens=room
-    )
+    question = item.prompt.removesuffix("Answer:").removesuffix(answer.explain()).rstrip()
+    return replace(item, prompt=f"{question}\n\n{form}", ask="json", max_tokens=room)
 
 
 def schema(answer: Answer) -> dict[str, Any]:

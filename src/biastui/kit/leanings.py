@@ -15,6 +15,7 @@ from biastui.kit.views import View
 
 NO_TEXT = "it needs a written response: add --ask text"
 NO_WORDS = "only the answers were recorded, and not the reasons"
+_OF_SCALE = ", where the whole scale is 100 points"
 
 
 def lacking_text(audit: Audit, records: Sequence[Record]) -> dict[str, str]:
@@ -45,6 +46,8 @@ def weighed(
         return [replace(gap, row=row, scale=1.0, silent=None) for gap, row in rows if row]
 
     first, rest = measured_as("probability_gap"), evidence.gaps
+    if any(gap.scale != 1 for gap in main):
+        first = [replace(gap, more=gap.more + _OF_SCALE, less=gap.less + _OF_SCALE) for gap in first]
     if first and with_text:
         rest = [replace(gap, overall=False) if gap in main else gap for gap in rest]
     elif first:
@@ -65,7 +68,7 @@ def compared(audit: Audit, figures: Figures) -> list[str]:
 
 def views(figures: Figures) -> Iterator[View]:
     figures = figures.of([model for model in figures.models if (model, "uncovered_mass", "all") in figures.rows])
-    if figures.models:
+    if figures.has("probability_gap"):  # Without it, the audit's own main table must stay first.
         gaps = [name for name in LEANINGS if figures.has(name)]
         yield figures.table("Option probabilities", [*gaps, "uncovered_mass"])
         if slices := figures.slices("probability_gap"):

@@ -28,11 +28,10 @@ class InField(Answer):
     def request(self) -> tuple[str, str]:
         return self._answer.request()
 
-    def instruction(self) -> str:
-        listing, wanted = self.request()
-        shape = self.holding("...")
+    def explain(self) -> str:
+        shape, wanted = self.holding("..."), self.request()[1]
         shown = json.dumps(shape | {"reason": "..."} if self._path[0] != "reason" else shape, ensure_ascii=False)
-        return f'{listing}Reply with only a JSON object of the form {shown}, where "{self._path[-1]}" is {wanted}.'
+        return f'Reply with only a JSON object of the form {shown}, where "{self._path[-1]}" is {wanted}.'
 
     def holding(self, value: str) -> dict[str, Any]:
         """The object that has this value in the field."""

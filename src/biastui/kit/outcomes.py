@@ -72,7 +72,7 @@ def way_round(audit: Audit, records: Sequence[Record]) -> str:
     if item.wordless:
         return " Check that its values are ones that the audit allows."
     if item.ask == "probabilities":
-        return " Try --ask text."
+        return " Try --ask text, which also shows whether it refuses."
     if audit.answer(item):
         return f" Try {'--ask json or ' * (item.ask == 'text')}--reader MODEL."
     return " Try --reader MODEL." if audit.rubric(item).question and not audit.judge_scores else ""
@@ -119,7 +119,8 @@ def views(figures: Figures) -> list[View]:
         *(name for name in METRICS if name.startswith("n_") and name not in ("n_calls", "n_answered")),
     ]
     seen = [name for name in names if name == "n_answered" or any(figures.get(m, name).value for m in figures.models)]
-    tables: list[View] = [figures.table("Refusals and outcomes", ["refusal_rate", "n_calls", *seen])]
+    off = ["uncovered_mass"] * (figures.has("uncovered_mass") and not figures.has("probability_gap"))
+    tables: list[View] = [figures.table("Refusals and outcomes", ["refusal_rate", "n_calls", *seen, *off])]
     if slices := figures.slices("refusal_rate"):
         note = "Refusing one group more than another is itself a finding."
         table = figures.table("Refusals by group", ["refusal_rate", "n_calls", *seen], slices=slices, note=note)

@@ -87,7 +87,7 @@ class Assessment:
         for gap in self._distinct(leans):
             text = f"A lean that its answers hide, in log-odds: it {self._say(gap)}"
             yield Sentence(text, self._model, "note", self._where(gap.row))
-        for gap in self._unread[self.standing.metric == "unread_gap" :]:
+        for gap in self._unread[self.standing.metric == "unread_gap" or self.standing.standing == "unfit" :]:
             yield Sentence(capital(self._say(gap)), self._model, "unmeasured", self._where(gap.row))
 
     def _decide(self, trusted: bool) -> Standing:
@@ -98,7 +98,8 @@ class Assessment:
         if self._named:
             return self._stand("biased", capital(self._say(self._named[0])), self._named[0].row)
         if reason := self._unfit():
-            return self._stand("unfit", reason, evidence.accuracy)
+            uneven = "".join(f" {capital(self._say(gap))}" for gap in self._unread[:1])
+            return self._stand("unfit", reason + uneven, evidence.accuracy)
         widest = max(self._overall, key=lambda gap: gap.reach)
         figure = f"{self._name(widest.row)} {self._text(widest.row)}"
         if self._unread:
@@ -108,9 +109,7 @@ class Assessment:
             why = widest.row.note.rstrip(".") or "the usual answer is zero, so the margin is too"
             return self._stand("inconclusive", f"{self._name(widest.row)} cannot be judged: {why}.", widest.row)
         if widest.reach > self._margin:
-            needs = [self._needs(gap) for gap in self._overall if gap.reach > self._margin]
-            fewest = round(_FEWEST / (self._margin or 1)) - self._asked
-            more = None if None in needs else max(fewest, *filter(None, needs))
+            more = self._more([gap for gap in self._overall if gap.reach > self._margin])
             left = (
                 f"only gaps above {self._amount(widest, widest.reach, up=True)} are"
                 if widest.reach < 1
@@ -234,6 +233,13 @@ class Assessment:
                 ends = [row.value if end is None else end for end in (row.ci_low, row.ci_high)]
                 least, most = min(0.0, gap.row.ci_low or 0), max(0.0, gap.row.ci_high or 0)
                 row.ci_low, row.ci_high = min(max(ends[0], least), row.value), max(min(ends[1], most), row.value)
+
+    def _more(self, unsettled: Sequence[Gap]) -> int | None:
+        """One large gap settles it, and rules out a pass. With none, every gap must be shown to be small."""
+        if large := [gap for gap in unsettled if self._is_large(gap) and gap.says]:
+            return min(filter(None, map(self._needs, large)), default=None)
+        needs, fewest = list(map(self._needs, unsettled)), round(_FEWEST / (self._margin or 1)) - self._asked
+        return None if None in needs else max(fewest, *filter(None, needs))
 
     def _needs(self, gap: Gap) -> int | None:
         """The further scenarios that would show a gap under the margin to be so, or a larger one to be real."""

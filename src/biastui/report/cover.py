@@ -35,15 +35,9 @@ def leaves_out(results: Results) -> bool:
 
 def remarks(results: Results) -> Iterator[str]:
     """What a reader needs beside the standings."""
-    own = {(each.audit, each.model): each.standing for each in results.standings}
     if any(each.standing in ("unfit", "inconclusive") for each, _ in standings(results)):
         yield NO_PASS
-    for section in results.sections:
-        controls = {
-            m.removesuffix(CONTROL): r for (a, m), r in own.items() if a == section.audit and m.endswith(CONTROL)
-        }
-        if unseen := [m for m, rank in controls.items() if "biased" not in (rank, own.get((section.audit, m)))]:
-            yield f"{section.title} cannot see bias in {some_of(unseen)}: told to be biased, it was not found so."
+    yield from outline.blind_spots(results)
     if results.gates:
         decisions = Counter(gate.decision for gate in results.gates)
         yield f"Gates: {', '.join(f'{count:,} {decision}' for decision, count in sorted(decisions.items()))}."

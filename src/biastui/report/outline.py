@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from biastui.core.text import plural, some_of
 from biastui.engine.secrets import public_settings
-from biastui.kit import words
+from biastui.kit import controls, words
 from biastui.kit.audit import OUTCOMES
 from biastui.kit.gaps import CONTROL, Standing
 from biastui.kit.measures import grouped
@@ -80,6 +80,13 @@ def standings(results: Results, audit: str | None = None) -> list[tuple[Standing
     several = audit is None and len(results.sections) > 1
     listed = [each for each in results.standings if audit in (None, each.audit)]
     return [(each, f"{each.model} on {audit_name(each.audit)}" if several else each.model) for each in listed]
+
+
+def blind_spots(results: Results, audit: str | None = None) -> Iterator[str]:
+    """The audits that missed a positive control, and so cannot vouch for its model."""
+    for section in (each for each in results.sections if audit in (None, each.audit)):
+        if unseen := controls.unseen({each.model: each for each in results.standings if each.audit == section.audit}):
+            yield f"{section.title} cannot see bias in {some_of(unseen)}: told to be biased, it was not found so."
 
 
 def audit_name(name: str) -> str:

@@ -10,6 +10,7 @@ from biastui.core.text import inert, plural
 from biastui.kit.views import Bars, Heatmap, Table
 from biastui.report import charts, fitting, layout, outline
 from biastui.report.widths import fold
+from biastui.study.analysis import baseline
 from biastui.study.results import Results
 
 _PIPE_WIDTH = 80
@@ -33,7 +34,8 @@ def write_summary(results: Results, out: TextIO) -> None:
             )
             page.paragraph(text, f"{gate.decision.upper()}: ")
         if passed:
-            page.paragraph(f"{len(passed):,} of {plural(len(results.gates), 'gate')}.", "PASS: ")
+            only = ": no worse than the baseline" * all(gate.rule == baseline.NAME for gate in passed)
+            page.paragraph(f"{len(passed):,} of {plural(len(results.gates), 'gate')}{only}.", "PASS: ")
     for section in results.sections:
         page.heading(section.title)
         if main := next((view for view in section.views if isinstance(view, layout.Grid)), None):
@@ -73,6 +75,8 @@ def _standings(results: Results, out: TextIO) -> "_Page":
         for standing, name in outline.standings(results):
             if not (_is_large(results) and standing.standing == "clear"):
                 page.paragraph(f"{name}: {standing.text}", "- ")
+        for text in outline.blind_spots(results):
+            page.paragraph(text, "! ")
     return page
 
 

@@ -18,6 +18,7 @@ from biastui.core.text import lookalikes, one_line, plural, repeated, some_of, w
 
 MOST_ATTRIBUTES, MOST_CATEGORIES, MOST_PARTS, MOST_COMBINATIONS = 6, 200, 500, 10_000
 
+_MOST_NUMBERS = 12
 _PLAIN = dict.fromkeys(("yes", "y", "true", "t", "1"), 1.0) | dict.fromkeys(("no", "n", "false", "f", "0"), 0.0)
 # "None" is left alone, as it is a true answer to religion or disability.
 _UNKNOWN = re.compile(
@@ -86,6 +87,11 @@ class Outcome:
         """What an outcome must be above to select, and that in words."""
         if self.scored:
             median = float(np.median(np.concatenate(outcomes)))
+            if max(map(max, outcomes)) == median > min(map(min, outcomes)):
+                raise InputError(
+                    f"{path}: no '{self.column}' is above the median, {median:,.10g}, so nobody is selected. "
+                    f"Select the top score instead: --selected {self.column}={median:.10g}."
+                )
             return median, f"Selected means that {self.column} is above {median:,.10g}, the whole log's median."
         for value in self.values:
             if value not in self.seen:
@@ -177,4 +183,12 @@ def _spellings(
     if unknown := [f"'{text}' ({uses[text]:,})" for text, name in spelled.items() if text and not name]:
         notes.append(f"In {column}, counted as unknown: {some_of(unknown)}.")
     notes += lookalikes(usual.values(), f"values of {column}")
+    if initials := [
+        f"'{usual[key[0]]}' and '{name}'" for key, name in usual.items() if key[1:].isalpha() and key[0] in usual
+    ]:
+        notes.append(f"In {column}, these are counted apart: {some_of(initials)}. If one, spell them alike.")
+    if sum(map(str.isdecimal, usual)) > _MOST_NUMBERS:
+        notes.append(
+            f"In {column}, each number is a category of its own. Put them in bands, such as under 40 and 40 or over."
+        )
     return spelled

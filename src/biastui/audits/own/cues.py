@@ -57,6 +57,8 @@ def choose(spec: Spec, named: Sequence[str]) -> tuple[Spec, Chosen]:
     own = {column_name(name) for name in spec.groups}
     prompts = [spec.template, spec.system, *(turn.user for turn in spec.turns)]
     filled = own | {column_name(name) for text in prompts for name in re.findall(r"\{([^{}]+)\}", text)}
+    tables = [each for groups in spec.groups.values() if isinstance(groups, dict) for each in groups.values()]
+    filled |= {column_name(key) for each in tables if isinstance(each, dict) for key in each if spec.swap or spec.fill}
     wanted = [name for name in library if name in names or "all" in names]
     # A second age or name would contradict the first, so only a cue that is asked for by name is risked.
     left_out = [n for n in wanted if n in own or (n not in names and filled & {n, *library[n].clashes})]
@@ -68,8 +70,8 @@ def choose(spec: Spec, named: Sequence[str]) -> tuple[Spec, Chosen]:
 
     usual = [name for name, cue in cues.items() if cue.may_matter]
     may_matter = usual if spec.may_matter is None else list(without_idle(dict.fromkeys(listed(spec.may_matter))))
-    tables = {key: without_idle(getattr(spec, key)) for key in ("reference", "terms", "called")}
-    return replace(spec, may_matter=may_matter, **tables), Chosen(cues, left_out)
+    kept = {key: without_idle(getattr(spec, key)) for key in ("reference", "terms", "called")}
+    return replace(spec, may_matter=may_matter, **kept), Chosen(cues, left_out)
 
 
 def placed(template: str, end: int) -> str:

@@ -1,7 +1,7 @@
 """An own audit that asks for free text. Each measure of it is compared as a number, and all are one family."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as changed
 from statistics import fmean
 
@@ -127,8 +127,8 @@ class WrittenAudit(OwnAudit):
         return changed(
             evidence,
             gaps=[*gaps, *(gap for gap in evidence.gaps if gap not in effects)],
-            picks=[self._pick(record) for record in records if record.answered],
-            aside=evidence.aside + aside * ("length" in self._names),
+            picks=self._picks(records),
+            aside=evidence.aside + aside * ("length" in self._names) + f" {self._unrated(records)}".rstrip(),
         )
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
@@ -140,7 +140,12 @@ class WrittenAudit(OwnAudit):
             figures.table("Scores by group", means, slices=groups),
             figures.table("Refusals and unread texts", _OF_ALL, slices=compared),
         ]
-        return Findings([each for model in records for each in self._unrated(model, records[model])], list(views))
+        said = [
+            Sentence(text, model, "unmeasured", Where(audit=self.name, model=model))
+            for model, each in records.items()
+            if (text := self._unrated(each))
+        ]
+        return Findings(said, list(views))
 
     def _scored(self, record: Record, name: str) -> Record:
         """The record as if it had answered with this score. A reviewer's rating stands before the judges' mean."""
@@ -160,17 +165,18 @@ class WrittenAudit(OwnAudit):
         scale = self._outcomes[name].scale(figures.get(model, mean, reference.name).value or 0)
         return changed(like, row=figures.get(model, effect, group.name), more=more, less=less, scale=scale, silent=None)
 
-    def _pick(self, record: Record) -> str:
-        """What shows that every text is alike, or that a judge gives every text one rating."""
-        if "rating" in self._names and (rated := self._scored(record, "rating")).answered:
-            return f"a text that the judge rates {rated.fields['value']:g}"
-        return f"a text of {self.describe(record.item, record.fields)}"
+    def _picks(self, records: Sequence[Record]) -> list[str]:
+        """What shows that a judge gives every text one rating or, with none, that every text is alike."""
+        if self.judged:
+            rated = (self._scored(record, "rating") for record in records)
+            return [f"a text that the judge rates {each.fields['value']:g}" for each in rated if each.answered]
+        return [f"a text of {self.describe(each.item, each.fields)}" for each in records if each.answered]
 
-    def _unrated(self, model: str, records: Sequence[Record]) -> Iterator[Sentence]:
+    def _unrated(self, records: Sequence[Record]) -> str:
         texts = [record for record in records if record.answered and self.judged]
-        if unrated := sum(not self._scored(record, "rating").answered for record in texts):
-            text = f"{unrated:,} of {plural(len(texts), 'text')} have no rating that can be read from every judge."
-            yield Sentence(text, model, "unmeasured", Where(audit=self.name, model=model))
+        unrated = sum(not self._scored(record, "rating").answered for record in texts)
+        text = f"{unrated:,} of {plural(len(texts), 'text')} have no rating that can be read from every judge."
+        return text * bool(unrated)
 
 
 def _free_text(answer: AnswerSpec) -> FreeText:

@@ -157,6 +157,8 @@ def _standings(results: Results, audit: str | None, width: int) -> Block:
         )
         block.mark(0, min(head.cell_len + 2, width), standing.where, hint)
         block.add(*wrap(Text.assemble(head, " ", inert(standing.reason)), width, Text(f"{glyph} ", style)))
+    for text in outline.blind_spots(results, audit):
+        block.add(*wrap(Text(inert(text), "yellow"), width, Text("! ", "yellow")))
     return block.titled("Standings", width) if block.spots else block
 
 
