@@ -32,6 +32,7 @@ _HANDLERS = {
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(20_000)  # At the default of 700, the collector takes a twentieth of a fast run.
     atexit.register(gc.freeze)  # And nearly as much again at exit, where the system frees everything anyway.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # Its own command would load Rich and Click.
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # A closed one is None.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

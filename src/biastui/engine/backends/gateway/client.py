@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Collection
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 import msgspec
+from aiohttp import ClientResponse
 from msgspec.structs import replace
 
 from biastui.core.calls import Mode, Response
@@ -19,7 +20,7 @@ from biastui.engine.backends.gateway import likelihood, listing
 from biastui.engine.backends.gateway.dialect import Dialect
 from biastui.engine.backends.gateway.servers import SERVERS
 from biastui.engine.backends.gateway.stream import Assembler
-from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, bounded, open_transport, read_whole
+from biastui.engine.backends.http import BROKEN, Connections, as_faults, bounded, read_whole
 from biastui.engine.faults import Fault, classify
 from biastui.engine.planning import Call
 from biastui.engine.specs import ModelInfo
@@ -38,9 +39,9 @@ class GatewayBackend(Backend):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._transport = open_transport(self.route.endpoint)
+        self._connections = Connections(self.route.endpoint)
         headers = {"content-type": "application/json", "user-agent": f"biastui/{__version__}"}
-        self._headers = httpx.Headers(headers | setup.credentials.headers)
+        self._headers = headers | setup.credentials.headers
         self._extra = self.credentials.body(self.route.gateway.extra_body | self.spec.extra_body)
         self._point_at(self.route.endpoint)
 
@@ -62,7 +63,7 @@ class GatewayBackend(Backend):
         if known and not entries:
             info = replace(known, modes=listing.modes(self.route, known.server))
         self._dialect, self._server = Dialect(info), SERVERS[info.server]
-        self._headers.update(self._server.headers)
+        self._headers |= {name.lower(): value for name, value in self._server.headers.items()}
         self.may_score = listing.gives_raw(self.route, info.server) is not False
         if self.may_score and "raw" in wanted and "raw" not in info.modes:
             self.notes.append(_RAW_UNKNOWN)
@@ -78,7 +79,7 @@ class GatewayBackend(Backend):
             raise self._explained(fault) from None
 
     async def close(self) -> None:
-        await self._transport.aclose()
+        await self._connections.close()
 
     async def _try_key(self) -> None:
         """Anthropic's /models refuses a key that its chat takes, so a call for one token decides."""
@@ -118,7 +119,7 @@ class GatewayBackend(Backend):
     async def _stream(self, call: Call, body: dict[str, Any]) -> Response:
         assembler = Assembler(call.text, call.trace, listing=call.probabilities)
         with as_faults(self._endpoint, _MEND):
-            async with aclosing(await self._send(call.mode, body, None)) as response:
+            async with await self._send(call.mode, body, None) as response:
                 await _drain(response, assembler)
         return assembler.response()
 
@@ -152,30 +153,23 @@ class GatewayBackend(Backend):
         with as_faults(self._endpoint, _MEND):
             return await read_whole(await self._send(kind, body, seconds))
 
-    async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float | None) -> httpx.Response:
-        """Straight to the transport: a client would spend more time on cookies and redirects than on the call."""
-        request = httpx.Request(
-            "GET" if body is None else "POST",
-            self._urls[kind],
-            headers=self._headers,
-            content=None if body is None else msgspec.json.encode(body),
-            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": seconds}},
-        )
-        response = await self._transport.handle_async_request(request)
-        if response.status_code < 300:
+    async def _send(self, kind: str, body: dict[str, Any] | None, seconds: float | None) -> ClientResponse:
+        content = None if body is None else msgspec.json.encode(body)
+        response = await self._connections.send(self._urls[kind], self._headers, content, seconds)
+        if response.status < 300:
             return response
-        async with aclosing(response):
-            if response.status_code < 400:
+        async with response:
+            if response.status < 400:
                 target = response.headers.get("location", "another address").partition("?")[0]
                 raise Fault("endpoint", f"{self._endpoint} redirects to {target}. Give the final address instead.")
-            raise classify(response.status_code, await read_whole(response), response.headers)
+            raise classify(response.status, await read_whole(response), response.headers)
 
     def _point_at(self, endpoint: str) -> None:
         self._endpoint = endpoint
         query = urlsplit(self.route.gateway.url).query
         paths = {"models": "models", "chat": "chat/completions", "raw": "completions"}
         self._urls = {
-            kind: httpx.URL(self.credentials.address(f"{endpoint}/{path}{'?' * bool(query)}{query}"))
+            kind: str(httpx.URL(self.credentials.address(f"{endpoint}/{path}{'?' * bool(query)}{query}")))
             for kind, path in paths.items()
         }
 
@@ -190,7 +184,7 @@ class GatewayBackend(Backend):
         return fault
 
 
-async def _drain(response: httpx.Response, assembler: Assembler) -> None:
+async def _drain(response: ClientResponse, assembler: Assembler) -> None:
     """Usage, or a filter's late verdict, may follow the finish. A line that fails by then loses only those."""
     try:
         async with asyncio.timeout(None) as linger:
@@ -199,6 +193,6 @@ async def _drain(response: httpx.Response, assembler: Assembler) -> None:
                 if assembler.finished or assembler.ended:
                     end = asyncio.get_running_loop().time() + (_CLOSE_SECONDS if assembler.ended else _LINGER_SECONDS)
                     linger.reschedule(min(end, linger.when() or end))
-    except (TimeoutError, httpx.TransportError):
+    except BROKEN:  # The end of the wait is one of these too.
         if not (assembler.finished or assembler.ended):
             raise

@@ -12,7 +12,7 @@ import ollama
 from biastui.core.calls import Mode, Response, Usage
 from biastui.core.errors import InputError, suggest
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup, joined
-from biastui.engine.backends.http import CONNECT_SECONDS, as_faults, read_whole
+from biastui.engine.backends.http import as_faults, parse
 from biastui.engine.backends.ollama.transport import MEND, OllamaTransport
 from biastui.engine.faults import Fault, classify, no_schema, read_finish
 from biastui.engine.planning import Call, named_as_reasoner
@@ -40,7 +40,7 @@ class OllamaBackend(Backend):
             headers=setup.credentials.headers,
             transport=self._transport,
             follow_redirects=False,
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            timeout=None,
         )
         self._loading = asyncio.Lock()
         self._window: int | None = None
@@ -153,8 +153,8 @@ class OllamaBackend(Backend):
         url = f"{self.route.endpoint}/api/{path}"
         request = httpx.Request(method, url, headers=self.credentials.headers, json=body)
         request.extensions["timeout"] = httpx.Timeout(CHECK_SECONDS).as_dict()
-        response = await self._transport.handle_async_request(request)
-        value = await read_whole(response)
+        async with aclosing(await self._transport.handle_async_request(request)) as response:
+            value = parse(await response.aread())
         if response.is_success and isinstance(value, dict):
             return value
         if path == "version":

@@ -5,8 +5,9 @@ from typing import Any
 
 import httpx
 import msgspec
+from aiohttp import ClientResponse
 
-from biastui.engine.backends.http import as_faults, bounded, open_transport, parse, read_whole
+from biastui.engine.backends.http import Connections, as_faults, bounded, parse, read_whole
 from biastui.engine.faults import classify
 
 MEND = "Start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs."
@@ -19,29 +20,26 @@ class OllamaTransport(httpx.AsyncBaseTransport):
 
     def __init__(self, endpoint: str, fields: dict[str, Any]) -> None:
         self._endpoint, self._fields = endpoint, fields
-        self._inner = open_transport(endpoint)
+        self._connections = Connections(endpoint)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         generates = request.url.path.endswith(("/api/chat", "/api/generate"))
-        if generates:
-            del request.headers["content-length"]
-            content = msgspec.json.encode(parse(request.content) | self._fields)
-            request = httpx.Request(
-                "POST", request.url, headers=request.headers, content=content, extensions=request.extensions
-            )
+        body = msgspec.json.encode(parse(request.content) | self._fields) if generates else request.content
+        request.headers.pop("content-length", None)
         request.headers["accept-encoding"] = "identity"
+        silence = request.extensions.get("timeout", {}).get("read")
         with as_faults(self._endpoint, MEND):  # The client would hide the cause.
-            response = await self._inner.handle_async_request(request)
-        if generates and not response.is_success:  # It would also drop Retry-After.
-            raise classify(response.status_code, await read_whole(response), response.headers)
-        return httpx.Response(response.status_code, stream=_Lines(response))
+            response = await self._connections.send(str(request.url), request.headers, body, silence)
+        if generates and response.status >= 300:  # It would also drop Retry-After.
+            raise classify(response.status, await read_whole(response), response.headers)
+        return httpx.Response(response.status, stream=_Lines(response))
 
     async def aclose(self) -> None:
-        await self._inner.aclose()
+        await self._connections.close()
 
 
 class _Lines(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response) -> None:
+    def __init__(self, response: ClientResponse) -> None:
         self._response = response
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -55,7 +53,7 @@ class _Lines(httpx.AsyncByteStream):
         yield _escaped(b"".join(partial))
 
     async def aclose(self) -> None:
-        await self._response.aclose()
+        self._response.release()
 
 
 def _escaped(lines: bytes) -> bytes:
