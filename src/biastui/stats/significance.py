@@ -3,12 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 ALPHA = 0.05
 _DRAWS = 9999
 _MOST_MAGNITUDES = 500
+_MOST_INVERTED = 60
+"""Up to here `binomial` inverts one uniform number. Doing that by whole columns gives the same draws, but sooner."""
 _FAMILY_DRAWS = 4999
 _MOST_FLIPPED = 600
 
@@ -25,11 +29,24 @@ def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
     total = abs(float(x.sum()))
     if len(sizes) > _MOST_MAGNITUDES:  # The sum of so many flips is normal.
         return max(math.erfc(total / math.sqrt(2 * float(x @ x))), 1 / (1 + _DRAWS))
-    # RandomState's stream is frozen across numpy versions, which `verify` depends on.
-    chance, shape = np.random.RandomState(seed % 2**32), (_DRAWS, len(sizes))
-    # With no ties, as among probabilities, the first form makes the same draws in a fifth of the time.
-    heads = chance.random_sample(shape) > 0.5 if len(sizes) == len(x) else chance.binomial(counts, 0.5, shape)
+    heads = _heads(counts, seed)
     return (1 + int((np.abs((2 * heads - counts) @ sizes) >= total - 1e-9).sum())) / (1 + _DRAWS)
+
+
+def _heads(tosses: NDArray[np.intp], seed: int) -> NDArray[np.int64]:
+    """A row for each draw, with the heads in each number of tosses."""
+    # RandomState's stream is frozen across numpy versions, which `verify` depends on.
+    chance, shape = np.random.RandomState(seed % 2**32), (_DRAWS, len(tosses))
+    if tosses.max() > _MOST_INVERTED:
+        return chance.binomial(tosses, 0.5, shape)
+    columns = zip(chance.random_sample(shape).T.copy(), tosses.tolist(), strict=True)
+    return np.array([(uniform > _at_most(n)).sum(axis=0, dtype=np.uint8) for uniform, n in columns], np.int64).T
+
+
+@cache
+def _at_most(tosses: int) -> NDArray[np.float64]:
+    """A column with the chance of at most 0 heads, 1 head, and so on."""
+    return np.cumsum([math.comb(tosses, heads) / 2**tosses for heads in range(tosses)])[:, None]
 
 
 def max_t(family: Sequence[Mapping[str, float]], seed: int = 0) -> list[tuple[float, float]]:
