@@ -14,19 +14,19 @@ from biastui.core.errors import DamagedError
 
 T = TypeVar("T")
 
-_BLANKS = str.maketrans("01", " \t")
+_BLANKS = bytes.maketrans(b"01", b" \t")
 _field_names = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def sealed(text: str, beside: str = "") -> str:
     """`beside` is what else the seal vouches for."""
     checksum = zlib.crc32((text + beside).encode(errors="surrogateescape"))
-    return text + f"{checksum:032b}".translate(_BLANKS)
+    return text + f"{checksum:032b}".encode().translate(_BLANKS).decode()
 
 
 def unsealed(stored: str, beside: str = "") -> str:
     text = stored.rstrip(" \t")
-    if stored not in (text, sealed(text, beside)):
+    if stored != text and stored != sealed(text, beside):
         raise DamagedError
     return text
 

@@ -30,7 +30,9 @@ class Lane:
     ) -> None:
         self.planned, self.meter, self._modes = planned, meter, modes
         self._first_call, self._first_item = first_call, first_item
-        self._arms = [[item.arm for item in items] for items in planned.items(modes, meter.record.name)]
+        alike: dict[tuple[str, ...], tuple[str, ...]] = {}
+        each = (tuple(item.arm for item in items) for items in planned.items(modes, meter.record.name))
+        self._arms = [alike.setdefault(arms, arms) for arms in each]
         self.size = sum(map(len, self._arms)) * planned.reps
         self.watch: Watch | None = None
         self._waiting: dict[int, list[tuple[Call, int]]] = {}

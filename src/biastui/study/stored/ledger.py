@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -88,9 +89,9 @@ class Ledger(Tally):
         self.flush()
         results, analyses = self.results(), self.analyses()
         changed = [each for each in analyses if each.audit.name not in self._saved]
-        arrays = [pair for analysis in changed for pair in _evidence(analysis)]
+        arrays: Iterable[tuple[str, Sequence[int]]] = chain.from_iterable(map(_evidence, changed))
         if changed:
-            arrays += [("strength", _by_strength(analyses)), ("flagged", sorted(self.flagged()))]
+            arrays = chain(arrays, [("strength", _by_strength(analyses)), ("flagged", sorted(self.flagged()))])
         with self._store.transaction():
             self._data.set_numbers(arrays)
             self._data.set_document("results", sealed(to_json(replace(results, metrics=[]))))
