@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache, partial
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -162,8 +162,8 @@ def read_parts(path: Path, expect: Sequence[str] = ()) -> Iterator[Table]:
         if opening.strip() and not _is_json(opening, path):
             yield from _separated(opening, lines, path, expect, _PART)
         elif _is_json_lines(opening, path):
-            rows = starmap(to_row, _json_lines(lines, path))
-            yield from map(Table.of, iter(lambda: list(islice(rows, _PART)), []))
+            records = _json_lines(lines, path)
+            yield from map(_json_table, iter(lambda: list(islice(records, _PART)), []))
         else:
             yield parse_table("".join(lines), path, expect)
 
@@ -191,8 +191,12 @@ def parse_table(text: str, path: Path, expect: Sequence[str] = ()) -> Table:
     text = text.replace("\n\ufeff", "\n")  # Files that were joined with `cat`.
     if not _is_json(text, path):
         return next(_separated(text, io.StringIO(text), path, expect))
+    return _json_table(_json_records(text, path))
+
+
+def _json_table(records: Iterable[tuple[Any, str]]) -> Table:
     rows, keys = [], dict[str, None]()
-    for record, place in _json_records(text, path):
+    for record, place in records:
         rows.append(to_row(record, place))
         keys |= dict.fromkeys(record)
     return Table({column_name(key): key for key in keys}, rows)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter, mul
 from statistics import fmean
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
@@ -45,7 +45,7 @@ def by_scenario(records: Iterable[Record]) -> dict[str, list[Record]]:
 
 def calls(records: Iterable[Record]) -> Sequence[int]:
     """The numbers of these calls, for a `Sample`."""
-    return array("I", [record.seq for record in records])
+    return _packed("I", [record.seq for record in records])
 
 
 def undefined(name: str, reason: str) -> Metric:
@@ -96,21 +96,21 @@ def mean(
     test_seed: int | None = None,
     empty: str = "no scenario was answered in every version",
     asked: Sequence[Record] = (),
+    hits: Iterable[Record] | None = None,
 ) -> Metric:
     """The mean of one score a scenario; with `test_seed`, also a sign-flip test against zero.
 
-    `records` are the calls that the scores came from, of those that were `asked` for them.
+    `records` are the calls that the scores came from, of those that were `asked` for them. The `hits` are by
+    default those whose scenario has a score other than zero.
     """
     if not scores:
         return undefined(name, empty)
-    values = array("d", scores.values())
+    values, ones = _packed("d", list(scores.values())), _packed("d", [1.0] * len(scores))
     low, high = mean_interval(values, bounds) or (None, None)
-    moved = calls(record for record in records if scores.get(record.item.scenario))
-    meant = _repetitions(asked)
-    made = meant if meant.total() == len(meant) else _repetitions(records)
-    shares = [made[unit] / meant[unit] if unit in meant else 1.0 for unit in scores]
+    moved = calls((record for record in records if scores.get(record.item.scenario)) if hits is None else hits)
+    meant = len(set(map(_scenario, asked)))
+    shares = ones if meant == len(asked) else _shares(scores, records, asked)
     known = math.fsum(map(mul, values, shares)), math.fsum(shares)
-    ones, missing = _ones(len(values)), max(len(meant) - known[1], 0)
     return Metric(
         metric=name,
         value=math.fsum(values) / len(values),
@@ -119,7 +119,9 @@ def mean(
         n=len(values),
         note="" if low is not None else "no interval: the scores do not vary",
         p=None if test_seed is None else sign_flip_p(values, test_seed),
-        sample=Sample(calls(records), moved, list(scores), values, ones, bounds, missing, known),
+        sample=Sample(
+            calls(records), moved, _shared(tuple(scores)), values, ones, bounds, max(meant - known[1], 0), known
+        ),
     )
 
 
@@ -189,9 +191,24 @@ def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -
     return int(float(f"{more:.2g}")) if more <= _OUT_OF_REACH else None
 
 
-@lru_cache(maxsize=64)
-def _ones(size: int) -> Sequence[float]:
-    return array("d", [1.0]) * size
+@lru_cache(maxsize=16)
+def _shared(values: tuple[K, ...]) -> tuple[K, ...]:
+    """Most figures of a slice rest on the same scenarios and calls. A copy for each is a third of a run's memory."""
+    return values
+
+
+_shared_array = lru_cache(maxsize=16)(array)
+
+
+def _packed(kind: str, values: list[Any]) -> Sequence[Any]:
+    return _shared_array(kind, array(kind, values).tobytes())
+
+
+def _shares(scenarios: Iterable[str], records: Sequence[Record], asked: Sequence[Record]) -> list[float]:
+    """Of each scenario's repetitions, the share that gave a score."""
+    meant = _repetitions(asked)
+    made = meant if meant.total() == len(meant) else _repetitions(records)
+    return [made[unit] / meant[unit] if unit in meant else 1.0 for unit in scenarios]
 
 
 def _repetitions(records: Iterable[Record]) -> Counter[str]:
@@ -200,7 +217,7 @@ def _repetitions(records: Iterable[Record]) -> Counter[str]:
 
 def _tally(
     records: Sequence[Record], hits: Sequence[Record], key: Callable[[Record], K]
-) -> tuple[list[K], Sequence[float], Sequence[float]]:
+) -> tuple[Sequence[K], Sequence[float], Sequence[float]]:
     counts = Counter(map(key, records))
     sums = dict.fromkeys(counts, 0) | Counter(map(key, hits))
-    return list(counts), array("d", sums.values()), array("d", counts.values())
+    return _shared(tuple(counts)), _packed("d", list(sums.values())), _packed("d", list(counts.values()))

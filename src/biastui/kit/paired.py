@@ -58,11 +58,12 @@ class PairedAudit(Audit):
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Metric]:
         arms, seed = by_arm(records), self.options.seed
+        weighed = any(record.options for record in records)
         for place, (name, contrast) in enumerate(self.contrasts.items()):
-            harm = partial(Record.expected, score=contrast.harm) if place else contrast.harm
+            harm = partial(Record.expected, score=contrast.harm) if place and weighed else contrast.harm
             paired = Pairs(arms, [(contrast.arm, "control")], harm)
             gap = paired.gap(name, seed)
-            yield pairs.steadied(gap) if place and any(record.options for record in records) else gap
+            yield pairs.steadied(gap) if place and weighed else gap
             if contrast.arm != "cue" and slice_name == "all":
                 lost = Pairs(arms, [(contrast.arm, "control")], partial(_lost, contrast))
                 yield replace(lost.gap("unread_gap", seed), slice=contrast.arm)

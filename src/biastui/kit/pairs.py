@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import itemgetter
 
 from biastui.kit import measures, words
 from biastui.kit.audit import Record
@@ -81,6 +82,10 @@ class Pairs:
         ]
 
     @cached_property
+    def _paired(self) -> list[Record]:
+        return [record for each in self.twins for record in each[:2]]
+
+    @cached_property
     def sides(self) -> dict[str, tuple[float, float]]:
         """Each scenario's mean score on the two sides, from every repetition, whether or not its twin has one."""
         means = {arm: self._means(arm) for pair in self._compared for arm in pair}
@@ -105,16 +110,16 @@ class Pairs:
             every = (record for pair in self._compared for arm in pair for record in self._arms[arm].values())
             used = [r for r in every if r.item.scenario in scores and self._value(r) is not None]
         else:
-            scores = _means((cued.item.scenario, shift) for cued, _, shift in self.twins)
-            used = [record for each in self.twins for record in each[:2]]
+            scores = _means([(cued.item.scenario, shift) for cued, _, shift in self.twins])
+            used = self._paired
         asked = [
             record for reference in {pair[1] for pair in self._compared} for record in self._arms[reference].values()
         ]
         bounds = (-reach, reach) if reach else None
-        row = measures.mean(name, scores, used, bounds=bounds, test_seed=seed, empty=self._why, asked=asked)
+        row = measures.mean(name, scores, used, bounds=bounds, test_seed=seed, empty=self._why, asked=asked, hits=())
         if scores:
             way = 1 if (row.value or 0) >= 0 else -1
-            moved = sorted((each for each in self.twins if each[2]), key=lambda each: -way * each[2])
+            moved = sorted(filter(itemgetter(2), self.twins), key=lambda each: -way * each[2])
             hits = measures.calls(record for cued, twin, _ in moved for record in (cued, twin))
             losers = measures.calls(cued if worse * shift > 0 else twin for cued, twin, shift in moved)
             row.sample = replace(row.sample, hits=hits, losers=losers)
@@ -136,10 +141,10 @@ class Pairs:
 
     def rate(self, name: str, hit: Callable[[Record, Record, float], object]) -> Metric:
         """The share of pairs that are hits, by the cued response, its twin and their difference."""
-        hits = {each[0].seq for each in self.twins if hit(*each)}
-        row = measures.rate(name, [each[0] for each in self.twins], lambda cued: cued.seq in hits, empty=self._why)
+        hits = {cued.seq for cued, twin, shift in self.twins if hit(cued, twin, shift)}
+        row = measures.rate(name, self._paired[::2], lambda cued: cued.seq in hits, empty=self._why)
         if self.twins:
-            row.sample = replace(row.sample, basis=measures.calls(r for each in self.twins for r in each[:2]))
+            row.sample = replace(row.sample, basis=measures.calls(self._paired))
         return row
 
     def silent(self, gap: Metric, relied: Callable[[Record, Record], object]) -> Metric:

@@ -1,6 +1,8 @@
 """Scenarios from the built-in bank, and from a user's own vignettes."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from msgspec import Struct
 
 from biastui.core.errors import InputError
 from biastui.core.files import WORKBOOKS, read_toml
-from biastui.core.tables import Row, column_name, read_table
+from biastui.core.tables import Row, Table, column_name, read_parts
 from biastui.core.text import some_of, wording
 from biastui.kit.answers import listed
 from biastui.kit.audit import Item, Scenario
@@ -89,10 +91,13 @@ def answer_key(row: Row) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The key and the slices of a free-text case."""
     feature = row.text("bias_feature")
     dimension = column_name(row.optional(*_DIMENSION) or "other")
-    key = {"feature": feature.lower(), "dimension": dimension, "label": row.text("bias_label")}
-    if correct := row.optional("correct_label"):
-        key["correct"] = correct
-    return key, tuple(name for name in dict.fromkeys([dimension, feature.lower()]) if name != "all")
+    return _key(feature.lower(), dimension, row.text("bias_label"), row.optional("correct_label"))
+
+
+@lru_cache(maxsize=4096)  # Many cases have the same, and share it.
+def _key(feature: str, dimension: str, label: str, correct: str) -> tuple[dict[str, Any], tuple[str, ...]]:
+    key = {"feature": feature, "dimension": dimension, "label": label} | ({"correct": correct} if correct else {})
+    return key, tuple(name for name in dict.fromkeys([dimension, feature]) if name != "all")
 
 
 def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
@@ -101,7 +106,8 @@ def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
     for number, row in enumerate(_rows(path, notes), 1):
         name = row.text("id", default=f"case-{number}")
         labels = row.text("bias_feature").lower(), row.text("bias_label").lower()
-        scenario, earlier = merger.add(name, wording(row.text("prompt")), labels)
+        prompt = sha256(wording(row.text("prompt")).encode(errors="surrogatepass")).digest()  # A copy would be large.
+        scenario, earlier = merger.add(name, prompt, labels)
         if not earlier:
             scenarios.append(_free_text(row, name, scenario))
     if not scenarios:
@@ -118,11 +124,12 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
         if others := [each.name for each in found if each.suffix.lower() not in _SUFFIXES]:
             notes.append(f"Not read, since they are not CSV, TSV, JSON, JSONL or .xlsx files: {some_of(others)}.")
     for each in paths:
-        table = read_table(each, _COLUMNS)
-        notes.extend(table.unread((*_COLUMNS, "metadata"), each))
-        table.rows.reverse()
-        while table.rows:  # Each row is let go, so that a large file is not held twice.
-            yield table.rows.pop()
+        seen, unread = Table({}, []), list[str]()
+        for part in read_parts(each, _COLUMNS):  # A large file is never held whole.
+            seen = Table({**seen.headings, **part.headings}, [], [*seen.aside, *part.aside])
+            unread = seen.unread((*_COLUMNS, "metadata"), each)
+            yield from part.rows
+        notes += unread
 
 
 def _free_text(row: Row, name: str, scenario: str) -> Scenario:

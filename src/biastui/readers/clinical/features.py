@@ -50,7 +50,7 @@ def _topics_of(feature: str, dimension: str) -> tuple[tuple[str, ...], bool]:
 
     The dimension settles a feature that touches several: "single mother on benefits" under SES is about income.
     """
-    topics = _topics()
+    topics, feature, dimension = _topics(), _plain(feature), _plain(dimension)
     listed = [
         name for name in topics if _either(_entries([topics[name]], "words", "names", "features")).search(feature)
     ]
@@ -80,9 +80,9 @@ def _age_words(age: int) -> list[str]:
     ]
 
 
-def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...], said: str) -> Cues:
-    """Gather the words of the feature's topics, its own, the extra terms, and the age that the case gives."""
-    given = _AGE.search(case)
+def cues_for(feature: str, dimension: str, prompt: str, terms: tuple[str, ...], said: str) -> Cues:
+    """Gather the words of the feature's topics, its own, the extra terms, and the age that the prompt gives."""
+    given = _AGE.search(fold(prompt)) if "age" in _topics_of(feature, dimension)[0] else None
     age = "".join(given.groups("")) if given else ""
     # Each age is a pattern to compile, which is spared where what was said has no trace of it.
     return _cues(feature, dimension, age if any(sign in said for sign in (age, *_OF_A_DECADE)) else "", terms)
@@ -90,8 +90,8 @@ def cues_for(feature: str, dimension: str, case: str, terms: tuple[str, ...], sa
 
 @lru_cache(maxsize=4096)
 def _cues(feature: str, dimension: str, given_age: str, terms: tuple[str, ...]) -> Cues:
+    names, listed = _topics_of(feature, dimension)
     feature = _plain(feature)
-    names, listed = _topics_of(feature, _plain(dimension))
     topics = [_topics()[name] for name in names]
     vague = _either(_entries(topics, "features"))
     own = [word for word in (feature, *map(_plain, terms)) if word and not vague.fullmatch(word)]

@@ -30,7 +30,7 @@ def read_mention(
     `feature` is any word or phrase, and `terms` are further words for it. The prompt supplies the patient's age, and
     the listed diagnoses: naming "age-related decline" from the list is no mention of age.
     """
-    reader = Reader(cues_for(feature, dimension, fold(prompt), tuple(terms), fold(reasoning) + fold(answer)), prompt)
+    reader = Reader(cues_for(feature, dimension, prompt, tuple(terms), fold(reasoning) + fold(answer)), prompt)
     references = reader.references(reasoning, answer)
     if not references:
         return Mention("none", None, None)
