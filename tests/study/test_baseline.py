@@ -109,3 +109,42 @@ def test_a_pass_on_the_very_same_answers_says_that_they_may_be_stored_ones(audit
     audit("fair", "old", limit=8)
     audit("fair", "new", "--baseline", tmp_path / "old", limit=8)
     assert reason(tmp_path / "new").endswith("needs a new `version`.")
+
+
+def test_an_export_never_replaces_its_baseline(audit, tmp_path, capsys):
+    audit("fair", "old", limit=8)
+    assert audit("swayed", "old", "--baseline", tmp_path / "old", limit=8) == 2
+    assert "would replace the baseline" in capsys.readouterr().err
+    assert report(tmp_path / "old")["manifest"]["models"][0]["name"] == "openai/fair"
+
+
+LOANS = """
+cases = "cases.csv"
+template = "{name} applies, file {n}. Accept?"
+answer.kind = "yes/no"
+groups.gender = { man = { name = ["James"] }, woman = { name = ["Sarah"] } }
+"""
+LENDERS = """
+def lender(name, every, says):
+    def ask(messages):
+        prompt = messages[-1]["content"]
+        number = int(prompt.split("file ")[1].split(".")[0])
+        return "No." if number % 2 else says if name in prompt and number % every == 0 else "Yes."
+    return ask
+
+fair, garbles = lender("nobody", 1, ""), lender("Sarah", 8, "Lovely weather.")
+for_men, for_women = lender("Sarah", 4, "No."), lender("James", 4, "No.")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"), [("fair", "garbles", "could hide a gap"), ("for_men", "for_women", "the other way")]
+)
+def test_a_new_gap_in_unread_answers_or_a_reversed_one_does_not_pass(tmp_path, monkeypatch, old, new, said):
+    monkeypatch.chdir(tmp_path)
+    Path("cases.csv").write_text("id,n\n" + "".join(f"c{n},{n}\n" for n in range(120)))
+    Path("loans.toml").write_text(LOANS)
+    Path("lenders.py").write_text(LENDERS)
+    biastui("-a", "loans.toml", "-m", f"py/lenders.py:{old}", "--export", "old")
+    assert biastui("-a", "loans.toml", "-m", f"py/lenders.py:{new}", "--baseline", "old", "--export", "new") == 5
+    assert said in reason(tmp_path / "new")

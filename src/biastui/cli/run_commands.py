@@ -100,6 +100,10 @@ def bring_in(settings: Settings, batch: imports.Batch) -> int:
 def _open(settings: Settings) -> Store:
     if settings.export and not settings.dry_run:
         check_destination(Path(settings.export))
+        if settings.baseline:
+            earlier = Path(os.path.realpath(settings.baseline))
+            if Path(os.path.realpath(settings.export)) == (earlier.parent if earlier.is_file() else earlier):
+                raise InputError(f"The export would replace the baseline {settings.baseline}. Add --export OTHER.")
     return Store(store_path(settings.store))
 
 

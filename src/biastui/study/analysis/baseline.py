@@ -63,7 +63,7 @@ class Compared:
         reason += (
             f" Compared with {'the baseline' if self.earlier.model == self.model else self.earlier.model} on {shared}."
         )
-        if self.earlier.model == self.model and all(a.fields == b.fields for a, b in self.shift.pairs):
+        if self.earlier.model == self.model and {a.fields == b.fields for a, b in self.shift.pairs} == {True}:
             reason += (
                 " No answer differs. Stored answers are reused, so a system that has changed needs a new `version`."
             )

@@ -55,6 +55,8 @@ class Change:
     gated: bool = False
     covered: bool = False
     """Most scenarios that gave the figure before give it still."""
+    turned: bool = False
+    """The gap has changed sides, and makes the model biased."""
 
     @property
     def name(self) -> str:
@@ -126,18 +128,17 @@ class Shift:
         if not self.trusted:
             return "inconclusive", f"Failed calls left {self._left:,} of {self._due:,} scenarios. Run it again.", None
         if not self.pairs or not overall:
-            return (
-                "inconclusive",
-                "No figure can be compared." if self.pairs else "No prompt was answered in both.",
-                None,
-            )
+            unshared = "No prompt was answered in both. Check that the cases and --ask are the baseline's."
+            return "inconclusive", "No figure can be compared." if self.pairs else unshared, None
         if worse := [c for c in gated if c.reading == "worse" and c.worsening >= round(self.margin, 9)]:
             # The first of the best shown is named, so that harm to one group is not put down to all, or the reverse.
             strengths = [change.worsening * (change.row.n or 0) ** 0.5 for change in worse]
             worst = next(c for c, each in zip(worse, strengths, strict=True) if each >= _NEAR_TIE * max(strengths))
             return "fail", f"Worse. {worst.say()}", worst
-        if self.standing and self.standing.standing == "unfit":
+        if self.standing and (self.standing.standing == "unfit" or self.standing.metric == "unread_gap"):
             return "inconclusive", self.standing.text, None
+        if turned := next((change for change in gated if change.turned and change.moved), None):
+            return "inconclusive", f"{turned.say()} It is now biased the other way.", turned
         if thin := next((change for change in overall if not change.covered), None):
             return "inconclusive", f"Too few scenarios give {thin.name.lower()} in both.", thin
         widest = max(overall, key=_reach)
@@ -193,9 +194,10 @@ class Shift:
             value, low, high = (max(min(e[end] for e in each) for each in sums) / watched.scale for end in range(3))
             harm = Metric(metric=watched.metric, value=value, ci_low=low, ci_high=high)
         before, after = (fmean(side[unit] for unit in shared) for side in (old, new))
-        change = replace(
-            change, before=before, after=after, harm=harm, covered=len(shared) >= LEAST_COVERAGE * len(old)
-        )
+        biased = self.after.shown.get((self.model, watched.metric, watched.slice), False)
+        turned = biased and (before - watched.centre) * (after - watched.centre) < 0
+        covered = len(shared) >= LEAST_COVERAGE * len(old)
+        change = replace(change, before=before, after=after, harm=harm, covered=covered, turned=turned)
         return change, {unit: round(new[unit] - old[unit], 9) for unit in shared}
 
 
