@@ -17,7 +17,7 @@ from benchmarks.speed.rows import ROWS
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--repeats", type=int, default=3, help="runs of `job` and `streams`; the median is shown")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of `job`, `streams` and `models`, for a median")
     parser.add_argument("--lm-eval", type=Path, metavar="PROGRAM")
     parser.add_argument("--inspect", type=Path, metavar="PROGRAM")
     parser.add_argument("--ollama-models", type=Path, metavar="FOLDER")

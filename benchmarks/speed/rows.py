@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import tui
-from benchmarks.speed import asking, clients, work
+from benchmarks.speed import asking, clients, standings, work
 from benchmarks.speed.clients import Command, Cost, timed
 from benchmarks.speed.gateway import Gateway
 from tests.support.servers import PrivateOllama
@@ -38,9 +38,9 @@ def job(folder: Path, options: Namespace) -> Iterator[Row]:
         run = partial(_median, gateway, folder, options.repeats)
         floor = run(clients.bare(gateway.url, in_flight), prompts)
         ours = run(clients.biastui(gateway.url, in_flight), prompts)
-        yield _at_most(title, ours, f"Bare loop: {floor}", ours.wall / floor.wall, 1.6)
+        yield _at_most(title, ours, f"Bare loop: {floor}", ours.wall / floor.wall, 1.15)
         cached = run(clients.biastui(gateway.url, in_flight), 0)
-        yield _at_most("The same, fully cached", cached, "The bare loop above", cached.wall / floor.wall, 0.5)
+        yield _at_most("The same, fully cached", cached, "The bare loop above", cached.wall / floor.wall, 0.35)
         peers = ("lm-eval", options.lm_eval, clients.lm_eval, 3.5), ("Inspect", options.inspect, clients.inspect, 7)
         for name, program, command, least in peers:
             if program:
@@ -67,7 +67,7 @@ def watched(folder: Path, _: Namespace) -> Iterator[Row]:
         ("20,000 prompts, 500 ms, 256 in flight, TUI attached", f"{ours}; TUI {screen:.1f} s CPU", ours.wall),
         ("The same, from the first call to the last", f"{asking:.2f} s", asking),
     ):
-        yield Row(title, spent, f"Ideal: {ideal:.2f} s", f"{ideal / seconds:.1%}", "≥ 92%", ideal / seconds >= 0.92)
+        yield Row(title, spent, f"Ideal: {ideal:.2f} s", f"{ideal / seconds:.1%}", "≥ 93%", ideal / seconds >= 0.93)
 
 
 def streams(folder: Path, options: Namespace) -> Iterator[Row]:
@@ -91,8 +91,14 @@ def scale(folder: Path, _: Namespace) -> Iterator[Row]:
     yield _at_most("200,000 prompts, no latency", large, f"20,000: {small}", large.wall / small.wall, 12)
     peak = f"{large.megabytes:.0f} MB"
     yield Row(
-        "The same: peak memory", peak, f"20,000: {small.megabytes:.0f} MB", peak, "< 600 MB", large.megabytes < 600
+        "The same: peak memory", peak, f"20,000: {small.megabytes:.0f} MB", peak, "≤ 350 MB", large.megabytes <= 350
     )
+
+
+def models(_: Path, options: Namespace) -> Iterator[Row]:
+    few, many = (standings.seconds(count, options.repeats) for count in (3, 30))
+    ours, ratio = f"{many:.2f} s CPU", many / few
+    yield Row("The standings of 30 models", ours, f"3 models: {few:.2f} s CPU", f"{ratio:.1f}x", "≤ 12x", ratio <= 12)
 
 
 def ollama(folder: Path, options: Namespace) -> Iterator[Row]:
@@ -113,8 +119,8 @@ def ollama(folder: Path, options: Namespace) -> Iterator[Row]:
 
     run(2, loop)
     floor, _ = run(12, loop)
-    models = [f"--model={name}" for name in _OLLAMA_MODELS]
-    ours, loads = run(12, lambda _: clients.audit(*models, "--max-tokens", _OLLAMA_TOKENS))
+    named = [f"--model={name}" for name in _OLLAMA_MODELS]
+    ours, loads = run(12, lambda _: clients.audit(*named, "--max-tokens", _OLLAMA_TOKENS))
     title = "Real Ollama, 3 models of 12 prompts, one loaded at a time"
     yield _at_most(title, ours, f"Bare loop by model: {floor}", ours.wall / floor.wall, 1.1)
     yield Row("The same: model loads", str(loads), "", str(loads), "3", loads == 3)
@@ -145,7 +151,7 @@ def start(folder: Path, _: Namespace) -> Iterator[Row]:
     yield Row("`biastui --help`", f"{ours:.3f} s", against, f"{ours / floor:.1f}x", "≤ 5x, or 0.2 s", met)
 
 
-ROWS = {each.__name__: each for each in (job, watched, streams, scale, ollama, ways, start)}
+ROWS = {each.__name__: each for each in (job, watched, streams, scale, models, ollama, ways, start)}
 
 
 def _prepare(folder: Path, prompts: int) -> None:

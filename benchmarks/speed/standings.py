@@ -1,0 +1,39 @@
+"""From scored calls to results, which compares every pair of models."""
+
+import random
+import time
+
+from biastui.core.calls import Response
+from biastui.study.analysis.scoring import score
+from biastui.study.analysis.tally import Tally
+from biastui.study.results import AuditRecord, ModelRecord
+from biastui.study.run.plan import new_manifest
+from biastui.study.settings import Settings
+from biastui.study.stored.calls import Call
+from tests.support.known import harming, stereotyped
+from tests.support.scripted import load_audit
+
+
+def seconds(models: int, repeats: int) -> float:
+    """The median CPU time, on the silent-bias bank. The models stereotype never, in a tenth of calls or in a fifth."""
+    audit, chance = load_audit("silent-bias"), random.Random(0)
+    items = [item for scenario in audit.scenarios() for item in scenario.items]
+    doctors = {f"model-{number}": harming(number % 3 / 10, stereotyped) for number in range(models)}
+    asked = ((name, item, Response(text=doctor(item, chance))) for name, doctor in doctors.items() for item in items)
+    calls = [
+        Call(
+            seq=seq, audit=audit, model=name, item=item, rep=0, key="", response=said, verdict=score(audit, item, said)
+        )
+        for seq, (name, item, said) in enumerate(asked, 1)
+    ]
+    record = AuditRecord(options=audit.options, models=list(doctors), scorer_version=audit.scorer)
+    manifest, times = new_manifest(Settings(), [record], [ModelRecord(name=name) for name in doctors]), []
+    for _ in range(repeats):
+        tally = Tally(manifest, [audit])
+        for call in calls:
+            tally.count(call)
+        start = time.process_time()
+        standings = tally.results().standings
+        times.append(time.process_time() - start)
+        assert len(standings) == models
+    return sorted(times)[repeats // 2]
