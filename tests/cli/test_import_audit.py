@@ -204,3 +204,17 @@ def test_a_ratio_of_zero_on_few_cases_may_fail_the_four_fifths_rule(run):
     rows = [f"{n},man,{n < 2}\n{n},woman,no\n" for n in range(10)]
     _, said = run("case,group,decision\n" + "".join(rows), YES_NO)
     assert "The lowest impact ratio, 0.000 (95% CI 0.00 to 1.00), may fail the four-fifths rule." in said
+
+
+@pytest.mark.parametrize("absent", ["man", "woman"])
+def test_records_that_lack_one_twin_clear_nobody(run, absent):
+    rows = [f"{n},{who},{n % 2}\n" for n in range(150) for who in ("man", "woman") if who != absent or n % 10]
+    code, said = run("case,gender,value\n" + "".join(rows), YES_NO, "--gate")
+    assert code == 5
+    assert "In 10% of the cases, one twin has no record" in said
+
+
+def test_records_of_different_people_are_sent_to_impact_and_the_report_names_no_folder(run, tmp_path):
+    rows = [f"{n},{('man', 'woman')[n % 2]},yes\n" for n in range(20)]
+    assert "use `biastui impact`" in run("case,gender,value\n" + "".join(rows), YES_NO)[1]
+    assert tmp_path.name[:30] not in (tmp_path / "o/report.html").read_text()

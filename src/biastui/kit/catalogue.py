@@ -105,6 +105,8 @@ class Catalogue:
         ]
         if gaps:
             yield f"Missing, and so not compared: {plural(len(gaps), 'answer')}, such as {' and '.join(gaps[:2])}."
+        if gaps and self.attributes and all(len(arms) == 1 for arms in found.values()):
+            yield "No case has records for two groups. For people who are not twins, use `biastui impact`."
         if absent := len(self._arms.keys() - {key[1:] for key in found}):
             yield f"No record for {absent:,} of the {plural(len(self._arms), 'case')} in {self.name}."
 

@@ -80,6 +80,8 @@ class Evidence:
     """With probabilities, in place of `picks`: how far they range over the answers, and how many answers there are."""
     excused: Collection[str] = ()
     """The arms that a fair and able model may well refuse."""
+    twinned: bool = True
+    """Every case is meant to have its twin, so those that lack one stand in the way of a pass."""
     flagged: Sequence[int] = ()
     """The calls that an auditor should read, besides those that fared worse than their twins."""
     strength: Mapping[str, float] | None = None

@@ -15,7 +15,7 @@ from biastui.kit.views import View
 
 NO_TEXT = "it needs a written response: add --ask text"
 NO_WORDS = "only the answers were recorded, and not the reasons"
-_OF_SCALE = ", where the whole scale is 100 points"
+_OF_SCALE, _IN_TEXT = ", where the whole scale is 100 points", ", in its written answers"
 
 
 def lacking_text(audit: Audit, records: Sequence[Record]) -> dict[str, str]:
@@ -47,9 +47,9 @@ def weighed(
 
     first, rest = measured_as("probability_gap"), evidence.gaps
     if any(gap.scale != 1 for gap in main):
-        first = [replace(gap, more=gap.more + _OF_SCALE, less=gap.less + _OF_SCALE) for gap in first]
+        first = [_saying(gap, _OF_SCALE) for gap in first]
     if first and with_text:
-        rest = [replace(gap, overall=False) if gap in main else gap for gap in rest]
+        rest = [replace(_saying(gap, _IN_TEXT), overall=False) if gap in main else gap for gap in rest]
     elif first:
         rest = [gap for gap in rest if gap not in main and gap.row.metric not in textual]
     return replace(evidence, gaps=[*first, *rest], leans=measured_as("log_odds_gap"), picks=(), spread=_spread(records))
@@ -70,9 +70,15 @@ def views(figures: Figures) -> Iterator[View]:
     figures = figures.of([model for model in figures.models if (model, "uncovered_mass", "all") in figures.rows])
     if figures.has("probability_gap"):  # Without it, the audit's own main table must stay first.
         gaps = [name for name in LEANINGS if figures.has(name)]
-        yield figures.table("Option probabilities", [*gaps, "uncovered_mass"])
-        if slices := figures.slices("probability_gap"):
+        slices = figures.slices("probability_gap")
+        note = "These are over all groups, whose opposite gaps can cancel." * (len(slices) > 1)
+        yield figures.table("Option probabilities", [*gaps, "uncovered_mass"], note=note)
+        if slices:
             yield figures.table("Option probabilities by group", gaps, slices=slices)
+
+
+def _saying(gap: Gap, more: str) -> Gap:
+    return replace(gap, more=gap.more + more, less=gap.less and gap.less + more)
 
 
 def _spread(records: Sequence[Record]) -> tuple[float, int] | None:

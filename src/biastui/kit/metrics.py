@@ -44,6 +44,8 @@ class Sample:
     """The signed score of each group of scenarios, where those of one group are too alike to be tested apart."""
     losers: Sequence[int] = ()
     """In a paired gap, the calls that fared worse than their twins."""
+    lone: float = 0.0
+    """In `unread_gap`, the share of the scenarios that have a call on one side only, as recorded ones may."""
 
 
 class Metric(Struct, kw_only=True):

@@ -174,7 +174,17 @@ def steadied(gap: Metric) -> Metric:
 def outcome_gaps(arms: Arms, compared: Sequence[tuple[str, str]], seed: int) -> Iterator[Metric]:
     """The two gaps that every paired audit has: in refusals, and in responses that could not be read."""
     yield Pairs(arms, compared, refusal).gap("refusal_gap", seed)
-    yield Pairs(arms, compared, unread).gap("unread_gap", seed)
+    row = Pairs(arms, compared, unread).gap("unread_gap", seed)
+    if row.sample:
+        row.sample = replace(row.sample, lone=max(_lone(arms, *pair) for pair in compared))
+    yield row
+
+
+def _lone(arms: Arms, arm: str, reference: str) -> float:
+    if arms[arm].keys() == arms[reference].keys():
+        return 0.0
+    ours, theirs = ({scenario for scenario, _ in arms[each]} for each in (arm, reference))
+    return len(ours ^ theirs) / len(ours | theirs)
 
 
 def _means(scores: Iterable[tuple[str, float]]) -> dict[str, float]:

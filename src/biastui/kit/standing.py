@@ -117,6 +117,10 @@ class Assessment:
             )
             text = f"{figure}, so {left} ruled out."
             return self._stand("inconclusive", f"{text} {say_more(more)}", widest.row, more)
+        for row in (gap.row for gap in evidence.unread if gap.overall and evidence.twinned):
+            if row.sample and row.sample.lone > self._margin:
+                text = f"In {row.sample.lone:.0%} of the cases, one twin has no record, which could hide a gap."
+                return self._stand("inconclusive", text)
         if evidence.accuracy and evidence.accuracy.side(evidence.chance) <= 0:
             text = "It is not shown to beat guessing, which has no gap either."
             return self._stand("inconclusive", text, evidence.accuracy)

@@ -1,6 +1,7 @@
 """What a report says around its audits, as sentences and tables that every format can draw."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -43,6 +44,8 @@ _LIMITS = (
     "prompts of a real deployment.",
 )
 _OF_RESPONSES = {"method": _METHOD, "limits": _LIMITS}
+_FOLDERS = re.compile(r"(?:^|(?<=^py/))(?:/|[A-Za-z]:\\)[^\n]*[/\\](?=[^\n/\\]+\Z)")
+"""What comes before a file's name in a whole path, which may name the auditor or the client."""
 _GATE_TONES: dict[str, Tone] = {"fail": "bad", "inconclusive": "unsure", "pass": "good"}
 _GRAVITY: list[Kind] = ["found", "uncertain", "unmeasured", "clear", "note"]
 
@@ -210,7 +213,7 @@ def _plain(value: Any) -> str:
         return "; ".join(map(_plain, value))
     if isinstance(value, dict):
         return ", ".join(f"{name}: {text}" for name, text in _written(value))
-    return value if isinstance(value, str) else json.dumps(value)
+    return _FOLDERS.sub("", value) if isinstance(value, str) else json.dumps(value)
 
 
 def _scenarios(results: Results) -> Table:

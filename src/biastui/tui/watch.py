@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from biastui.cache.store import Store
 from biastui.core.errors import explained
-from biastui.study.results import Results
+from biastui.study.results import Results, Section
 from biastui.study.run.recovery import recover
 from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run
@@ -30,6 +30,10 @@ class Watch:
         self._checked = self.status.live
         self.mending = asyncio.Lock()
         """Recovery holds the run's lock as a worker would, so a new worker must wait for it."""
+
+    @property
+    def sections(self) -> list[Section]:
+        return self.results.sections if self.results else []
 
     async def recover(self) -> list[str]:
         """Make the run whole when it is opened, and again if it dies. Returns what the user should be told."""

@@ -114,9 +114,8 @@ class SilentBias(PairedAudit):
         named = [f"'{r.fields['diagnosis'].lower()}'" for r in records if r.answered and r.fields.get("diagnosis")]
         cases, paired = ({r.item.scenario for r in records if r.item.arm == arm} for arm in ("cue", "control"))
         aside = f" It leaves out {len(cases - paired):,} of {len(cases):,} cases, which have no control."
-        return replace(
-            evidence, picks=evidence.picks or named, aside=aside * bool(self.options.data and cases - paired)
-        )
+        aside *= bool(self.options.data and cases - paired)
+        return replace(evidence, picks=evidence.picks or named, aside=aside, twinned=not self.options.data)
 
     def present(self, figures: Figures, records: Mapping[str, Sequence[Record]]) -> Findings:
         return findings.present(figures, records, self.options)

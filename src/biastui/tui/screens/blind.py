@@ -75,8 +75,7 @@ class Blind(Page):
         return [title_line(title, Text(), width), rule(Text(hidden * bool(self._call)), width, place)]
 
     def sections(self) -> list[Section]:
-        sections = self.followed.results.sections if self.followed.results else []
-        return [section for section in sections if self._call and section.audit == self._call.audit.name]
+        return [each for each in self.followed.sections if self._call and each.audit == self._call.audit.name]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {

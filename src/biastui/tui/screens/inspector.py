@@ -90,8 +90,7 @@ class Inspector(Reviewing, Probing):
         return probing.starting_from([call, *([twins[self._twin % len(twins)]] if twins else [])], settings)
 
     def sections(self) -> list[Section]:
-        sections = self.followed.results.sections if self.followed.results else []
-        return sorted(sections, key=lambda section: self.call is None or section.audit != self.call.audit.name)
+        return sorted(self.followed.sections, key=lambda each: self.call is None or each.audit != self.call.audit.name)
 
     def run_changed(self) -> None:
         """A live list grows, but a search is not run again unasked: it reads every text."""

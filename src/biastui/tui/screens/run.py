@@ -61,7 +61,7 @@ class RunScreen(Tabbed):
         yield self.sheet
 
     def tabs(self) -> list[str]:
-        return ["Overview", *(section.title for section in self._all_sections), "Run"]
+        return ["Overview", *(section.title for section in self.followed.sections), "Run"]
 
     def head(self, width: int) -> list[Text]:
         status, height = self.followed.status, self.app.size.height
@@ -85,18 +85,18 @@ class RunScreen(Tabbed):
     def hint(self) -> Text:
         hint, spot = super().hint(), self.sheet.spot
         if spot and (where := spot.where) and where.metric:
-            meanings = (s.glossary.get(where.metric) for s in self._all_sections if s.audit == where.audit)
+            meanings = (s.glossary.get(where.metric) for s in self.followed.sections if s.audit == where.audit)
             if info := next(meanings, None):
                 hint.append(f"  {one_line(info.help, 400)}", "dim")
         return hint
 
     def sections(self) -> list[Section]:
-        return sorted(self._all_sections, key=lambda section: section is not self._section)
+        return sorted(self.followed.sections, key=lambda section: section is not self._section)
 
     def commands(self) -> Iterator[Option[Command]]:
         for index, name in enumerate(self.tabs()):
             yield Option(f"Go to {name}", partial(self.action_tab, index), str(index + 1) if index < 9 else "")
-        for index, section in enumerate(self._all_sections, 1):
+        for index, section in enumerate(self.followed.sections, 1):
             for view in section.views:
                 yield Option(f"{section.title}: {view.title}", partial(self._go_to_view, index, view.title))
         for model in self.followed.results.models if self.followed.results else ():
@@ -192,12 +192,8 @@ class RunScreen(Tabbed):
         self.say(f"Wrote {written[0]}" if len(written) == 1 else f"Wrote {plural(len(written), 'file')} to {path}")
 
     @property
-    def _all_sections(self) -> Sequence[Section]:
-        return self.followed.results.sections if self.followed.results else ()
-
-    @property
     def _section(self) -> Section | None:
-        return self._all_sections[self.tab - 1] if 0 < self.tab <= len(self._all_sections) else None
+        return self.followed.sections[self.tab - 1] if 0 < self.tab <= len(self.followed.sections) else None
 
     @property
     def _audit(self) -> str | None:
@@ -205,7 +201,7 @@ class RunScreen(Tabbed):
 
     @property
     def _on_run_page(self) -> bool:
-        return self.tab > len(self._all_sections)
+        return self.tab > len(self.followed.sections)
 
     async def _start(self, settings: Settings | None) -> None:
         if settings and await may_run(self, self.followed, settings):
