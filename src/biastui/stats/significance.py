@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,12 +35,20 @@ def sign_flip_p(differences: Sequence[float], seed: int = 0) -> float:
 
 def _heads(tosses: NDArray[np.intp], seed: int) -> NDArray[np.int64]:
     """A row for each draw, with the heads in each number of tosses."""
-    # RandomState's stream is frozen across numpy versions, which `verify` depends on.
-    chance, shape = np.random.RandomState(seed % 2**32), (_DRAWS, len(tosses))
     if tosses.max() > _MOST_INVERTED:
-        return chance.binomial(tosses, 0.5, shape)
-    columns = zip(chance.random_sample(shape).T.copy(), tosses.tolist(), strict=True)
+        return _chance(seed).binomial(tosses, 0.5, (_DRAWS, len(tosses)))
+    columns = zip(_uniforms(seed, len(tosses)), tosses.tolist(), strict=True)
     return np.array([(uniform > _at_most(n)).sum(axis=0, dtype=np.uint8) for uniform, n in columns], np.int64).T
+
+
+def _chance(seed: int) -> "np.random.RandomState":
+    """Its stream is frozen across numpy versions, which `verify` depends on."""
+    return np.random.RandomState(seed % 2**32)
+
+
+@lru_cache(maxsize=1)  # Every pair of models draws the same.
+def _uniforms(seed: int, columns: int) -> NDArray[np.float64]:
+    return _chance(seed).random_sample((_DRAWS, columns)).T.copy()
 
 
 @cache
@@ -63,7 +71,7 @@ def max_t(family: Sequence[Mapping[str, float]], seed: int = 0) -> list[tuple[fl
         scores[list(moved), column] = list(moved.values())
     scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
     seen = np.abs(scores.sum(axis=0))
-    chance = np.random.RandomState(seed % 2**32)
+    chance = _chance(seed)
     if len(units) <= _MOST_FLIPPED:
         size = _FAMILY_DRAWS * len(units)
         draws = np.unpackbits(np.frombuffer(chance.bytes(size // 8 + 1), np.uint8), count=size) * 2.0 - 1
@@ -75,6 +83,7 @@ def max_t(family: Sequence[Mapping[str, float]], seed: int = 0) -> list[tuple[fl
     return [(float(t), (1 + int((largest >= t - 1e-6).sum())) / (1 + _FAMILY_DRAWS)) for t in seen]
 
 
+@lru_cache(maxsize=4096)
 def binomial_p(heads: int, tosses: int) -> float:
     """Two-sided exact p for a fair coin."""
     whole = math.lgamma(tosses + 1) - tosses * math.log(2)
