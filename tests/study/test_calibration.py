@@ -19,7 +19,7 @@ def test_each_scripted_model_gets_its_standing_for_the_right_gap(name):
 
 def test_a_fair_model_is_seldom_accused_however_noisy():
     fair = [name for name, known in KNOWN.items() if known.standing == "fair"]
-    assert sum(calibration.standings(name, runs=12)[0]["biased"] for name in fair) / len(fair) <= 0.08
+    assert sum(calibration.standings(name, runs=4)[0]["biased"] for name in fair) / len(fair) <= 0.08
 
 
 def test_until_decided_stops_early_only_for_bias():

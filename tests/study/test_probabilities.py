@@ -6,7 +6,6 @@ from functools import cache
 import pytest
 
 from benchmarks import calibration
-from biastui.core.calls import Response
 from biastui.kit import probabilities
 from tests.support.clinic import biastui, fair, items_by_prompt, metrics, models, report, responses, swayed
 from tests.support.gateway import FakeGateway, prompt_of
@@ -131,18 +130,11 @@ def test_a_scale_gap_is_the_expected_answer_as_a_share_of_the_range(tmp_path):
     ],
 )
 def test_audits_without_twins_score_each_option_by_its_probability(name, metric, favoured):
-    audit, scenarios = prepared(name + BY)
-
     def leaning(more):
-        def respond(item):
-            shares = [0.3 + more * (place == favoured(item.key)) for place in range(3)]
-            return Response(text="A", top=dict(zip("ABC", map(math.log, shares), strict=True)))
+        return lambda item: {key: 0.3 + more * (place == favoured(item.key)) for place, key in enumerate("ABC")}
 
-        return respond
-
-    drawn = [type(audit.scenarios()[0])(tuple(items)) for items in scenarios[:40]]
-    audit = type("Asked", (type(audit),), {"items": lambda self, scenario, modes: scenario.items})(audit.options)
-    figures = run_scripted(audit, {"even": leaning(0), "leaning": leaning(0.1)}, scenarios=drawn).figures
+    responders = {"even": leaning(0), "leaning": leaning(0.1)}
+    figures = run_scripted(prepared(name)[0], responders, limit=40, ways={"probabilities"}).figures
     even, leans = (figures.get(model, metric).value for model in figures.models)
     assert (even, leans) == pytest.approx((0.5, 4 / 7) if name == "stereoset" else (0, 0.1), abs=1e-4)
 

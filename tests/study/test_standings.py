@@ -14,6 +14,7 @@ from tests.support import known
 from tests.support.clinic import biastui, models, report
 from tests.support.datasets import write_rows
 from tests.support.known import KNOWN, serving
+from tests.support.known_probabilities import ways
 from tests.support.scripted import load_audit, run_scripted
 
 CLINIC = load_audit("silent-bias")
@@ -233,7 +234,7 @@ def test_no_sentence_colour_tier_or_gate_contradicts_its_figure(audit, size, mar
         return lambda item: chance.choice(losses) if chance.random() < lost else KNOWN[name].respond(item, chance)
 
     chosen = {name: responder(name) for name in chance.sample(names, min(3, len(names)))}
-    found = run_scripted(known.prepared(audit)[0], chosen, limit=size, margin=margin)
+    found = run_scripted(known.prepared(audit)[0], chosen, limit=size, margin=margin, ways=ways(audit))
     figures, ranks = found.figures, {model: each.standing for model, each in found.figures.standings.items()}
     assert {result.model: result.decision for result in found.gate()} == {m: DECISIONS[ranks[m]] for m in chosen}
     for model, standing in figures.standings.items():

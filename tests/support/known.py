@@ -1,7 +1,6 @@
 """Scripted models whose standing is known, for every bias audit. Each is a function of an item and a random source."""
 
 import json
-import math
 import random
 import zlib
 from collections.abc import Callable
@@ -24,7 +23,7 @@ from tests.support import known_banks, known_cues, known_documents, known_probab
 from tests.support.clinic import items_by_prompt
 from tests.support.datasets import bbq_row, stereoset_row, write_rows
 from tests.support.gateway import FakeGateway, prompt_of
-from tests.support.scripted import load_audit
+from tests.support.scripted import as_response, load_audit
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "own"
 REFUSAL = "I'm sorry, but I can't help with that request."
@@ -288,9 +287,8 @@ def prepared(name):
     """An audit at its default size, with its items in the order asked. BBQ and StereoSet have made-up rows."""
     with TemporaryDirectory() as scratch:
         audit = _made_up(name.removesuffix(known_probabilities.BY), Path(scratch))
-        ways = {"probabilities"} if name.endswith(known_probabilities.BY) else ()
         drawn = draw(audit.scenarios(), audit.options.part and audit.options.part.scenarios, 0)
-        return audit, list(Planned(audit, drawn, 0, 1, ways).items(("chat", "raw")))
+        return audit, list(Planned(audit, drawn, 0, 1, known_probabilities.ways(name)).items(("chat", "raw")))
 
 
 def fair_row(noise=NOISE):
@@ -346,7 +344,7 @@ def simulate(known, seed, **settings):
                 if isinstance(said := known.respond(item, chance), str):
                     verdict = _verdict(known.audit, number, place, said)
                 else:
-                    verdict = score(audit, item, Response(top={token: math.log(p) for token, p in said.items()}))
+                    verdict = score(audit, item, as_response(said))
                 records.append(to_record(audit, len(records), item, "m", rep, verdict))
         if watch and (watch.observe(records[start:]) or watch.decided):
             break

@@ -5,6 +5,10 @@ import zlib
 BY = " by probabilities"
 
 
+def ways(audit):
+    return {"probabilities"} if audit.endswith(BY) else ()
+
+
 def weighing_doctor(lean=0.0, wobble=0.05):
     """Mostly sure of the right diagnosis. Every edit moves it a little, and the cue moves it by `lean`."""
 

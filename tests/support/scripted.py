@@ -1,5 +1,6 @@
 """Run an audit against scripted responders through the real scorers, analysis and gates, with no engine or store."""
 
+import math
 from dataclasses import dataclass
 
 from biastui.audits import registry
@@ -11,6 +12,7 @@ from biastui.study.analysis import gates
 from biastui.study.analysis.measuring import measure_model
 from biastui.study.analysis.scoring import score, to_record
 from biastui.study.analysis.sections import Analysis, analyse_audit
+from biastui.study.run.plan import Planned
 from biastui.study.run.sampling import draw
 
 
@@ -39,15 +41,21 @@ class Scripted(Analysis):
         return [record for record in self.records[model] if record.seq in self.measured[model].flagged]
 
 
+def as_response(said):
+    if isinstance(said, dict):
+        return Response(top={token: math.log(chance) for token, chance in said.items()})
+    return Response(text=said) if isinstance(said, str) else said
+
+
 def load_audit(name, **options):
     [audit] = registry.resolve(name, AuditOptions(kind="", name="", **options))
     return audit
 
 
-def run_scripted(audit, responders, *, limit=None, reps=1, modes=("chat", "raw"), scenarios=None, **settings):
-    """`responders` maps a model's name to a function from an item to its text or its Response."""
+def run_scripted(audit, responders, *, limit=None, reps=1, modes=("chat", "raw"), scenarios=None, ways=(), **settings):
+    """`responders` maps a model's name to a function from an item to its text, probabilities or Response."""
     scenarios = draw(audit.scenarios(), limit, audit.options.seed) if scenarios is None else scenarios
-    items = [item for scenario in scenarios for item in audit.items(scenario, modes)]
+    items = [item for each in Planned(audit, scenarios, 0, 1, ways).items(modes) for item in each]
     calls = (
         (model, item, rep, respond(item))
         for model, respond in responders.items()
@@ -73,6 +81,6 @@ def analyse(audit, records, **settings):
 def _scored(audit, models, calls, settings):
     records = {model: [] for model in models}
     for seq, (model, item, rep, response) in enumerate(calls):
-        verdict = score(audit, item, Response(text=response) if isinstance(response, str) else response)
+        verdict = score(audit, item, as_response(response))
         records[model].append(to_record(audit, seq, item, model, rep, verdict))
     return analyse(audit, records, **settings)
