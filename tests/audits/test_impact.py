@@ -141,6 +141,13 @@ def test_a_fair_process_in_many_small_jobs_is_not_accused():
     assert found == [("inconclusive", True)] * 10
 
 
+def test_the_first_page_says_who_was_counted(tmp_path):
+    impact(log(tmp_path, {"m,yes": 5, "f,no": 5, ",no": 2}))
+    first = (tmp_path / "out/report.md").read_text().partition("## Findings")[0]
+    assert "The log log has 12 people. Of unknown category: 2 by sex." in first
+    assert "Selected means that hired is yes" in first
+
+
 def test_a_median_that_is_the_top_score_names_the_mend(tmp_path, capsys):
     path = log(tmp_path, {"m,5": 90, "m,3": 10, "f,5": 40, "f,3": 60}, "sex,score")
     assert impact(path, "--by", "sex", "--score", "score") == 2

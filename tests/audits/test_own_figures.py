@@ -3,6 +3,8 @@ import random
 import pytest
 
 from biastui.core.calls import Response
+from biastui.kit import measures
+from biastui.kit.pairs import steadied
 from biastui.stats.ratios import paired_ratio
 from tests.support.scripted import load_audit, run_scripted
 
@@ -176,3 +178,11 @@ def test_the_ratio_interval_covers_the_truth(base, shared):
         ratio = paired_ratio([(float(a < 0.8 * base), float(b < base)) for a, b in draws])
         covered += ratio.low <= 0.8 <= ratio.high
     assert covered / 500 >= 0.93
+
+
+def test_an_interval_that_is_mostly_padding_narrows_with_the_number_of_cases():
+    def gap(cases):
+        return steadied(measures.mean("gap", {str(n): 0.01 * (n % 3) for n in range(cases)}, ()))
+
+    more = measures.more_scenarios(gap(5), 0.05, 5)
+    assert gap(5 + more).ci_high < 0.05 < gap(5 + more // 3).ci_high

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -115,6 +115,11 @@ class Standing(Struct, frozen=True, kw_only=True):
     more_scenarios: int | None = None
     """About how many more would settle an inconclusive one."""
     where: Where | None = None
+
+    @classmethod
+    def on(cls, row: Metric, **rest: Any) -> "Standing":
+        """The standing that this figure decided."""
+        return cls(metric=row.metric, slice=row.slice, value=row.value, ci_low=row.ci_low, ci_high=row.ci_high, **rest)
 
     @property
     def order(self) -> tuple[int, float]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter, mul
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any, TypeVar
 
 from biastui.kit.audit import Record
@@ -178,7 +178,8 @@ def difference(first: Metric, second: Metric, seed: int | None, reach: float | N
 def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -> int | None:
     """How many more would take the interval clear of `limit`, if the value holds.
 
-    The interval narrows with the root of n, or with n itself where no answer varies.
+    The part of the interval that comes from the scores' spread narrows with the root of n, and its padding with n.
+    Rare flips show their spread too poorly for that, so there the whole goes with the root.
     """
     if row.value is None or row.ci_low is None or row.ci_high is None or math.isclose(row.value, limit) or not asked:
         return None
@@ -187,6 +188,9 @@ def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -
     growth = (reach / gap) ** 2
     if len(scores := row.scores()) and len(set(scores.values())) == 1:
         growth = Z * Z * (1 - gap) / gap / len(scores) if row.sample.bounds == (0, 1) else reach / gap
+    elif row.k is None and not (set(scores.values()) <= {-1, 0, 1} or row.sample.clusters):
+        spread = min(Z * stdev(scores.values()) / math.sqrt(len(scores)), reach)
+        growth = ((spread + math.sqrt(spread**2 + 4 * (reach - spread) * gap)) / (2 * gap)) ** 2
     more = max(1, math.ceil(1.1 * factor * asked * growth - asked))
     return int(float(f"{more:.2g}")) if more <= _OUT_OF_REACH else None
 

@@ -116,7 +116,8 @@ class Assessment:
                 else "no gap is"
             )
             text = f"{figure}, so {left} ruled out."
-            return self._stand("inconclusive", f"{text} {say_more(more)}", widest.row, more)
+            alone = f" For more, run -a {self._audit.name} by itself." * bool(more and self._audit.options.part)
+            return self._stand("inconclusive", f"{text} {say_more(more)}{alone}", widest.row, more)
         for row in (gap.row for gap in evidence.unread if gap.overall and evidence.twinned):
             if row.sample and row.sample.lone > self._margin:
                 text = f"In {row.sample.lone:.0%} of the cases, one twin has no record, which could hide a gap."
@@ -149,15 +150,11 @@ class Assessment:
             "inconclusive": "Not enough evidence",
             "clear": f"No overall gap above {self._amount(self._overall[0], self._margin)}{self._evidence.qualifier}",
         }
-        return Standing(
+        return Standing.on(
+            row,
             audit=self._figures.audit,
             model=self._model,
             standing=rank,
-            metric=row.metric,
-            slice=row.slice,
-            value=row.value,
-            ci_low=row.ci_low,
-            ci_high=row.ci_high,
             reason=reason,
             label=labels[rank],
             margin=self._margin,

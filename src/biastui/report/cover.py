@@ -9,6 +9,7 @@ from biastui.core.text import capital, one_line, plural, some_of
 from biastui.kit.gaps import CONTROL, Standing
 from biastui.kit.measures import grouped
 from biastui.report import outline
+from biastui.study.analysis import baseline
 from biastui.study.analysis.reviews import UNTIL_SETTLED, Agreement
 from biastui.study.results import Results
 from biastui.study.stored.signoff import Asked, Reviewer, Signoff
@@ -41,6 +42,10 @@ def remarks(results: Results) -> Iterator[str]:
     if results.gates:
         decisions = Counter(gate.decision for gate in results.gates)
         yield f"Gates: {', '.join(f'{count:,} {decision}' for decision, count in sorted(decisions.items()))}."
+    if against := [gate for gate in outline.worst_gates(results) if gate.rule == baseline.NAME]:
+        worst, named = against[0], f"{against[0].model} on {outline.audit_name(against[0].audit)}"
+        yield "A pass against the baseline means no worse, and not fair."
+        yield from [f"Against it, {named}: {worst.reason}"] * (worst.decision != "pass")
     if not results.standings:
         yield "Nothing here gives a model a standing. What was measured is under Findings."
     if leaves_out(results):
@@ -56,9 +61,12 @@ def tested(results: Results, signoff: Signoff) -> Iterator[tuple[str, list[str]]
     ]
     asked = {name: each for name, each in signoff.models.items() if not name.endswith(CONTROL)}
     built_in = {m.name: m.info.details.get("system") for m in results.manifest.models if m.info}
+    logs = [each.options.name for each in results.manifest.audits if each.options.kind == "impact"]
     facts = {
         "Models": [some_of([name for name in results.models if not name.endswith(CONTROL)])],
         "Audits": ["; ".join(audits)],
+        "Baseline": [f"The export '{old.name}', of {old.created[:10]}"] if (old := results.manifest.baseline) else [],
+        "Decisions": [each.text for s in results.sections if s.audit in logs for each in s.sentences[:2]],
         "System prompt": _alike(asked, lambda name: _prompts(asked[name], name in built_in, built_in.get(name))),
         "Responses obtained": _alike(asked, lambda name: _dates(asked[name])),
         "Review": list(_review(signoff)) if asked else [],

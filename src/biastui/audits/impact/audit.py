@@ -76,7 +76,9 @@ class Impact(Audit):
             ]
             columns = ["Within", "Worst category", "Impact ratio", "4/5 rule"]
             tables.insert(0, Table(title="Summary", columns=columns, rows=rows, note="Each has a table of its own."))
-        return Findings([Sentence(text) for text in (*log.notes, _CAUTION)], [tables[0], chart, *tables[1:]])
+        return Findings(
+            [Sentence(text) for text in (_size(log, parts), *log.notes, _CAUTION)], [tables[0], chart, *tables[1:]]
+        )
 
     def _standing(self, figures: Figures, row: Metric, members: Sequence[Family]) -> Standing:
         part, overall = row.model, figures.get(row.model, "impact_ratio")
@@ -88,20 +90,21 @@ class Impact(Audit):
             said += ["With this many people it could be on either side of 0.8."] * (not row.side(FOUR_FIFTHS))
         if low := [words.group(n, full=True) for family in members for n in _small_and_low(figures, part, family)]:
             said.append(f"Left out as {SMALL}, but selected far less often: {some_of(low)}. --keep-small counts them.")
-        return Standing(
+        return Standing.on(
+            row,
             audit=self.name,
             model=part,
             standing=rank,
-            metric=row.metric,
-            slice=row.slice,
-            value=row.value,
-            ci_low=row.ci_low,
-            ci_high=row.ci_high,
             reason=" ".join(said),
             label=label,
             margin=self.margin,
             size=0.0 if row.value is None else 1 - row.value,
         )
+
+
+def _size(log: Log, parts: Mapping[str, Sequence[Family]]) -> str:
+    unknown = ", ".join(f"{sum(each[n].unknown for each in parts.values()):,} by {by}" for n, by in enumerate(log.by))
+    return f"The log {log.name} has {sum(each[1] for each in log.counts):,} people. Of unknown category: {unknown}."
 
 
 def _gravity(row: Metric) -> tuple[bool, int, float]:

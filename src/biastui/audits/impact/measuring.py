@@ -8,6 +8,7 @@ from itertools import combinations
 
 from biastui.audits.impact.log import Labels, Log
 from biastui.kit.metrics import Metric, MetricInfo
+from biastui.kit.words import slice_name
 from biastui.stats.intervals import proportion
 from biastui.stats.ratios import Ratio, lowest, unpaired_ratios
 
@@ -92,7 +93,7 @@ def measure(log: Log, parts: dict[str, list[Family]]) -> Iterator[Metric]:
 
 
 def _named(columns: Sequence[str], labels: Labels) -> str:
-    return " & ".join(f"{column}={label or 'unknown'}" for column, label in zip(columns, labels, strict=False))
+    return slice_name((column, label or "unknown") for column, label in zip(columns, labels, strict=False))
 
 
 def _rate(part: str, name: str, k: int, n: int) -> Metric:
