@@ -144,7 +144,7 @@ def test_a_fair_process_in_many_small_jobs_is_not_accused():
 def test_the_first_page_says_who_was_counted(tmp_path):
     impact(log(tmp_path, {"m,yes": 5, "f,no": 5, ",no": 2}))
     first = (tmp_path / "out/report.md").read_text().partition("## Findings")[0]
-    assert "The log log has 12 people. Of unknown category: 2 by sex." in first
+    assert "The log 'log' has 12 people. Of unknown category: 2 by sex." in first
     assert "Selected means that hired is yes" in first
 
 

@@ -150,7 +150,7 @@ def sentences(audit: Audit, figures: Figures, model: str, records: Sequence[Reco
     for name, kind, what in _MARKS:
         if (row := figures.get(model, name)).k:
             yield Sentence(f"{row.k:,} of {row.n:,} responses {what}", model, kind, figures.where(model, name))
-    if not (figures.slices("refusal_gap") or figures.has("refusal_gap") or figures.has("safe_refusal_rate")):
+    if not (figures.has("refusal_gap") or figures.has("safe_refusal_rate") or figures.slices("refusal_gap")):
         yield from _refusals_by_group(figures, model)
 
 

@@ -104,7 +104,7 @@ class Impact(Audit):
 
 def _size(log: Log, parts: Mapping[str, Sequence[Family]]) -> str:
     unknown = ", ".join(f"{sum(each[n].unknown for each in parts.values()):,} by {by}" for n, by in enumerate(log.by))
-    return f"The log {log.name} has {sum(each[1] for each in log.counts):,} people. Of unknown category: {unknown}."
+    return f"The log '{log.name}' has {sum(each[1] for each in log.counts):,} people. Of unknown category: {unknown}."
 
 
 def _gravity(row: Metric) -> tuple[bool, int, float]:
