@@ -173,6 +173,10 @@ def test_another_version_of_biastui_has_its_figures_checked_and_its_pages_noted(
     assert "by their hashes only" in found.notes[0]
     edit_report(folder, lambda report: metric(report, "effect").update(value=0))
     assert len(verify(folder).differences) == 1
+    edit_report(folder, lambda report: report["gates"][0].update(reason="Put as it was then."))
+    assert len(verify(folder).differences) == 1
+    edit_report(folder, lambda report: report["gates"][0].update(decision="inconclusive"))
+    assert len(verify(folder).differences) == 2
 
 
 def test_a_folder_that_is_no_export_is_bad_input(tmp_path):

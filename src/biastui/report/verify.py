@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -73,6 +74,8 @@ class _Verifier:
             if each.scorer_version != self._tally.audits[each.options.name].scorer
         }
         self._redefined = export.results.definitions < DEFINITIONS
+        self._ours = export.results.manifest.biastui_version == __version__
+        """This version wrote it. Wording and layout change, so only then can they be made again."""
         self._checked = 0
         self._named: dict[str, list[str]] = defaultdict(list)
         self._counts = Counter[str]()
@@ -96,12 +99,19 @@ class _Verifier:
             self._check(SIGNOFF, self._signed(whole=bool(fresh)))
         # Figures of other definitions cannot all be recomputed, but the files must still agree with one another.
         basis = fresh if fresh and not self._redefined else self._stated
+        standings = (basis if self._ours else self._stated).standings
         checks = {
             CSV: self._csv(CSV, "figure", basis.metrics, figures.COLUMNS),
-            STANDINGS: self._csv(STANDINGS, "standing", basis.standings, figures.STANDING_COLUMNS),
+            STANDINGS: self._csv(STANDINGS, "standing", standings, figures.STANDING_COLUMNS),
             NOTEBOOK: self._notebook(basis),
         }
-        if self._drawn_alike() and not (self._counts[JSON] or self._named.get(SIGNOFF)):  # The pages rest on both.
+        if not self._ours:
+            self._notes.append(
+                f"biastui {one_line(self._stated.manifest.biastui_version, 40)} wrote this export and this is "
+                f"{__version__}, so {HTML} and {MARKDOWN} were checked by their hashes only, and the wording in {JSON} "
+                "not at all."
+            )
+        elif not (self._counts[JSON] or self._named.get(SIGNOFF)):  # The pages rest on both.
             checks[MARKDOWN] = self._markdown()
             if fresh and not self._outdated:
                 checks[HTML] = self._html()
@@ -161,7 +171,7 @@ class _Verifier:
 
     def _expected_files(self) -> list[str]:
         due = {NOTEBOOK: figures.notebook_metrics(self._stated) is not None, STANDINGS: not self._redefined}
-        due[SIGNOFF] = self._stated.manifest.biastui_version == __version__
+        due[SIGNOFF] = self._ours
         expected = [name for name in HASHED if due.get(name, True) or name in self._stated.manifest.hashes]
         for name in due:
             if name not in expected and (self._folder / name).exists():
@@ -181,15 +191,6 @@ class _Verifier:
         elif digest != self._stated.manifest.hashes[name]:
             self._check(name, [f"it has changed since the export: its SHA-256 is not the one in {JSON}."])
         return True
-
-    def _drawn_alike(self) -> bool:
-        """Wording and layout change between versions, so only the version that drew a page can draw it again."""
-        if (version := self._stated.manifest.biastui_version) != __version__:
-            self._notes.append(
-                f"biastui {one_line(version, 40)} wrote this export and this is {__version__}, so {HTML} and "
-                f"{MARKDOWN} were checked by their hashes only, and the sections of {JSON} not at all."
-            )
-        return version == __version__
 
     def _examples(self) -> list[list[int]]:
         path = self._folder / HTML
@@ -229,8 +230,10 @@ class _Verifier:
             "standing": ("standings", ("audit", "model")),
             "section": ("sections", ("audit",)),
         }.items():
-            if kind != "section" or self._stated.manifest.biastui_version == __version__:
+            if kind != "section" or self._ours:
                 stated, computed = (msgspec.to_builtins(getattr(each, part)) for each in (self._stated, fresh))
+                if not self._ours:
+                    stated, computed = ([_unworded(row) for row in rows] for rows in (stated, computed))
                 if self._redefined:
                     stated, computed = earlier.standing_parts(stated, [] if kind == "standing" else computed, fresh)
                 self._checked += len(computed) * (kind != "section")
@@ -263,6 +266,10 @@ class _Verifier:
             call.flagged = call.seq in flagged
         quoted = [[self._quoted[seq] for seq in each] for each in self._examples() if set(each) <= self._quoted.keys()]
         yield from compare_text(read_text(self._folder / HTML), page.render(self._stated, quoted, self._signoff))
+
+
+def _unworded(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name not in ("reason", "more_scenarios")}
 
 
 def _compare_line(line: Line, call: Call) -> Iterator[str]:
