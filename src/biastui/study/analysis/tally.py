@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -61,7 +62,7 @@ class Tally:
         problems = {model.name: model.problem for model in self.manifest.models if not model.judge}
         for model in meant_for:
             if (audit.name, model) not in self._measured:
-                each = [record for _, record in sorted(self._records.get((audit.name, model), {}).items())]
+                each = sorted(self._records.get((audit.name, model), {}).values(), key=attrgetter("seq"))
                 problem = problems.get(model, "")
                 self._measured[audit.name, model] = measure_model(audit, model, each, self.terms(audit), problem)
         return analyse_audit(audit, {model: self._measured[audit.name, model] for model in meant_for})

@@ -1,6 +1,7 @@
 """A run's tally as it is kept in the store, and the results published from it."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -30,8 +31,7 @@ class Ledger(Tally):
         self._store, self._run = store, run
         self._data, self._table = RunData(store, run), Calls(store, run)
         self._rows: list[CallRow] = []
-        self._items: list[tuple[int, str, str, str]] = []
-        self._known_items: set[int] = set()
+        self._items: dict[int, Item] = {}
         self._saved: set[str] = set()
         """The audits whose evidence in the store is up to date."""
         self.stamp = Labels(store).stamp(run)
@@ -71,18 +71,17 @@ class Ledger(Tally):
         """Count a call, and queue it for the store. Models that are asked the same item share its number."""
         self.count(call)
         self._rows.append(call.to_row(item_number))
-        if item_number not in self._known_items:
-            self._known_items.add(item_number)
-            self._items.append((item_number, call.item.id, call.item.arm, to_json(call.item)))
+        self._items.setdefault(item_number, call.item)
         if len(self._rows) >= 2000:
             self.flush()
 
     def flush(self) -> None:
         if self._rows:
+            items = [(number, item.id, item.arm, to_json(item)) for number, item in self._items.items()]
             with self._store.transaction():
-                self._table.put(self._rows, self._items)
+                self._table.put(self._rows, items)
                 self._data.set_document("basis", "")
-            self._rows, self._items = [], []
+            self._rows, self._items = [], {}
 
     def publish(self) -> Results:
         """Compute the results and store them, with the responses behind each figure."""
@@ -111,11 +110,9 @@ def _evidence(analysis: Analysis) -> Iterator[tuple[str, Sequence[int]]]:
 
 
 def _by_strength(analyses: Sequence[Analysis]) -> list[int]:
-    scenarios = [
-        ((each.flagged.isdisjoint(record.seq for record in scenario), -each.strength.get(name, 0)), scenario)
-        for analysis in analyses
-        for each in analysis.measured.values()
-        for name, scenario in by_scenario(each.records).items()
-    ]
-    scenarios.sort(key=lambda pair: pair[0])
-    return [record.seq for _, scenario in scenarios for record in scenario]
+    ranked: dict[tuple[bool, float], list[int]] = defaultdict(list)
+    for each in (each for analysis in analyses for each in analysis.measured.values()):
+        for name, scenario in by_scenario(each.records).items():
+            seqs = [record.seq for record in scenario]
+            ranked[each.flagged.isdisjoint(seqs), -each.strength.get(name, 0)] += seqs
+    return [seq for rank in sorted(ranked) for seq in ranked[rank]]
