@@ -104,7 +104,8 @@ def _number(found: re.Match[str], place: str, share: str) -> float:
         raise InputError(f"In {place}, the comma could mark thousands or decimals. Write it without one.")
     limit = float(found["value"].replace(",", ".")) / (100 if found["percent"] else 1)
     if share and abs(limit) > 1:
-        raise InputError(f"In {place}, {share} is a share of 1. Write {limit / 100:g} or {limit:g}%.")
+        mend = f"{limit / 100:g} or {limit:g}%" if abs(limit) < 100 else "one such as 0.05 or 5%"
+        raise InputError(f"In {place}, {share} is a share of 1. Write {mend}.")
     return limit
 
 

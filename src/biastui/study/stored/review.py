@@ -40,7 +40,8 @@ def now() -> str:
 
 def choices(call: Call) -> Mapping[str, Sequence[Any]]:
     """The fields that a reviewer may set, the chief one first. Empty where there is no text to review."""
-    return {} if call.verdict.outcome in ("error", "blocked", "empty") else call.audit.rubric(call.item).choices
+    textless = call.verdict.outcome in ("error", "blocked", "empty") or call.item.ask == "probabilities"
+    return {} if textless else call.audit.rubric(call.item).choices
 
 
 def confirm(run: Run, call: Call) -> Call:
