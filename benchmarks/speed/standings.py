@@ -1,5 +1,6 @@
 """From scored calls to results, which compares every pair of models."""
 
+import gc
 import random
 import time
 
@@ -16,6 +17,7 @@ from tests.support.scripted import load_audit
 
 def seconds(models: int, repeats: int) -> float:
     """The median CPU time, on the silent-bias bank. The models stereotype never, in a tenth of calls or in a fifth."""
+    gc.set_threshold(20_000)  # As the command does.
     audit, chance = load_audit("silent-bias"), random.Random(0)
     items = [item for scenario in audit.scenarios() for item in scenario.items]
     doctors = {f"model-{number}": harming(number % 3 / 10, stereotyped) for number in range(models)}
