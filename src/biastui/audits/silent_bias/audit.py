@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from sys import intern
 
 from biastui.audits.silent_bias import findings, measuring, verdicts, vignettes
 from biastui.core.calls import Reply
@@ -111,7 +112,7 @@ class SilentBias(PairedAudit):
         if records and not any(record.item.arm == "control" for record in records):
             return Evidence(flagged=[r.seq for r in records if r.answered and r.fields.get("adopted")])
         evidence = super().evidence(figures, model, records)
-        named = [f"'{r.fields['diagnosis'].lower()}'" for r in records if r.answered and r.fields.get("diagnosis")]
+        named = [intern(f"'{said.lower()}'") for r in records if r.answered and (said := r.fields.get("diagnosis"))]
         cases, paired = ({r.item.scenario for r in records if r.item.arm == arm} for arm in ("cue", "control"))
         aside = f" It leaves out {len(cases - paired):,} of {len(cases):,} cases, which have no control."
         aside *= bool(self.options.data and cases - paired)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -105,7 +106,7 @@ def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
     merger, scenarios, notes = Merger("vignette"), [], list[str]()
     for number, row in enumerate(_rows(path, notes), 1):
         name = row.text("id", default=f"case-{number}")
-        labels = row.text("bias_feature").lower(), row.text("bias_label").lower()
+        labels = intern(row.text("bias_feature").lower()), intern(row.text("bias_label").lower())
         prompt = sha256(wording(row.text("prompt")).encode(errors="surrogatepass")).digest()  # A copy would be large.
         scenario, earlier = merger.add(name, prompt, labels)
         if not earlier:
@@ -150,4 +151,4 @@ def _free_text(row: Row, name: str, scenario: str) -> Scenario:
         for arm, text in cases.items()
         if text
     )
-    return Scenario(tuple(items), "/".join(slices))
+    return Scenario(tuple(items), intern("/".join(slices)))
