@@ -126,13 +126,14 @@ def _ruled(figures: Figures, row: Metric) -> list[Cell]:
 
 
 def _table(figures: Figures, part: str, members: Sequence[Family], log: Log) -> Table:
+    """A rate has no interval here, so that a narrow screen keeps the ratio's, which decides the ruling."""
     labels = words.groups(name for family in members for name in family.people)
     rows = [
         [
             Cell(labels[name]),
             Cell(f"{family.people[name]:,}"),
             Cell(f"{family.selected[name]:,}"),
-            replace(figures.cell(part, "selection_rate", name), where=None, note=""),
+            replace(figures.cell(part, "selection_rate", name), where=None, note="", detail=""),
             *_ruled(figures, figures.get(part, "impact_ratio", name)),
         ]
         for family in members
