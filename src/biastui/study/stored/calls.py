@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 
@@ -19,7 +19,7 @@ OBTAINED = "obtained"
 """Where in `Response.served` a response that came from an export keeps its date."""
 DAMAGED_LABEL = Label(note="A review of this response was damaged in the store. Review it again.")
 
-decode_item = reader(Item, closed=True)
+decode_item = lru_cache(maxsize=2048)(reader(Item, closed=True))  # Each model and repetition has the same items.
 _decode_label = reader(Label)
 _decode_verdict = reader(Verdict)
 _decode_rulings = reader(dict[str, Ruling])
