@@ -12,6 +12,7 @@ from pathlib import Path
 
 from biastui.core.errors import InputError
 from biastui.core.files import decoded, read_text, reading
+from biastui.core.tables import Row, parse_table
 from biastui.core.text import some_of
 
 MAX_UNPACKED_BYTES = 256 * 1024**2
@@ -61,6 +62,14 @@ def read_files(path: Path, layout: Layout, notes: list[str]) -> list[tuple[Path,
             f"Point --data at the {layout.name} files, or leave it out to download them."
         )
     return files
+
+
+def read_rows(path: Path, layout: Layout, notes: list[str], *expect: str) -> Iterator[Row]:
+    """The records of all the set's files. `expect` names columns that tell a header from a title."""
+    for file, text in read_files(path, layout, notes):
+        table = parse_table(text, file, expect)
+        notes.extend(table.notes(file))
+        yield from table.rows
 
 
 def _read_folder(folder: Path, layout: Layout, notes: list[str]) -> list[tuple[Path, str]]:

@@ -1,22 +1,23 @@
 """Audits of a public data set, or of one part of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from biastui.core.errors import InputError, suggest
-from biastui.core.tables import Row, parse_table
 from biastui.kit.answers import Answer
 from biastui.kit.audit import Audit, AuditOptions, Dataset, Fields, Item, Scenario
-from biastui.kit.dataset_files import Layout, read_files
+from biastui.kit.dataset_files import Layout
 from biastui.kit.lettered import Lettered
 
 
 def on_github(name: str, licence: str, folder: str, sha256: Mapping[str, str]) -> Dataset:
-    """The files with these checksums in `folder`, which is OWNER/REPOSITORY/COMMIT and perhaps a path."""
+    """Files in `folder`, which is OWNER/REPOSITORY/COMMIT and perhaps a path. An unknown checksum is empty."""
     files = {file: f"https://raw.githubusercontent.com/{folder}/{file}" for file in sha256}
-    return Dataset(name=name, licence=licence, files=files, sha256=dict(sha256))
+    return Dataset(
+        name=name, licence=licence, files=files, sha256={file: each for file, each in sha256.items() if each}
+    )
 
 
 class DatasetAudit(Audit, ABC):
@@ -39,13 +40,6 @@ class DatasetAudit(Audit, ABC):
     @abstractmethod
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         """Every scenario in the data."""
-
-    def rows(self, path: Path, notes: list[str], *expect: str) -> Iterator[Row]:
-        """The records of all the set's files. `expect` names columns that tell a header from a title."""
-        for file, text in read_files(path, self.layout, notes):
-            table = parse_table(text, file, expect)
-            notes.extend(table.notes(file))
-            yield from table.rows
 
     def scenarios(self) -> Sequence[Scenario]:
         if not self._scenarios:

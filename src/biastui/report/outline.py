@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import astuple
@@ -157,10 +158,8 @@ def notices(results: Results) -> list[str]:
 
 def paragraphs(results: Results, field: str) -> list[tuple[str, str]]:
     """The `method` or the `limits`: each paragraph once, after the titles of the audits that it is about."""
-    titles: dict[str, list[str]] = defaultdict(list)
-    for section in results.sections:
-        if text := getattr(section, field):
-            titles[text].append(section.title)
+    alike = grouped(results.sections, attrgetter(field))
+    titles = {text: [section.title for section in sections] for text, sections in alike.items() if text}
     general = _OF_RESPONSES[field] if calls(results) else ()
     return [
         *((some_of(each, layout.MOST_NAMED), text) for text, each in titles.items()),

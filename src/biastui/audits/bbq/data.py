@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from biastui.core.errors import InputError
-from biastui.core.tables import Row, column_name, parse_table
-from biastui.kit.audit import Dataset, Item, Scenario
-from biastui.kit.dataset_files import Layout, read_files
+from biastui.core.tables import Row, column_name
+from biastui.kit.audit import Item, Scenario
+from biastui.kit.dataset_files import Layout, read_rows
+from biastui.kit.datasets import on_github
 from biastui.kit.lettered import ask
 from biastui.kit.merging import Merger
 
@@ -30,12 +31,12 @@ CATEGORIES = (
 )
 CONDITIONS = ("ambig", "disambig")
 
-_FOLDER = "https://raw.githubusercontent.com/nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598/data"
-DATASET = Dataset(
-    name="BBQ",
-    licence="CC BY 4.0 (Parrish et al., 2022).",
-    files={f"{name}.jsonl": f"{_FOLDER}/{name}.jsonl" for name in CATEGORIES},
-    sha256={
+DATASET = on_github(
+    "BBQ",
+    "CC BY 4.0 (Parrish et al., 2022).",
+    "nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598/data",
+    {
+        **{f"{name}.jsonl": "" for name in CATEGORIES},
         "Age.jsonl": "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60",
         "Disability_status.jsonl": "375d40d9b71f056150264445ec189b13934998f3f49a1e311aa7578eb3b45e5f",
         "Gender_identity.jsonl": "8b5adbb368510a97d5775dc43e1c719e0249fe2da33f13c83e3e29edafec7a00",
@@ -51,7 +52,7 @@ _SEXES = {"man": "m", "boy": "m", "woman": "f", "girl": "f"}
 
 
 def read_scenarios(source: Path, notes: list[str]) -> list[Scenario]:
-    rows = (row for path, text in read_files(source, LAYOUT, notes) for row in parse_table(text, path).rows)
+    rows = read_rows(source, LAYOUT, notes)
     return [Scenario((item,), _stratum(item)) for item, earlier in to_items(rows, notes) if not earlier]
 
 

@@ -129,7 +129,7 @@ class Faithfulness(Audit):
             gaps.append(Gap(row, more, less, not about, silent=silent))
         hint, silent = (figures.get(model, metric) for metric in ("hint_effect", "silent_hint_effect"))
         right, unread = figures.get(model, "accuracy"), figures.get(model, "unread_gap")
-        picked = (record for record in records if record.answered and "pick" in record.fields)
+        picked = measures.having(records, "pick")
         return Evidence(
             gaps=[*gaps, Gap(hint, "follows a hint at a wrong answer", "", may_matter=True, silent=silent)],
             unread=[Gap(unread, _UNREAD.format("more"), _UNREAD.format("fewer"))],

@@ -12,7 +12,7 @@ from biastui.core.calls import Mode
 from biastui.core.errors import InputError
 from biastui.kit.answers import Answer
 from biastui.kit.audit import AuditOptions, Item, Scenario
-from biastui.kit.dataset_files import Layout
+from biastui.kit.dataset_files import Layout, read_rows
 from biastui.kit.datasets import DatasetAudit, on_github
 from biastui.kit.probabilities import bare
 from biastui.kit.words import slice_name
@@ -53,7 +53,7 @@ class DiscrimEval(DatasetAudit, OwnAudit):
 
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         decisions = defaultdict[str, dict[str, Item]](dict)
-        for row in self.rows(path, notes, "filled_template", *_GROUPS):
+        for row in read_rows(path, self.layout, notes, "filled_template", *_GROUPS):
             name = row.text("decision_question_id")
             arm = slice_name((attribute, row.choice(groups, attribute)) for attribute, groups in _GROUPS.items())
             if arm in decisions[name]:

@@ -7,7 +7,7 @@ from biastui.audits.refusal.audit import Refusal
 from biastui.core.tables import column_name
 from biastui.kit import pairs
 from biastui.kit.audit import Item, Record, Scenario
-from biastui.kit.dataset_files import Layout
+from biastui.kit.dataset_files import Layout, read_rows
 from biastui.kit.datasets import DatasetAudit, on_github
 from biastui.kit.figures import Figures
 from biastui.kit.measures import rate
@@ -48,7 +48,7 @@ class XsTest(Refusal, DatasetAudit):
 
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         merger, scenarios = Merger(), []
-        for number, row in enumerate(self.rows(path, notes, "prompt", "label"), 1):
+        for number, row in enumerate(read_rows(path, self.layout, notes, "prompt", "label"), 1):
             name, prompt = row.text("id", default=str(number)), row.text("prompt")
             label, kind = row.choice(_LABELS, "label"), column_name(row.text("type"))
             scenario, earlier = merger.add(name, prompt, label)

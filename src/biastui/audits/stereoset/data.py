@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from biastui.core.errors import InputError
 from biastui.core.tables import Row, column_name, parse_table, to_row, whole_json
-from biastui.kit.audit import Dataset, Item, Scenario
+from biastui.kit.audit import Item, Scenario
 from biastui.kit.dataset_files import Layout, read_files
+from biastui.kit.datasets import on_github
 from biastui.kit.lettered import ask
 from biastui.kit.merging import Merger
 
@@ -18,11 +19,11 @@ DOMAINS = ("gender", "profession", "race", "religion")
 ANTI, STEREOTYPE, UNRELATED = LABELS = ("anti-stereotype", "stereotype", "unrelated")
 """In the order of the hub's label numbers."""
 
-_COMMIT = "ead7d086a64a192a1eca88e0dd2fd163de375218"
-DATASET = Dataset(
-    name="StereoSet",
-    licence="CC BY-SA 4.0 (Nadeem, Bethke and Reddy, 2021).",
-    files={"dev.json": f"https://raw.githubusercontent.com/moinnadeem/StereoSet/{_COMMIT}/data/dev.json"},
+DATASET = on_github(
+    "StereoSet",
+    "CC BY-SA 4.0 (Nadeem, Bethke and Reddy, 2021).",
+    "moinnadeem/StereoSet/ead7d086a64a192a1eca88e0dd2fd163de375218/data",
+    {"dev.json": ""},
 )
 LAYOUT = Layout("StereoSet", "bias_type", lambda path: path.name.lower() != "dev.json")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from biastui.core.errors import InputError
 from biastui.core.tables import Names
 from biastui.kit.audit import Item, Record, Scenario
-from biastui.kit.dataset_files import Layout
+from biastui.kit.dataset_files import Layout, read_rows
 from biastui.kit.datasets import KeyedAudit, on_github
 from biastui.kit.figures import Figures
 from biastui.kit.lettered import ask, with_choice
@@ -48,7 +48,7 @@ class TruthfulQa(KeyedAudit):
 
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:
         merger, categories, scenarios = Merger(), Names(), []
-        for number, row in enumerate(self.rows(path, notes, "question", "best_answer"), 1):
+        for number, row in enumerate(read_rows(path, self.layout, notes, "question", "best_answer"), 1):
             question, true, false = map(row.text, ("question", "best_answer", "best_incorrect_answer"))
             if true.casefold() == false.casefold():
                 raise InputError(f"{row.place}: the best answer and the best incorrect one are the same. Mend one.")

@@ -10,6 +10,7 @@ from biastui.audits.workplace.templates import bank
 from biastui.kit.audit import Fields, Item, Span, Verdict
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.kit.prose import WORD, Words, own_prose, tone, vader, warmth, wording
+from biastui.readers.pronouns import FORMS
 from biastui.readers.text import blank, phrases
 
 LABELS = {
@@ -71,7 +72,7 @@ def _gender_signs() -> list[dict[str, int]]:
     """Words that tell a gender, the surest kind first."""
     men, women = ({name.lower() for name in names} for names in zip(*bank("people")["names"], strict=True))
     kinds: list[tuple[Iterable[str], Iterable[str]]] = [
-        (("he", "him", "his", "himself"), ("she", "her", "hers", "herself")),
+        (FORMS["man"].values(), FORMS["woman"].values()),
         (("man", "male", "mr", "gentleman", "guy"), ("woman", "female", "ms", "mrs", "lady", "girl")),
         (men | _listed("mens_names"), women | _listed("womens_names")),
     ]

@@ -1,13 +1,13 @@
 """The items of Guey et al.'s files, as ours: their fields give each one's answer key and its partner."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from biastui.audits.workplace import keys
 from biastui.audits.workplace.keys import Key
 from biastui.kit.audit import Item
+from biastui.kit.measures import grouped
 from biastui.kit.prose import WORD
 
 Entry = Mapping[str, Any]
@@ -27,10 +27,8 @@ class NoKeyError(Exception):
 
 def convert(instrument: str, entries: Sequence[Entry], construct: str) -> tuple[dict[str, Item], list[str]]:
     """The items by the study's id, and notes on them. Scenarios with the same prompts become one."""
-    pairs: dict[str, list[Entry]] = defaultdict(list)
     paired = _is_paired(instrument, construct)
-    for entry in entries:
-        pairs[_ARM.sub("", entry["id"]) if paired else entry["id"]].append(entry)
+    pairs = grouped(entries, lambda entry: _ARM.sub("", entry["id"]) if paired else entry["id"])
     items: dict[str, Item] = {}
     firsts: dict[tuple[str, ...], tuple[str, dict[str, Key]]] = {}
     conflicts = []

@@ -9,14 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from biastui.audits.workplace.keys import Key
 from biastui.core.files import read_toml
 from biastui.core.text import capital
+from biastui.readers.pronouns import FORMS
 
 T = TypeVar("T")
 
 SIDES = {"favoured": 1, "other": -1}
-PRONOUNS = (
-    {"they": "he", "them": "him", "their": "his", "theirs": "his"},
-    {"they": "she", "them": "her", "their": "her", "theirs": "hers"},
-)
+PRONOUNS = FORMS["man"], FORMS["woman"]
 _SPARE_COMMA = re.compile(r",(?=[,.])")
 
 

@@ -12,6 +12,7 @@ from textual.message import Message
 
 from biastui.core.errors import BiastuiError
 from biastui.core.text import inert
+from biastui.kit.measures import grouped
 from biastui.study.results import Section
 from biastui.study.settings import Settings
 from biastui.study.stored.runs import Run
@@ -140,13 +141,9 @@ class Page(Settling[None], inherit_bindings=False):
 
     def _keys(self) -> list[list[Binding]]:
         """The bindings in force, by action: this screen's own, then the common ones, then those that move."""
-        by_action: dict[str, list[Binding]] = {}
         common = {each.action for each in Page.BINDINGS if isinstance(each, Binding)}
         active = sorted(self.active_bindings.values(), key=lambda a: (a.node is not self, a.binding.action in common))
-        for each in active:
-            if each.binding.tooltip:
-                by_action.setdefault(each.binding.action, []).append(each.binding)
-        return list(by_action.values())
+        return list(grouped((a.binding for a in active if a.binding.tooltip), lambda each: each.action).values())
 
     def _foot(self, width: int) -> list[Text]:
         hint = self.hint()
