@@ -107,6 +107,8 @@ class Assessment:
             return self._stand("inconclusive", text, self._unread[0].row)
         if math.isinf(widest.reach):
             why = widest.row.note.rstrip(".") or "the usual answer is zero, so the margin is too"
+            if evidence.twinned and 1 < self._asked == len(self._records):
+                why += ". For people who are not twins, use `biastui impact`"
             return self._stand("inconclusive", f"{self._name(widest.row)} cannot be judged: {why}.", widest.row)
         if widest.reach > self._margin:
             more = self._more([gap for gap in self._overall if gap.reach > self._margin])

@@ -38,7 +38,8 @@ def _section(audit: Audit, figures: Figures, measured: Mapping[str, Measured]) -
     compared = comparison.compare_models(audit, figures.of([m for m in figures.models if not m.endswith(CONTROL)]))
     sentences = [sentence for each in measured.values() for sentence in each.sentences]
     sentences += [*controls.sentences(figures), *findings.sentences]
-    views = [*leanings.views(figures), *findings.views]
+    weighed = list(leanings.views(figures))
+    views = [*weighed, *findings.views] if figures.has("probability_gap") else [*findings.views, *weighed]
     views[1:1] = figures.gap_charts()
     for model in figures.models:
         sentences += [
