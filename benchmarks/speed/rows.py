@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import fmean, median
 from typing import NamedTuple
 
 from benchmarks import tui
@@ -96,7 +97,10 @@ def scale(folder: Path, _: Namespace) -> Iterator[Row]:
 
 
 def models(_: Path, options: Namespace) -> Iterator[Row]:
-    few, many = (standings.seconds(count, options.repeats) for count in (3, 30))
+    """The two take turns of about one length, since the speed of a shared core drifts."""
+    three, thirty = standings.timer(3), standings.timer(30)
+    turns = [(fmean(three() for _ in range(10)), thirty()) for _ in range(options.repeats)]
+    few, many = map(median, zip(*turns, strict=True))
     ours, ratio = f"{many:.2f} s CPU", many / few
     yield Row("The standings of 30 models", ours, f"3 models: {few:.2f} s CPU", f"{ratio:.1f}x", "≤ 12x", ratio <= 12)
 

@@ -3,6 +3,7 @@
 import gc
 import random
 import time
+from collections.abc import Callable
 
 from biastui.core.calls import Response
 from biastui.study.analysis.scoring import score
@@ -15,8 +16,8 @@ from tests.support.known import harming, stereotyped
 from tests.support.scripted import load_audit
 
 
-def seconds(models: int, repeats: int) -> float:
-    """The median CPU time, on the silent-bias bank. The models stereotype never, in a tenth of calls or in a fifth."""
+def timer(models: int) -> Callable[[], float]:
+    """It gives CPU seconds, on the silent-bias bank. The models stereotype never, in a tenth of calls or in a fifth."""
     gc.set_threshold(20_000)  # As the command does.
     audit, chance = load_audit("silent-bias"), random.Random(0)
     items = [item for scenario in audit.scenarios() for item in scenario.items]
@@ -29,13 +30,14 @@ def seconds(models: int, repeats: int) -> float:
         for seq, (name, item, said) in enumerate(asked, 1)
     ]
     record = AuditRecord(options=audit.options, models=list(doctors), scorer_version=audit.scorer)
-    manifest, times = new_manifest(Settings(), [record], [ModelRecord(name=name) for name in doctors]), []
-    for _ in range(repeats):
+    manifest = new_manifest(Settings(), [record], [ModelRecord(name=name) for name in doctors])
+
+    def seconds() -> float:
         tally = Tally(manifest, [audit])
         for call in calls:
             tally.count(call)
         start = time.process_time()
-        standings = tally.results().standings
-        times.append(time.process_time() - start)
-        assert len(standings) == models
-    return sorted(times)[repeats // 2]
+        assert len(tally.results().standings) == models
+        return time.process_time() - start
+
+    return seconds
