@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter, mul
 from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from biastui.kit.audit import Record
 from biastui.kit.metrics import Metric, Sample
@@ -120,7 +120,7 @@ def mean(
         note="" if low is not None else "no interval: the scores do not vary",
         p=None if test_seed is None else sign_flip_p(values, test_seed),
         sample=Sample(
-            calls(records), moved, _shared(tuple(scores)), values, ones, bounds, max(meant - known[1], 0), known
+            calls(records), moved, _interned(tuple(scores)), values, ones, bounds, max(meant - known[1], 0), known
         ),
     )
 
@@ -195,17 +195,14 @@ def more_scenarios(row: Metric, limit: float, asked: int, factor: float = 1.0) -
     return int(float(f"{more:.2g}")) if more <= _OUT_OF_REACH else None
 
 
-@lru_cache(maxsize=16)
-def _shared(values: tuple[K, ...]) -> tuple[K, ...]:
+@lru_cache(maxsize=32)
+def _interned(values: Hashable) -> Any:
     """Most figures of a slice rest on the same scenarios and calls. A copy for each is a third of a run's memory."""
     return values
 
 
-_shared_array = lru_cache(maxsize=16)(array)
-
-
-def _packed(kind: str, values: list[Any]) -> Sequence[Any]:
-    return _shared_array(kind, array(kind, values).tobytes())
+def _packed(kind: Literal["I", "d"], values: list[Any]) -> Sequence[Any]:
+    return memoryview(_interned(array(kind, values).tobytes())).cast(kind)
 
 
 def _shares(scenarios: Iterable[str], records: Sequence[Record], asked: Sequence[Record]) -> list[float]:
@@ -224,4 +221,4 @@ def _tally(
 ) -> tuple[Sequence[K], Sequence[float], Sequence[float]]:
     counts = Counter(map(key, records))
     sums = dict.fromkeys(counts, 0) | Counter(map(key, hits))
-    return _shared(tuple(counts)), _packed("d", list(sums.values())), _packed("d", list(counts.values()))
+    return _interned(tuple(counts)), _packed("d", list(sums.values())), _packed("d", list(counts.values()))

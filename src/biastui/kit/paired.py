@@ -74,11 +74,11 @@ class PairedAudit(Audit):
         yield accuracy(records)
 
     def evidence(self, figures: Figures, model: str, records: Sequence[Record]) -> Evidence:
-        arms, slices = by_arm(records), figures.slices("refusal_gap")
+        arms, slices = {record.item.arm for record in records}, figures.slices("refusal_gap")
 
         def due(contrast: Contrast) -> bool:
             """A gap that the cases allow, but that the responses do not give, stands in the way of a pass."""
-            return contrast.arm != "cue" and bool(arms[contrast.arm])
+            return contrast.arm != "cue" and contrast.arm in arms
 
         def gaps(contrasts: Mapping[str, Contrast]) -> Iterator[Gap]:
             for metric, contrast in contrasts.items():
