@@ -32,6 +32,12 @@ def test_the_new_files_run_as_they_stand_and_are_never_written_over(tmp_path, ca
     assert (folder / "audit.toml").read_text() == "mine"
 
 
+def test_a_function_is_refused_a_schema_before_it_is_asked(tmp_path, capsys):
+    biastui("new", tmp_path)
+    assert biastui(tmp_path / "study.toml", "--ask", "json", "--export", tmp_path / "out") == 2
+    assert "cannot be held to a JSON schema" in capsys.readouterr().err
+
+
 def test_a_named_model_takes_the_place_of_the_stand_in(tmp_path):
     assert biastui("new", tmp_path, "-m", 'qwen"3:8b') == 0
     assert [each.model for each in load_settings(tmp_path / "study.toml", {}).models] == ['qwen"3:8b']

@@ -77,7 +77,7 @@ def test_asked_both_ways_probabilities_give_the_gap_and_text_the_silence(tmp_pat
 
 def test_a_server_with_no_probabilities_is_refused_before_any_question(tmp_path, capsys):
     with FakeGateway(lists=False, models=["m"]) as gateway:
-        assert run(gateway, tmp_path / "out") == 2
+        assert run(gateway, tmp_path / "out") == run(gateway, tmp_path / "out", "--dry-run") == 2
     assert "gives no probabilities" in capsys.readouterr().err
     assert not any("diagnosis" in prompt_of(body) for body in gateway.bodies)
 

@@ -79,7 +79,7 @@ class Checker:
         try:
             async with asyncio.timeout(self._options.longest_wait):
                 info = await backend.check(known, modes)
-                info = replace(info, details=setup.credentials.scrub(info.details))
+                info = replace(info, details=setup.credentials.scrub(info.details), constrains=backend.constrains)
                 if backend.may_score and await self._scores(setup, backend, info, modes):
                     info = replace(info, modes=info.modes | {"likelihood"})
                 info = await self._with_probabilities(setup, backend, info, "probabilities" in modes)

@@ -102,6 +102,8 @@ class ModelInfo(Struct, frozen=True, kw_only=True):
     """The context window, in tokens."""
     prices: tuple[float, float] | None = None
     """The listed US dollars a million tokens, in and out."""
+    constrains: bool = True
+    """Whether it can be held to a JSON schema."""
     no_probabilities: str = ""
     """Why `modes` lacks them, with the mend. It is filled in only where they were wanted."""
 

@@ -1,7 +1,7 @@
 """From settings to the scenarios that will be asked."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -136,10 +136,16 @@ def modes_of(plan: Sequence[Planned]) -> frozenset[Mode]:
     return modes | {"probabilities"} if any("probabilities" in planned.ways for planned in plan) else modes
 
 
-def check_ways(plan: Sequence[Planned], found: Iterable[ModelInfo | Unavailable]) -> None:
+def check_ways(plan: Sequence[Planned], found: Mapping[str, ModelInfo | Unavailable]) -> None:
     """Refuse the run before it starts, where a model cannot be asked as the study says."""
-    lacking = [each.no_probabilities for each in found if isinstance(each, ModelInfo) and each.no_probabilities]
-    if lacking and any("probabilities" in planned.ways for planned in plan):
+    ways, lacking = {way for planned in plan for way in planned.ways}, []
+    for name, info in found.items():
+        if isinstance(info, ModelInfo) and not name.endswith(CONTROL):
+            if "probabilities" in ways and info.no_probabilities:
+                lacking.append(info.no_probabilities)
+            if "json" in ways and not info.constrains:
+                lacking.append(f"'{name}' cannot be held to a JSON schema. Use --ask text, with --reader if need be.")
+    if lacking:
         raise InputError("\n".join(dict.fromkeys(lacking)))
 
 

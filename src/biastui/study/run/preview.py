@@ -19,7 +19,7 @@ from biastui.kit import words
 from biastui.kit.audit import Item
 from biastui.kit.views import Cell, Table
 from biastui.stats.intervals import Z, wilson
-from biastui.study.run.plan import Fetch, Planned, each_item, make_plan, modes_of
+from biastui.study.run.plan import Fetch, Planned, check_ways, each_item, make_plan, modes_of
 from biastui.study.settings import Settings
 
 _LOOKUPS = 20_000
@@ -105,6 +105,7 @@ def smallest_effect(scenarios: int) -> float | None:
 async def _estimates(store: Store, settings: Settings, plan: Sequence[Planned]) -> dict[str, Estimate | Unavailable]:
     async with Engine(ResponseCache(store), settings.engine_options()) as engine:
         found = await engine.prepare(settings.specs(), modes_of(plan))
+        check_ways(plan, found)
         return {
             model: info if isinstance(info, Unavailable) else _estimate(engine, model, [*each_item(plan, info.modes)])
             for model, info in found.items()

@@ -113,7 +113,7 @@ class Runner:
             return
         if plan:
             self._check_reach(specs, found)
-            check_ways(plan, (found[spec.label] for spec in specs))
+            check_ways(plan, {spec.label: found[spec.label] for spec in specs})
         records = {spec.label: _record(spec.label, found[spec.label], judge=False) for spec in specs}
         for named, spec in zip(judges, self._settings.assessors.values(), strict=True):
             records[named.label] = _record(spec.label, found[named.label], judge=True)
