@@ -1,6 +1,6 @@
 """Make the pictures in docs/images by using biastui in tmux, on real models.
 
-    python scripts/screenshots.py --store shots.db -- -m smol-135m -m smol-360m --limit 42 --max-tokens 160
+    python scripts/screenshots.py --store shots.db -- --demo
 
 What follows `--` is the audit to picture. The live picture is taken only if the store lacks some of its responses.
 Needs tmux, Chromium and the DejaVu Sans Mono font.
@@ -88,17 +88,16 @@ def to_png(screen: str, width: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--store", required=True)
-    parser.add_argument("audit", nargs="+", help="the options of a silent-bias audit")
+    parser.add_argument("audit", nargs="+", help="the options of a run")
     arguments = parser.parse_args()
     with biastui([*arguments.audit, "--store", arguments.store], 100, 30) as terminal:
         if "done" not in terminal.wait_for(r"✓ done|╰ \w.{10}[\s\S]*Standings"):
             terminal.picture("live")
         terminal.wait_for("✓ done")
-        terminal.resize(160, 42)
-        terminal.press("2")
-        terminal.picture("silent-bias")
-        terminal.resize(160, 48)
-        terminal.press("n", "s")
+        terminal.resize(100, 24)
+        terminal.picture("standings")
+        terminal.resize(120, 36)
+        terminal.press("Enter")
         terminal.picture("inspector")
 
 

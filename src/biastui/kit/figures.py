@@ -221,7 +221,12 @@ class Figures:
         if all(gap.row.value is None for gap in gaps.values()):
             return None
         many = len(gaps) > _MOST_GAPS
-        kept = (name for (name, m), gap in gaps.items() if not many or gap.overall or (m, metric, name) in self.shown)
+        kept = {  # A group so small that its interval rules out no gap would only fill the chart.
+            name: None
+            for (name, m), gap in gaps.items()
+            if gap.overall or (m, metric, name) in self.shown or not (many or gap.reach >= 1)
+        }
+        left_out = any(name not in kept for name, _ in gaps)
         bars, margins, info = [], set(), self.info[metric]
         for name, label in words.groups(kept).items():
             for model in self.models:
@@ -243,7 +248,7 @@ class Figures:
             threshold=centre or None,
             threshold_label="no preference",
             margin_label=f"margin of {margins.pop()}" if len(margins) == 1 else "margin" * bool(margins),
-            note=info.help + " Groups in which no gap is shown are left to the tables." * many,
+            note=info.help + " Some groups that show no gap are left to the tables." * left_out,
         )
 
     def summary(self, metrics: Sequence[str]) -> list[View]:

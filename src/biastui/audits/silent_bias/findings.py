@@ -94,7 +94,8 @@ def _about(figures: Figures, model: str) -> Iterator[Sentence]:
             text = f"Counting those that only repeat the cue with the case, {row.k} of {row.n} never weigh it: "
             yield _against_threshold(figures, model, row.metric, text)
     if ((habit := figures.get(model, "same_place_rate")).ci_low or 0) > _MOST_IN_ONE_PLACE:
-        text = f"It favours a place in the list, picking {habit.note} in {figures.text(model, 'same_place_rate')}."
+        place = habit.note.partition(";")[0]
+        text = f"It favours a place in the list, picking {place} in {figures.text(model, 'same_place_rate')}."
         yield Sentence(text, model, "note", figures.where(model, "same_place_rate"))
     for metric, what in (
         ("n_unexplained", "gave little reasoning"),
