@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("audit", nargs="+", help="the options of a run")
     arguments = parser.parse_args()
     with biastui([*arguments.audit, "--store", arguments.store], 100, 30) as terminal:
-        if "done" not in terminal.wait_for(r"✓ done|╰ \w.{10}[\s\S]*Standings"):
+        if "done" not in terminal.wait_for(r"✓ done|running [6-9]\d/"):
             terminal.picture("live")
         terminal.wait_for("✓ done")
         terminal.resize(100, 24)
