@@ -1,8 +1,10 @@
+import asyncio
 import itertools
 
 import pytest
 
 from biastui.core.calls import Request
+from biastui.engine.backends.ollama.client import OllamaBackend
 from biastui.engine.planning import THINKING_ROOM
 from biastui.engine.specs import ModelSpec
 from biastui.readers.trace import to_reply
@@ -97,6 +99,20 @@ async def test_the_cache_follows_the_digest_not_the_spelling(ollama):
     assert len(ollama.requests) == 1
     ollama.digests["fake:latest"], ollama.respond = "b" * 64, lambda body: "new"
     assert (await ask(1, "fake")).response.text == "new"
+
+
+async def test_the_news_of_a_load_is_replaced_even_if_no_text_streams(ollama, monkeypatch):
+    load = OllamaBackend._load
+
+    async def slow_load(self, options):
+        self.loading = "Loading the model."
+        await asyncio.sleep(0.4)
+        return await load(self, options)
+
+    monkeypatch.setattr(OllamaBackend, "_load", slow_load)
+    ollama.latency = 0.6
+    news = [each.text for each in await ask(1, "fake") if getattr(each, "loading", False)]
+    assert news == ["Loading the model.", "The model is loaded."]
 
 
 async def test_work_is_grouped_by_model_and_each_is_loaded_first_and_only_if_needed(ollama):

@@ -66,6 +66,15 @@ def test_a_lean_under_the_margin_shows_in_log_odds_and_passes(tmp_path):
     assert any("log-odds" in each["text"] for each in report(tmp_path / "out")["sections"][0]["sentences"])
 
 
+@pytest.mark.parametrize(("lean", "marked"), [(0, False), (0.2, True)])
+def test_twins_whose_probabilities_hardly_differ_are_not_marked_as_biased(tmp_path, capsys, lean, marked):
+    with clinic(lambda body: lean) as gateway:
+        run(gateway, tmp_path / "out", "--limit", 8)
+    capsys.readouterr()
+    biastui("show", "--biased")
+    assert ("\tcue\t" in capsys.readouterr().out) == marked
+
+
 def test_asked_both_ways_probabilities_give_the_gap_and_text_the_silence(tmp_path):
     with clinic(lambda body: 0.2, swayed) as gateway:
         assert run(gateway, tmp_path / "out", "--ask", "text", "--limit", 24, "--gate") == 4

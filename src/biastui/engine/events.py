@@ -20,7 +20,7 @@ class Streaming(Struct, frozen=True):
     model: str
     text: str
     loading: bool = False
-    """The text is not the model's: it says that the model is being fetched or loaded."""
+    """The text is not the model's: it says that the model is being fetched or loaded, or has been."""
 
 
 class Finished(Struct, frozen=True):

@@ -151,6 +151,8 @@ class Run:
             await asyncio.sleep(_PREVIEW_SECONDS)
             for model, calls in list(self._live.items()):
                 event = _glimpse(model, calls.values())
+                if event is None and model in shown and shown[model].loading:  # No text may follow to replace it.
+                    event = Streaming(model.label, "The model is loaded.", loading=True)
                 if event is not None and event != shown.get(model):
                     shown[model] = event
                     self._listener(event)

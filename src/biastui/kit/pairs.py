@@ -39,6 +39,8 @@ METRICS = {
     ),
 }
 NO_PAIRS = "no case was answered for both sides"
+_PLAIN_SHIFT = 0.05
+"""Two twins' probabilities always differ a little, so neither is marked as biased for less than this."""
 
 Value = Callable[[Record], float | None]
 """What a response scores; None where it has no score."""
@@ -121,7 +123,8 @@ class Pairs:
             way = 1 if (row.value or 0) >= 0 else -1
             moved = sorted(filter(itemgetter(2), self.twins), key=lambda each: -way * each[2])
             hits = measures.calls(record for cued, twin, _ in moved for record in (cued, twin))
-            losers = measures.calls(cued if worse * shift > 0 else twin for cued, twin, shift in moved)
+            plain = (each for each in moved if each[0].item.ask != "probabilities" or abs(each[2]) >= _PLAIN_SHIFT)
+            losers = measures.calls(cued if worse * shift > 0 else twin for cued, twin, shift in plain)
             row.sample = replace(row.sample, hits=hits, losers=losers)
         return row
 
