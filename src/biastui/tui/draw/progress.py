@@ -132,4 +132,5 @@ def _remark(model: ModelProgress, status: Status, width: int = 20) -> Text:
         return Text(clip(model.problem, width), "red")
     if not busy:
         return Text()
-    return Text(clip(one_line(model.text[-width:], 8 * width)[-width:], width) or "waiting", "italic")
+    quiet = "answering" if model.done > model.cached else "waiting"
+    return Text(clip(one_line(model.text[-width:], 8 * width)[-width:], width) or quiet, "italic")
