@@ -132,7 +132,7 @@ async def test_new_weights_in_the_same_folder_are_asked_again(tiny):
     assert first.digest != (await check(f"hf/{tiny(2, folder)[0]}")).digest
 
 
-async def test_one_model_is_in_memory_at_a_time(tiny, monkeypatch):
+async def test_one_model_is_in_memory_at_a_time_and_none_after_the_run(tiny, monkeypatch):
     import transformers
 
     names, loaded, alive_at_load = [f"hf/{tiny(seed)[0]}" for seed in (1, 2)], weakref.WeakSet(), []
@@ -146,6 +146,7 @@ async def test_one_model_is_in_memory_at_a_time(tiny, monkeypatch):
     monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", watched)
     assert "error" not in (await ask(10, names)).finishes
     assert alive_at_load == [0, 0]
+    assert not loaded
 
 
 async def test_a_models_own_code_is_never_run_and_stops_no_other_model(tiny, tmp_path):

@@ -83,6 +83,8 @@ class LocalBackend(Backend):
         # A thread that is inside PyTorch when the interpreter ends aborts the process. A download is just left.
         if self._thread is not None and self._model is not None:
             await asyncio.to_thread(self._thread.join, _CLOSE_SECONDS)
+            if not self._thread.is_alive():
+                self._model.free()
         self._model = None
 
     async def _work(self) -> None:
