@@ -141,6 +141,7 @@ async def test_one_model_is_in_memory_at_a_time_and_none_after_the_run(tiny, mon
     def watched(*args, **options):
         alive_at_load.append(len(loaded))
         loaded.add(model := load(*args, **options))
+        model.cycle = [model]  # Only a collection can free it now.
         return model
 
     monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", watched)
