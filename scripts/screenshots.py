@@ -2,7 +2,8 @@
 
     python scripts/screenshots.py --store shots.db -- --demo
 
-What follows `--` is the audit to picture. The live picture is taken only if the store lacks some of its responses.
+What follows `--` is the audit to picture. The live picture is taken once 60 to 99 calls are done,
+so only if the store lacks some of its responses.
 Needs tmux, Chromium and the DejaVu Sans Mono font.
 """
 
