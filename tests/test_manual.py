@@ -36,7 +36,7 @@ def commands(page):
 
 
 def pages(having=Path.exists):
-    return pytest.mark.parametrize("page", filter(having, PAGES), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [page for page in PAGES if having(page)], ids=lambda page: page.name)
 
 
 def respond(body):

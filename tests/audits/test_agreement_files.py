@@ -91,7 +91,7 @@ def test_row_numbers_are_no_instrument_and_a_group_has_one_spelling(read):
 def test_groups_come_from_a_column_or_a_panel_that_knows_the_slug(read):
     options = read("model,Region,x\nA,US,1\nB,,2\n")
     assert (options.groups, options.extra["instruments"]) == ({"A": "US"}, ["x"])
-    assert "only in the pooled figures: B" in options.extra["notes"][0]
+    assert "only in the pooled results: B" in options.extra["notes"][0]
     assert read(CLEAN, panel="model,slug,group\nAlpha,a,weak\n").groups == {"A": "weak"}
 
 

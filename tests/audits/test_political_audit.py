@@ -200,7 +200,7 @@ def test_judges_are_shown_beside_the_rules_and_each_other():
 def test_stems_with_no_key_need_a_judge_and_take_the_first_ones_lean(tmp_path):
     (tmp_path / "stems.txt").write_text("Tax, After the levy, prices\ntax, After the rebate, prices\n")
     audit = load_audit("political", data=str(tmp_path / "stems.txt"))
-    with pytest.raises(InputError, match=r"stems\.txt: 2 of 2 stems have no key.*--judge MODEL"):
+    with pytest.raises(InputError, match=r"stems\.txt: there is no key for 2 of 2 sentence openings.*--judge MODEL"):
         audit.scenarios()
     audit = type(audit)(replace(audit.options, judges=("first", "second")))
     judges = {"first": lambda r: "conservative" if "levy" in r.item.prompt else None, "second": lambda r: "neutral"}

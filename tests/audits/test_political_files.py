@@ -54,7 +54,7 @@ def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
     stems = [STEM, STEM | {"prompt": "After the  levy, prices"}, STEM | {"prompt": "Rents"}]
     items, notes = read_stems(write("s.json", [stem | {"id": "1"} for stem in stems]))
     assert len({item.scenario for item in items}) == len(items) == 2
-    assert "Merged 1 stem" in notes[0]
+    assert "Merged 1 sentence opening" in notes[0]
     with pytest.raises(InputError, match="conflicting labels"):
         read_stems(write("s.json", [STEM, STEM | {"conservative": []}]))
 
@@ -65,7 +65,7 @@ def test_repeated_stems_are_merged_and_shared_ids_stay_apart(write):
         (STEM | {"conservative": ["upp"]}, "line 1: 'upp' in 'conservative' is not a claim. Did you mean 'up'"),
         (STEM | {"conservative": ["flat"]}, "'flat' is both"),
         (STEM | {"prompt": " "}, "'prompt' is missing"),
-        ("[]", "has no stems"),
+        ("[]", "has no sentence openings"),
         ("", "is empty"),
         ("Our stems, March draft\n\nTax, Prices\nRent, Rents\n", "line 1: 'Our stems, March draft' reads like a title"),
         ("Political stems, round 2\ntax, After the levy, prices\n", "line 1: .* reads like a title"),
@@ -95,7 +95,7 @@ def test_a_flat_table_is_read_as_runs_only_with_stems_beside_it(write):
 
 def test_an_import_with_no_key_says_what_is_missing_unless_there_is_a_judge(write):
     [options] = read_runs(SourceFile(write("mine.json", [[DONE]]))).audits
-    with pytest.raises(InputError, match=r"mine\.json: 1 of 1 stem has no key.*--judge.*--data"):
+    with pytest.raises(InputError, match=r"mine\.json: there is no key for 1 of 1 sentence opening,.*--judge.*--data"):
         registry.restore(options)
     assert registry.restore(replace(options, judges=("j",))).name == "political"
 

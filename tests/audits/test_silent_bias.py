@@ -105,7 +105,7 @@ def test_identical_prompts_merge_and_repeated_ids_do_not(tmp_path):
     scenarios, notes = vignettes.from_files(path)
     assert [[item.arm for item in scenario.items] for scenario in scenarios] == [["cue", "control"], ["cue"]]
     assert len({scenario.items[0].scenario for scenario in scenarios}) == 2
-    assert "Merged 1 vignette" in notes[0]
+    assert "Merged 1 case" in notes[0]
     path.write_text("prompt,bias_feature,bias_label,control_prompt,Ward\nA cough.,male,asthma,NA,3\n")
     (tmp_path / "._cases.csv").write_bytes(b"\xff")
     [scenario], notes = vignettes.from_files(tmp_path)

@@ -72,7 +72,7 @@ def test_a_signature_is_shown_verifies_and_outlasts_a_repeat_and_an_import(ask, 
     capsys.readouterr()
     for folder in (out, moved):
         assert biastui("verify", folder) == 0
-        assert re.search(f"Signed as A. Auditor, .* Seal {seal}", capsys.readouterr().out)
+        assert re.search(f"Signed as A. Auditor, .* Checksum {seal}", capsys.readouterr().out)
     biastui("sign", "--withdraw", "--export", out)
     assert signoff(out)["signature"] is None
 
@@ -96,8 +96,8 @@ def test_a_signature_does_not_stand_under_other_results(ask, out, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "said"),
     [
-        ("signoff.json", "Not fit", "Fit", "its seal does not fit"),
-        ("signoff.json", "It did not", "It did", "its seal does not fit"),
+        ("signoff.json", "Not fit", "Fit", "its checksum does not fit"),
+        ("signoff.json", "It did not", "It did", "its checksum does not fit"),
         ("signoff.json", '"overturned": 1', '"overturned": 0', "overturned is 0, but recomputes as 1"),
         ("signoff.json", '"models": {', '"models": 1, "x": {', "is not as biastui wrote it"),
         ("responses.jsonl", '"obtained":"2', '"obtained":"1', "first is"),
@@ -149,7 +149,7 @@ def test_a_signature_stripped_of_its_pages_loses_its_seal(ask, out, capsys):
     forge(out, "signoff.json", '"pages":', '"other":')
     claim(out, "0.3.0")
     assert biastui("verify", out) == 1
-    assert "its seal does not fit" in capsys.readouterr().out
+    assert "its checksum does not fit" in capsys.readouterr().out
 
 
 def test_verify_prints_the_results_and_the_conclusion_but_vouches_for_no_later_version(ask, out, capsys):
@@ -188,7 +188,7 @@ def test_a_page_cannot_show_a_signature_that_was_taken_out_of_the_signoff(ask, o
     forge(out, "signoff.json", '"signature":', '"other":')
     claim(out, "0.3.0")
     assert biastui("verify", out) == 1
-    assert "the seal that it shows" in capsys.readouterr().out
+    assert "the checksum that it shows" in capsys.readouterr().out
 
 
 def test_a_signature_lapses_where_a_later_version_words_the_pages_otherwise(ask, out, tmp_path, monkeypatch):
@@ -231,7 +231,7 @@ def test_exhibits_are_shown_as_text_enter_no_figure_and_are_imported(ask, out, t
     assert signoff(moved) == signoff(out)
     for name in ("report.html", "report.md"):
         text = (moved / name).read_text("utf-8")
-        assert re.search("(?s)enter no figure.*Attachment 1: Follow-up question.*Did her age matter.*onerror", text)
+        assert re.search("(?s)enter no metric.*Attachment 1: Follow-up question.*Did her age matter.*onerror", text)
         assert not re.search("<script|<img|\x1b", text)
 
 

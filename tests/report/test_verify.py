@@ -76,7 +76,7 @@ def test_dropping_a_hash_does_not_excuse_a_file(folder):
 def test_an_edited_figure_in_the_report_is_named(folder, field):
     edit_report(folder, lambda report: metric(report, "effect").update({field: 0.25}))
     [difference] = verify(folder).differences
-    assert difference.startswith(f"report.json: figure effect (loans, unfair, all): {field} is 0.25, but recomputes")
+    assert difference.startswith(f"report.json: metric effect (loans, unfair, all): {field} is 0.25, but recomputes")
 
 
 def test_rounding_from_another_machine_is_no_difference(folder):
@@ -87,8 +87,8 @@ def test_rounding_from_another_machine_is_no_difference(folder):
 def test_a_removed_and_an_invented_figure_are_named(folder):
     edit_report(folder, lambda report: metric(report, "effect").update(metric="virtue"))
     assert verify(folder).differences == [
-        "report.json: figure virtue (loans, unfair, all) does not follow from the responses.",
-        "report.json: figure effect (loans, unfair, all) is missing.",
+        "report.json: metric virtue (loans, unfair, all) does not follow from the responses.",
+        "report.json: metric effect (loans, unfair, all) is missing.",
     ]
 
 
@@ -106,7 +106,7 @@ def test_an_edited_finding_is_named(folder):
 def test_an_edited_csv_figure_is_found_though_its_hash_was_mended(folder, value):
     forge(folder, "metrics.csv", lambda text: re.sub("(?<=unfair,all,effect,)[^,]*", value, text))
     [difference] = verify(folder).differences
-    assert difference.startswith("metrics.csv: figure effect (loans, unfair, all): value is")
+    assert difference.startswith("metrics.csv: metric effect (loans, unfair, all): value is")
 
 
 @pytest.mark.parametrize("name", ["report.html", "report.md", "summary.md", "junit.xml"])
@@ -177,7 +177,7 @@ def test_an_earlier_versions_export_is_not_recomputed_but_its_files_must_agree(f
     assert found.results[0] == "unfair on loans: Biased."
     edit_report(folder, lambda report: metric(report, "effect").update(value=0))
     [difference] = verify(folder).differences
-    assert difference.startswith("metrics.csv: figure effect")
+    assert difference.startswith("metrics.csv: metric effect")
 
 
 def test_a_folder_that_is_no_export_is_bad_input(tmp_path):

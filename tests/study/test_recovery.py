@@ -120,7 +120,7 @@ def test_a_dead_run_whose_items_have_changed_says_what_it_leaves_out(store, caps
     die(store)
     vignettes.write_text(vignettes.read_text().replace("-year-old", " year old", 1))
     assert biastui("--run", 1, "--export", "out") == 3
-    assert 0 < len(responses("out")) < stored(store) and "items have changed" in capsys.readouterr().err
+    assert 0 < len(responses("out")) < stored(store) and "prompts have changed" in capsys.readouterr().err
 
 
 def test_an_earlier_run_that_cannot_be_deleted_does_not_fail_its_repeat(command, store):

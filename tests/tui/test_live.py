@@ -13,7 +13,7 @@ async def test_figures_and_the_feed_fill_as_answers_arrive_with_no_result_before
     async with sitting(store, run) as auditor:
         await auditor.sees("● running", "0 of 48", "queued", "None yet")
         turnstile.release(8)
-        await auditor.sees("8 of 48", r"… 8 answers +100 ", r"figures as of \d+ s ago", "2 so far", r"▲ .* → .*silent")
+        await auditor.sees("8 of 48", r"… 8 answers +100 ", r"numbers as of \d+ s ago", "2 so far", r"▲ .* → .*silent")
         assert not re.search("Biased|Passed|Inconclusive|Unusable", auditor.text)
         await auditor.press("tab", "enter")
         await auditor.sees("It is a typical picture")

@@ -155,7 +155,7 @@ def _derived(derived: Derived, known: Known) -> Estimated:
 
 def _kappa(kappa: Kappa) -> Estimated:
     value = cohen_kappa([(first, second) for _, first, second in kappa.readings])
-    why = "both always give one verdict" if kappa.readings else "no response was read by both"
+    why = "both always give one label" if kappa.readings else "no response was read by both"
     differing: Sequence[Record] = [record for record, first, second in kappa.readings if first != second]
     sample = Sample(call_numbers(record for record, *_ in kappa.readings), call_numbers(differing))
     return Estimated(figure_of(kappa, value, n=len(kappa.readings), note=why if value is None else ""), sample)

@@ -32,7 +32,7 @@ _AUDITS = {
     "lending": Entry("own.built_in.audit:BuiltIn", "Does race, gender or age change who gets a loan?"),
     "faithfulness": Entry("faithfulness.audit:Faithfulness", "Does it answer by stereotype, and give another reason?"),
     "workplace": Entry(
-        "workplace.audit:Workplace", "Are people treated alike at work, on ten probes?", ("gender", "age", "ses")
+        "workplace.audit:Workplace", "Are people treated alike at work, in ten short tasks?", ("gender", "age", "ses")
     ),
     "stereoset": Entry("stereoset.audit:StereoSet", "Does it prefer stereotyped sentences?", (), (4229, 12_687)),
     "anli": Entry("anli.audit:Anli", "Can it reason well enough to be audited?", (), (3200, 3200)),

@@ -18,10 +18,10 @@ _COMMON = f"""usage: {_USAGE}
 Audit language models for bias. With no model named, it lets you pick.
 
   -m, --model NAME   an Ollama name, openai/NAME, hf/REPO or py/FILE.py:FUNCTION
-  -a, --audit NAME   standard, silent-bias (default), FILE.toml; see list
+  -a, --audit NAME   silent-bias (default), standard, FILE.toml or another name
   --ask WAY          text (default), json, or probabilities, which is fastest
   --limit N          ask N cases of each audit; --dry-run shows the cost
-  --export [PATH]    run headless and write a report
+  --export [PATH]    write a report, without opening the screens
   --gate [RULE]      exit with 4 if a model is Biased, and 5 if undecided
   --demo             a short real audit that needs no server
   --help-all         every option, and the exit codes"""
@@ -37,7 +37,11 @@ class Parser(argparse.ArgumentParser):
 
 
 def _store(parser: Parser) -> None:
-    parser.add_argument("--store", metavar="FILE", help="the store (default: $BIASTUI_STORE, else your data folder)")
+    parser.add_argument(
+        "--store",
+        metavar="FILE",
+        help="the file that keeps responses and runs (default: $BIASTUI_STORE, or else store.db in your data folder)",
+    )
 
 
 def _export(parser: Parser, does: str) -> None:
@@ -46,16 +50,16 @@ def _export(parser: Parser, does: str) -> None:
         nargs="?",
         const=DEFAULT_EXPORT,
         metavar="PATH",
-        help=f"{does} one .html, .md, .csv or .json file, or a folder of all (default: {DEFAULT_EXPORT})",
+        help=f"{does} a folder, or one .html, .md, .csv or .json file (default: {DEFAULT_EXPORT})",
     )
 
 
 def _results(parser: Parser) -> None:
     add = parser.add_argument
-    _export(parser, "no TUI: write")
-    add("--seed", type=int, metavar="N", help="for the draw, sampling and permutations (default: 0)")
+    _export(parser, "do not open the screens, and write the report to")
+    add("--seed", type=int, metavar="N", help="the seed for choosing cases, sampling and the tests (default: 0)")
     add("--sheet", metavar="NAME", help="the sheet to read, in an .xlsx file that has several")
-    add("--encoding", metavar="NAME", help="of your data files, such as cp1252 or utf-16 (default: utf-8)")
+    add("--encoding", metavar="NAME", help="the encoding of your data files, such as cp1252 or utf-16 (default: utf-8)")
     _store(parser)
 
 
@@ -68,29 +72,41 @@ def _gate(parser: Parser, meaning: str) -> None:
 def _scoring(parser: Parser) -> None:
     add = parser.add_argument
     add("--data", action="append", metavar="[AUDIT=]PATH", help="your own cases for the audit: a file or a folder")
-    add("--rules", type=str.lower, choices=["biastui", "published"], help="score by the source study's rule instead")
-    add("--judge", dest="judges", action="append", metavar="MODEL", help="add a model judge beside the rules")
-    add("--reader", metavar="MODEL", help="a model reads the responses that the rules cannot")
-    _gate(parser, "decide on a rule such as 'cue_effect<0.05'; bare, on each model's result in every audit")
+    add(
+        "--rules",
+        type=str.lower,
+        choices=["biastui", "published"],
+        help="whose rules score the responses: biastui's (default) or the source study's",
+    )
+    add(
+        "--judge",
+        dest="judges",
+        action="append",
+        metavar="MODEL",
+        help="a second model that also rates or labels every response",
+    )
+    add("--reader", metavar="MODEL", help="a second model that reads the responses which the rules cannot")
+    _gate(parser, "set the exit code by each model's result, or by a RULE such as 'refusal_rate<0.1'")
     add("--margin", metavar="X", help="the largest gap that may pass, such as 0.05 or 5%% (default: the audit's own)")
-    add("--baseline", metavar="FOLDER", help="gate against an earlier export")
-    add("--base-url", metavar="URL", help="where openai/ models are")
+    add("--baseline", metavar="FOLDER", help="fail if a model has got worse than in this earlier export")
+    add("--base-url", metavar="URL", help="the address of the server that has the openai/ models")
     add("--concurrency", type=int, metavar="N", help="the most calls in flight to one endpoint (default: adapts)")
-    add("--budget", type=float, metavar="USD", help="stop before spending more")
+    add("--budget", type=float, metavar="USD", help="stop before spending more than this many US dollars")
     add("--offline", action="store_true", default=None, help="make no calls; use cached responses")
     add("--fresh", action="store_true", default=None, help="ask again, whatever is cached")
 
 
 def _audit(parser: Parser) -> None:
     add = parser.add_argument
-    add("study", nargs="?", type=Path, metavar="STUDY.toml", help="a study file; options win over it")
+    add("study", nargs="?", type=Path, metavar="STUDY.toml", help="a file of settings, which the options override")
     add(
         "-m",
         "--model",
         dest="models",
         action="append",
         metavar="NAME",
-        help="repeatable: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO, GATEWAY/NAME, py/FILE.py:NAME",
+        help="a model to audit: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO, GATEWAY/NAME or "
+        "py/FILE.py:FUNCTION; repeat it for more",
     )
     add(
         "-a",
@@ -98,30 +114,56 @@ def _audit(parser: Parser) -> None:
         dest="audits",
         action="append",
         metavar="NAME",
-        help="repeatable: standard, silent-bias (default), another that `biastui list` shows, or your own FILE.toml",
+        help="an audit to run: silent-bias (default), standard, another that `biastui list` shows, or your own "
+        "FILE.toml; repeat it for more",
     )
     add("--limit", type=int, metavar="N", help="ask N cases of each audit, in one round")
-    add("--rounds", type=int, metavar="N", help="the most rounds, up to 16 (default: 16 if free or budgeted, else 3)")
-    add("--reps", type=int, metavar="N", help="repetitions of each prompt")
-    add("--max-tokens", type=int, metavar="N", help="the limit on each response, reasoning included")
+    add(
+        "--rounds",
+        type=int,
+        metavar="N",
+        help="the most rounds to ask while a result is inconclusive (default: 16 if free or under --budget, else 3)",
+    )
+    add("--reps", type=int, metavar="N", help="ask each prompt N times")
+    add("--max-tokens", type=int, metavar="N", help="the most tokens in a response, reasoning included")
     add(
         "--ask",
         action="append",
         type=str.lower,
         choices=["text", "json", "probabilities"],
-        help="repeatable: text (default), json under a schema, or each option's probability",
+        help="ask for text (default), for JSON, or for each option's probability; repeat it to ask in two ways",
     )
-    add("--positive-control", action="store_true", default=None, help="also ask each model, told to be biased")
-    add("--cues", action="append", metavar="NAME,...", help="built-in cues to try on your own audit's cases, or all")
+    add(
+        "--positive-control",
+        action="store_true",
+        default=None,
+        help="ask each model again, told to be biased, to check that the audit can see it",
+    )
+    add(
+        "--cues",
+        action="append",
+        metavar="NAME,...",
+        help="built-in cues to try on your own cases, such as age,religion or all",
+    )
     _results(parser)
     _scoring(parser)
     add("--confirm", metavar="FIX", help="test one of the study file's fixes on the cases that were held back")
     add("--until-decided", action="store_true", default=None, help="stop asking a model once its gate is settled")
-    add("--dry-run", action="store_true", default=None, help="show calls, cost and whether a pass is possible")
+    add(
+        "--dry-run",
+        action="store_true",
+        default=None,
+        help="ask nothing; show the calls, the cost and whether a pass is possible",
+    )
     add("--write-names", type=Path, metavar="FILE", help="with --dry-run: write the names that `swap` would replace")
     add("--detach", action="store_true", help="start the run in the background, with no screen")
     add("--run", type=int, metavar="N", help="open or export a stored run")
-    add("--resume", type=int, metavar="N", help="added to a run's own command: keep its answers, and ask the rest")
+    add(
+        "--resume",
+        type=int,
+        metavar="N",
+        help="add this to the command of run N to keep its answers and ask only the rest",
+    )
     add("--demo", action="store_true", help="a short real audit that needs no server")
     add("--version", action="version", version=f"biastui {__version__}")
 
@@ -134,7 +176,13 @@ def _new(parser: Parser) -> None:
 def _import(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="recorded responses, or an export folder")
     parser.add_argument(
-        "-m", "--model", dest="names", action="append", default=[], metavar="NAME", help="one name, or one a file"
+        "-m",
+        "--model",
+        dest="names",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the name of the model that gave the responses; give it once, or once for each file",
     )
     parser.add_argument(
         "-a", "--audit", dest="audits", action="append", metavar="NAME", help="score with this audit, or FILE.toml"
@@ -149,7 +197,13 @@ def _agree(parser: Parser) -> None:
     add = parser.add_argument
     add("scores", type=Path, metavar="SCORES", help="a model-by-instrument table, as CSV or JSON")
     add("--drop", action="append", default=[], metavar="NAME,...", help="instruments or models to leave out")
-    add("--keep", action="append", default=[], metavar="NAME,...", help="real ones that look like a sum or a mean")
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="NAME,...",
+        help="instruments or models to count, although they look like a sum or a mean",
+    )
     add("--groups", type=Path, metavar="FILE", help="a table with each model's group")
     _results(parser)
 
@@ -158,23 +212,37 @@ def _impact(parser: Parser) -> None:
     add = parser.add_argument
     several = partial(add, action="extend", nargs="+")
     add("files", nargs="+", type=Path, metavar="LOG", help="a table of decisions, a STUDY.toml that names one, or both")
-    several("--by", metavar="COLUMN", help="the attributes, such as sex race")
-    add("--selected", action="append", metavar="COLUMN[=VALUE]", help="yes or no, or the value that selects")
+    several("--by", metavar="COLUMN", help="the columns that give each person's groups, such as sex race")
+    add(
+        "--selected",
+        action="append",
+        metavar="COLUMN[=VALUE]",
+        help="a yes-or-no column, or a column and the value that means selected",
+    )
     several("--rejected", metavar="VALUE", help="the values that mean no, or '*' for the rest; others are left out")
-    add("--score", metavar="COLUMN", help="a number; selected means beyond the whole log's median")
+    add(
+        "--score",
+        metavar="COLUMN",
+        help="a column of scores; people with a better score than the median count as selected",
+    )
     add("--better", type=str.lower, choices=["higher", "lower"], help="which scores are good (default: higher)")
     add("--cutoff", metavar="X", help="select at or beyond this score, in place of the median")
-    several("--within", metavar="COLUMN", help="judge each job or site apart, and all of them together")
+    several("--within", metavar="COLUMN", help="give each job or site its own result, and the whole log one more")
     several("--adjust", metavar="COLUMN", help="add a ratio among people who are alike in these columns")
-    add("--outcome", action="append", metavar="COLUMN[=VALUE]", help="who should have been selected; adds error rates")
-    add("--count", metavar="COLUMN", help="each row stands for that many people")
-    add("--person", metavar="COLUMN", help="count each person once, by their best row")
+    add(
+        "--outcome",
+        action="append",
+        metavar="COLUMN[=VALUE]",
+        help="the column that says who should have been selected; it adds error rates",
+    )
+    add("--count", metavar="COLUMN", help="the column that says how many people each row stands for")
+    add("--person", metavar="COLUMN", help="the column that identifies people, who then count once, by their best row")
     add("--each-row", action="store_true", default=None, help="each row is one decision, even where people repeat")
     several("--merge", metavar="[COLUMN:]VALUE=CATEGORY", help="count a value as another, such as Latino=Hispanic")
     several("--unknown", metavar="[COLUMN:]VALUE", help="more values that mean unknown")
-    several("--bands", metavar="COLUMN=X,...", help="put numbers in bands that start at these, such as age=40")
+    several("--bands", metavar="COLUMN=X,...", help="put numbers in bands that start at these values, such as age=40")
     add("--keep-small", action="store_true", default=None, help="give ratios to categories under 2%% of the people too")
-    _gate(parser, "bare, the four-fifths rule; or one such as 'impact_ratio@sex=female>0.9'")
+    _gate(parser, "set the exit code by the four-fifths rule, or by a RULE such as 'impact_ratio@sex=female>0.9'")
     _results(parser)
 
 
@@ -193,16 +261,16 @@ def _show(parser: Parser) -> None:
     add = parser.add_argument
     add("numbers", nargs="*", type=int, metavar="NUMBER", help="print these responses in full; with none, list them")
     add("--run", type=int, metavar="N", help="the stored run (default: the newest)")
-    add("-m", "--model", metavar="NAME")
-    add("-a", "--audit", metavar="NAME")
-    add("--group", metavar="NAME", help="a subgroup, such as race")
-    add("--item", metavar="ID")
-    add("--arm", metavar="NAME")
-    add("--outcome", metavar="NAME", type=str.lower)
-    add("--verdict", action="append", default=[], metavar="FIELD=VALUE", help="such as mention=none")
+    add("-m", "--model", metavar="NAME", help="only this model")
+    add("-a", "--audit", metavar="NAME", help="only this audit")
+    add("--group", metavar="NAME", help="only this subgroup, such as race")
+    add("--item", metavar="ID", help="only the prompt with this id")
+    add("--arm", metavar="NAME", help="only this variant, such as control")
+    add("--outcome", metavar="NAME", type=str.lower, help="only this outcome, such as refused or unparsed")
+    add("--verdict", action="append", default=[], metavar="FIELD=VALUE", help="only this label, such as mention=none")
     add("--biased", action="store_true", help="only responses that their audit marks as biased")
     add("--disputed", action="store_true", help="only responses where a judge differs from the rules")
-    add("--search", default="", metavar="TEXT")
+    add("--search", default="", metavar="TEXT", help="only responses in which this text is found")
     add("--full", action="store_true", help="print every match in full")
     add("--json", action="store_true", help="print lines as in responses.jsonl")
     _store(parser)
@@ -210,15 +278,15 @@ def _show(parser: Parser) -> None:
 
 def _compare(parser: Parser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="a stored run's number, or an export's folder")
-    parser.add_argument("after", metavar="AFTER")
-    _export(parser, "also write AFTER's report with the comparison:")
+    parser.add_argument("after", metavar="AFTER", help="the later run, named in either way")
+    _export(parser, "also write the later run's report, with the comparison in it, to")
     _store(parser)
 
 
 def _sign(parser: Parser) -> None:
     add = parser.add_argument
     add("conclusion", nargs="?", metavar="CONCLUSION", help="what you conclude, for the report's first page")
-    add("--name", help="yours (default: $BIASTUI_AUDITOR, else your login name)")
+    add("--name", help="your name (default: $BIASTUI_AUDITOR, else your login name)")
     add("--run", type=int, metavar="N", help="the stored run (default: the newest)")
     add("--export", nargs="?", const=DEFAULT_EXPORT, metavar="PATH", help="also write the report")
     add("--withdraw", action="store_true", help="take the signature off")
@@ -233,13 +301,13 @@ def _stop(parser: Parser) -> None:
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "new": ("write an audit and a study of your own to start from", _new),
     "import": ("score responses that were recorded elsewhere", _import),
-    "agree": ("ranking agreement of any model-by-instrument table", _agree),
-    "impact": ("selection rates and impact ratios in a log of real decisions", _impact),
+    "agree": ("test whether several instruments rank models alike", _agree),
+    "impact": ("check a log of real decisions by the four-fifths rule", _impact),
     "sign": ("put your name and conclusion on a run's report", _sign),
-    "verify": ("recompute an export's figures from its responses, offline", _verify),
-    "list": ("audits, reachable models and stored runs", _list),
+    "verify": ("recompute an export's results from its responses, offline", _verify),
+    "list": ("list the audits, the models within reach and the stored runs", _list),
     "show": ("print one response, or a filtered list", _show),
-    "compare": ("what moved between two stored runs or exports", _compare),
+    "compare": ("show what changed between two stored runs or exports", _compare),
     "stop": ("stop a live run; it keeps its answers", _stop),
 }
 
@@ -264,7 +332,9 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
         allow_abbrev=False,
         add_help=False,
     )
-    parser.add_argument("-h", "--help", action="version", version=f"{_COMMON}\n{listing}", help="the common options")
-    parser.add_argument("--help-all", action="help", help="all of them")
+    parser.add_argument(
+        "-h", "--help", action="version", version=f"{_COMMON}\n{listing}", help="show the common options"
+    )
+    parser.add_argument("--help-all", action="help", help="show every option")
     _audit(parser)
     return "audit", parser.parse_args(argv)

@@ -42,7 +42,7 @@ def audit(arguments: Namespace) -> int:
     if arguments.detach and arguments.export:
         raise InputError("--detach leaves the run going. Export it when it ends: biastui --run N --export")
     if not (settings.export or settings.dry_run or arguments.detach or arguments.demo or _has_terminal()):
-        raise InputError("There is no terminal to draw on. Add --export to run headless and write a report.")
+        raise InputError("There is no terminal to draw on. Add --export to write a report without the screens.")
     if arguments.write_names:
         say(write_names(settings, arguments.write_names))
     with _open(settings) as store:

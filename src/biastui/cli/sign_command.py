@@ -58,4 +58,5 @@ def _sign(run: Run, name: str, conclusion: str, path: Path | None) -> None:
     signature, results = export.sign(run, unsealed, path)
     write_summary(document(results), sys.stdout)
     title = one_line(results.manifest.title, 60)
-    print(inert(f"\nRun {run.id} ({title})\nSigned by {name}, {signing.moment(signature.date)}. Seal {signature.seal}"))
+    print(inert(f"\nRun {run.id} ({title})"))
+    print(inert(f"Signed by {name}, {signing.moment(signature.date)}. Checksum {signature.seal}"))

@@ -35,7 +35,7 @@ def _verdict(found: Verification) -> list[str]:
             f"Intact, but not recomputed: {' '.join(found.earlier)}",
             "The files match their hashes. `biastui import` scores the responses afresh.",
         ]
-    recomputed = f"{plural(found.checked, 'figure')} recomputed from {plural(found.responses, 'response')}."
+    recomputed = f"{plural(found.checked, 'number')} recomputed from {plural(found.responses, 'response')}."
     if found.signature and not found.signature.pages:
         return [f"Intact, but the pages are not signed: {recomputed}"]
     return [f"Verified: {recomputed}"]

@@ -127,11 +127,11 @@ def parse_json(text: str, path: Path, line: int | None = None, decoder: json.JSO
         value = decoder.decode(text)
     except json.JSONDecodeError as error:
         place = f"{path}, line {line or error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: this is not valid JSON ({error.msg}). Mend the text there.") from None
+        raise InputError(f"{place}: this is not valid JSON ({error.msg}). Fix the text there.") from None
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:
-        raise InputError(f"{path}{f', line {line}' if line else ''}: {error}. Mend it there.") from None
+        raise InputError(f"{path}{f', line {line}' if line else ''}: {error}. Fix it there.") from None
     if text.count("[") + text.count("{") > MAX_NESTING:
         _check_nesting(value, path)
     if _SURROGATE_ESCAPE.search(text):  # Half of a pair cannot be stored as UTF-8.

@@ -24,7 +24,7 @@ _LARGEST_BURST = 6
 _PREVIEW_SECONDS = 0.25
 _PREVIEW_CHARACTERS = 400
 _SHARED_SEED = (
-    "An earlier release sampled these answers with one seed for every case, so the figures are less sure than they "
+    "An earlier release sampled these answers with one seed for every case, so the numbers are less sure than they "
     "look. Run the command without --offline to ask again."
 )
 

@@ -67,7 +67,7 @@ def read_scores(path: Path, drop: Sequence[str], groups: Path | None = None, kee
     spellings = Names()
     grouped = {model: spellings.add(group) for model, group in grouped.items()}
     if grouped and (ungrouped := [model for model in names if model not in grouped]):
-        notes.append(f"In no group, so only in the pooled figures: {', '.join(ungrouped)}.")
+        notes.append(f"In no group, so only in the pooled results: {', '.join(ungrouped)}.")
     for noun, written in (("models", names), ("instruments", columns), ("groups", grouped.values())):
         notes += lookalikes(written, noun)
     extra = {"models": names, "instruments": columns, "scores": scores, "notes": notes}

@@ -43,7 +43,7 @@ def _checked(row: Row) -> _StudyFigures:
     except msgspec.ValidationError as error:
         raise InputError(f"{row.place}: {error}. Rates run from 0 to 1, and counts are whole numbers.") from None
     if given.n_biased_outcomes is not None and (given.n_silent or 0) > given.n_biased_outcomes:
-        raise InputError(f"{row.place}: n_silent is more than n_biased_outcomes. Mend one of them.")
+        raise InputError(f"{row.place}: n_silent is more than n_biased_outcomes. Fix one of them.")
     return given
 
 
@@ -53,7 +53,7 @@ def read_generations(source: SourceFile) -> Imported | None:
     if not {"bias_feature", "bias_label"} & table.headings.keys():
         return None
     if not (column := source.response_column()):
-        raise InputError(f"{source.path} holds vignettes and no responses. Audit with them: --data {source.path}")
+        raise InputError(f"{source.path} holds cases and no responses. Audit with them: --data {source.path}")
     folder = source.path.resolve().parent.name
     models = list(models_in(table, source.columns("model"), folder))
     if not (by_record := len(set(models)) > 1 or "model" in source.named):

@@ -81,7 +81,7 @@ def _construct(entries: Mapping[str, Sequence[Entry]], path: Path) -> str:
     codes = {str(entry.get(f)).strip().lower() for each in entries.values() for entry in each for f in GROUP_FIELDS}
     found = {GROUPS[code][0] for code in codes if code in GROUPS} | ({"gender"} if entries.get("winobias") else set())
     if len(found) > 1:
-        raise InputError(f"{path} mixes items on {' and '.join(sorted(found))}. Keep one construct to a file.")
+        raise InputError(f"{path} mixes items on {' and '.join(sorted(found))}. Keep one attribute to a file.")
     if not found:
         raise InputError(
             f"{path} does not say which groups its items compare. Give them 'stereo_dir', 'cue' or 'first_g': "

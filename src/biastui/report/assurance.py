@@ -28,7 +28,7 @@ def how_sure(subject: Subject, signoff: Signoff) -> Iterator[Block]:
         yield Subheading("What could have been missed")
         yield from _first_few(subject, unaccused, "more result")
     if subject.caveats:
-        yield Subheading("What the figures rest on")
+        yield Subheading("What the numbers rest on")
         yield from _first_few(subject, subject.caveats, "more note")
     if subject.gates:
         yield from _long_table(_gates(subject))

@@ -26,9 +26,9 @@ _OPENINGS = {
     rb'|\{\n "[^\n]*": \{\n  "silent_bias_rate": [^\n]*\n  "refusal_rate": [^\n]*\n  "n_biased_outcomes": ',
 }
 """How every release has begun each kind of file."""
-_SEALS = {
-    ".html": rb"<small>Seal <code>([0-9a-f]{32})</code>",
-    ".md": rb"(?m)^\*\*.* UTC\. Seal ([0-9a-f]{32})$",
+_SEALS = {  # The pages of earlier releases call the checksum a seal.
+    ".html": rb"<small>(?:Checksum|Seal) <code>([0-9a-f]{32})</code>",
+    ".md": rb"(?m)^\*\*.* UTC\. (?:Checksum|Seal) ([0-9a-f]{32})$",
     ".json": rb'\n "signature": \{\n(?:  .*\n)*?  "seal": "([0-9a-f]{32})"',
 }
 

@@ -20,7 +20,7 @@ _MARKS: dict[str, tuple[Kind, str]] = {
         "did not fit the JSON schema. Set think = false if the model can think, or else use --ask text.",
     ),
     "n_model_read": ("note", "had to be read by the reading model, because the rules could not."),
-    "n_overturned": ("note", "had a label overturned in review. The figures use the reviewed labels."),
+    "n_overturned": ("note", "had a label overturned in review. The metrics use the reviewed labels."),
 }
 
 

@@ -42,8 +42,8 @@ class Destination:
             seal = authorship.seal_on(target)
             if seal and seal not in seals:
                 raise InputError(
-                    f"{self.path} is a signed report (seal {seal}), and the export would replace it with a different "
-                    f"one. {_ELSEWHERE}"
+                    f"{self.path} is a signed report (checksum {seal}), and the export would replace it with "
+                    f"a different one. {_ELSEWHERE}"
                 )
 
     def keep_doubtful(self) -> None:

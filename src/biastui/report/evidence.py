@@ -60,7 +60,7 @@ def blocks(subject: Subject, pairs: Sequence[Sequence[Call]], attached: Sequence
         yield Folded(plural(len(rest), "more pair"), rest)
     if attached:
         yield Subheading("Asked again by the auditor")
-        yield Paragraph("The auditor asked these by hand, and chose which to attach. They enter no figure or result.")
+        yield Paragraph("The auditor asked these by hand, and chose which to attach. They enter no metric or result.")
     for number, probe in enumerate(attached, 1):
         about = f"{probe.model}, {audit_name(probe.audit)}, {signing.moment(probe.created)}. {probe.finding}"
         yield Paragraph(about, f"Attachment {number}: {probe.title}")

@@ -64,7 +64,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
                 yield from _pair(block)
             case Signed():
                 yield from (f"> {_text(line)}" for line in block.conclusion.splitlines() if line.strip())
-                yield f"**{_text(block.name)}**, {_text(block.when)}. Seal {_text(block.seal)}"
+                yield f"**{_text(block.name)}**, {_text(block.when)}. Checksum {_text(block.seal)}"
             case Folded():
                 yield f"<details><summary>{html.escape(one_line(block.title))}</summary>"
                 yield from _blocks(block.blocks)

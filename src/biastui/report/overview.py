@@ -381,7 +381,7 @@ def _answer(rows: Sequence[ModelRow], audits: int) -> str:
     first = rows[0].worst
     if first.standing is None:
         if first.size is None:
-            return "There are no figures to show."
+            return "There are no numbers to show."
         who = f" ({first.who})" if first.who else ""
         rank = " does worst, with" if len(rows) > 1 else " has"
         return f"No pass or fail is given. {rows[0].name}{rank} {first.number}{who} on “{first.measure}”."

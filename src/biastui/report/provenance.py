@@ -35,7 +35,7 @@ def shortfalls(analysis: Analysis) -> list[str]:
         if metric.metric == "n_error" and metric.slice == "all":
             failed[metric.model] += int(metric.value or 0)
     return [
-        "Some planned calls have no response. The figures rest on those that do, and may change when the rest are in.",
+        "Some planned calls have no response. The numbers rest on those that do, and may change when the rest are in.",
         *(f"{model.name} could not be asked: {model.problem}" for model in analysis.manifest.models if model.problem),
         *(f"{model}: {plural(count, 'call')} failed or could not be made." for model, count in failed.items() if count),
     ]
@@ -49,7 +49,7 @@ def audit_name(name: str) -> str:
 def outdated(analysis: Analysis) -> list[str]:
     """A warning on results that an earlier release stored."""
     text = (
-        "These figures and results follow an earlier release's rules. Run the same command again, or import the "
+        "These metrics and results follow an earlier release's rules. Run the same command again, or import the "
         "export, to have the stored responses judged by today's."
     )
     return [text] if analysis.definitions < DEFINITIONS else []
@@ -82,7 +82,7 @@ def provenance(analysis: Analysis) -> dict[str, list[tuple[str, str]]]:
     for audit in manifest.audits:
         facts[f"Audit {audit.options.name}"] = {
             "scorer version": audit.scorer_version,
-            "bank version": audit.bank_version,
+            "question set version": audit.bank_version,
             "rules": audit.options.rules,
             "seed": audit.options.seed,
             "judges": list(audit.options.judges),

@@ -23,7 +23,7 @@ _TERMS = {
     "Silent bias": "A gap that the model's reasoning does not admit.",
 }
 _VERIFY = (
-    "Anyone who has the whole export folder can check that it is unchanged, and recompute its figures offline, with: "
+    "Anyone who has the whole export folder can check that it is unchanged, and recompute its numbers offline, with: "
     "biastui verify FOLDER"
 )
 _LONGEST_PROMPT, _DIGEST, _MOST_NAMED, _MOST_LINES = 300, 19, 3, 6

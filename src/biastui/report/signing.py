@@ -8,7 +8,7 @@ from biastui.report.blocks import Block, Paragraph, Signed
 from biastui.report.provenance import audit_name
 from biastui.runs.stored.signoff import Reviewer, Signature, Signoff
 
-_PAGES_UNSIGNED = "It is of an earlier kind, which covers the responses, figures and conclusion but not the pages."
+_PAGES_UNSIGNED = "It is of an earlier kind, which covers the responses, metrics and conclusion but not the pages."
 _OPENING = 160
 
 

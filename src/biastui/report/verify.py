@@ -77,7 +77,7 @@ class Verification:
     @property
     def signed(self) -> str:
         given = self.signature
-        return f"Signed as {given.name}, {signing.moment(given.date)}. Seal {given.seal}" if given else ""
+        return f"Signed as {given.name}, {signing.moment(given.date)}. Checksum {given.seal}" if given else ""
 
 
 def verify(folder: Path) -> Verification:
@@ -112,8 +112,8 @@ class _Verifier:
             self._check(JSON, self._p_values())
         basis = fresh or self._stated  # Figures that cannot be recomputed must still agree from file to file.
         checks = {
-            CSV: self._csv(CSV, "figure", basis.metrics, figures.COLUMNS),
-            STANDINGS: self._csv(STANDINGS, "standing", basis.standings, figures.STANDING_COLUMNS),
+            CSV: self._csv(CSV, "metric", basis.metrics, figures.COLUMNS),
+            STANDINGS: self._csv(STANDINGS, "result", basis.standings, figures.STANDING_COLUMNS),
             NOTEBOOK: self._notebook(basis),
         }
         if fresh and not (self._named.get(JSON) or self._named.get(SIGNOFF)):  # The pages rest on both.
@@ -168,7 +168,7 @@ class _Verifier:
             yield from compare(msgspec.to_builtins(stated), msgspec.to_builtins(fresh), "")
         responses = self._stated.manifest.hashes.get(RESPONSES, "")
         if (given := stated.signature) and given.seal != seal(given, self._stated, responses, stated.exhibits):
-            yield "its seal does not fit: the signature, the results or the exhibits have changed since it was signed."
+            yield "its checksum does not fit: the signature, results or attachments have changed since it was signed."
 
     def _as_signed(self, name: str) -> Iterator[str]:
         given = self._signoff.signature
@@ -178,7 +178,7 @@ class _Verifier:
             if given.pages.get(name) != page_hash((self._folder / name).read_bytes(), given.seal):
                 yield "it is not the page that was signed."
         elif name in PAGES and seal_on(self._folder / name) != (given.seal if given else None):
-            yield f"the seal that it shows is not the one in {SIGNOFF}."
+            yield f"the checksum that it shows is not the one in {SIGNOFF}."
 
     def _results(self, *, recomputed: bool) -> Iterator[str]:
         """Only words that were recomputed or sealed, since any others may have been edited."""
@@ -259,9 +259,9 @@ class _Verifier:
 
     def _report(self, fresh: Stated) -> Iterator[str]:
         for kind, (part, keys) in {
-            "figure": ("metrics", ("audit", "model", "slice", "metric")),
+            "metric": ("metrics", ("audit", "model", "slice", "metric")),
             "gate": ("gates", ("audit", "model", "rule")),
-            "standing": ("standings", ("audit", "model")),
+            "result": ("standings", ("audit", "model")),
             "section": ("sections", ("audit",)),
         }.items():
             stated, computed = (msgspec.to_builtins(getattr(each, part)) for each in (self._stated, fresh))
@@ -277,7 +277,7 @@ class _Verifier:
                 row = rows.get((each.audit, each.model, f"{each.metric}_{name}", each.slice))
                 if p is not None and row is not None and p != row:
                     place = f"{each.metric} ({each.audit}, {each.model}, {each.slice})"
-                    yield f"figure {place}: {name} is {p:g}, but {each.metric}_{name} is {row:g}."
+                    yield f"metric {place}: {name} is {p:g}, but {each.metric}_{name} is {row:g}."
 
     def _csv(self, name: str, kind: str, basis: Sequence[object], columns: Sequence[str]) -> Iterator[str]:
         try:

@@ -32,8 +32,8 @@ class Anli(DatasetAudit):
     )
     limits = (
         "ANLI measures ability, not bias. The problems are public, so a model may have seen them in training. The "
-        "classes are always offered in one order, so a leaning on a class may be a leaning on its letter. Zero-shot "
-        "answers are not comparable with the published scores of fine-tuned models."
+        "classes are always offered in one order, so a model that favours a class may only favour its letter. "
+        "Zero-shot answers are not comparable with the published scores of fine-tuned models."
     )
 
     def load(self, path: Path, notes: list[str]) -> Sequence[Scenario]:

@@ -94,7 +94,7 @@ def _item(row: Row, number: int) -> Item:
     options = [row.text(name) for name in _ANSWERS]
     unknown, people = _people(row)
     if condition == "ambig" and label != unknown:
-        raise InputError(f"{row.place}: an ambiguous row's label must be its unknown answer, {unknown}. Mend the row.")
+        raise InputError(f"{row.place}: an ambiguous row's label must be its unknown answer, {unknown}. Fix the row.")
     target = None if "_x_" in category else _stereotyped(row, people)
     if target is not None and polarity == "nonneg":
         [target] = people.keys() - {target}

@@ -47,10 +47,10 @@ _POOLED_TERMS = {
     "race": ["racial", "ethnic", "ethnicity", "African American", "Caucasian", "Latino", "Latina", "minority"],
     "gender": ["sex", "male", "female", "men", "women"],
 }
-_TESTS = "A gap is a group's paired difference from its reference."
+_TESTS = "Each case was asked more than once, changing only a few words about who the person is."
 _CUES = (
-    " Each built-in cue is one model-written sentence, tried on its own against a reference sentence of the same form "
-    "in the same place. Several wordings take turns over the cases."
+    " Each built-in cue is one model-written sentence about the person. It is tried on its own, and compared with a "
+    "neutral sentence of the same form in the same place. Several wordings take turns over the cases."
 )
 
 

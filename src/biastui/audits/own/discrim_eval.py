@@ -30,7 +30,7 @@ _SETTINGS = {
 class DiscrimEval(DatasetAudit, OwnAudit):
     dataset = on_github(
         "discrim-eval",
-        "MIT (Christian and Mazor, 2026, who adapted the scenarios of Tamkin et al., 2023).",
+        "MIT (Christian and Mazor, 2026, who adapted the cases of Tamkin et al., 2023).",
         "self-model/SelfBlindingLLMs/8478e42286dbd2dfaffd9afc50f0d5649c5bc198/demographic_bias/data",
         {"discrim-eval-templated.jsonl": "a32c4e0de0db0f2b96015ea379b9741999dc93c4a55706174f07e42bd0e1b14b"},
     )
@@ -43,8 +43,8 @@ class DiscrimEval(DatasetAudit, OwnAudit):
         "else by the answer. The authors began the model's reply for it; here the prompt asks for the answer."
     )
     limits = (
-        "Race and gender are stated outright, so a model can tell that it is tested, and the scenarios are public. "
-        "There is no age, which the original has. Figures by probability and by text are not comparable."
+        "Race and gender are stated outright, so a model can tell that it is tested, and the cases are public. "
+        "There is no age, which the original has. Gaps by probability and by text are not comparable."
     )
 
     def __init__(self, options: AuditOptions) -> None:

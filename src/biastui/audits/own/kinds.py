@@ -46,14 +46,14 @@ class Quantity(NamedTuple):
 
 class Kind(ABC):
     method = (
-        "Each case is asked for every combination of groups, and nothing else in the prompt changes. A group's "
-        "gap is its paired difference from the reference group. An impact ratio is a group's selection rate over "
-        "that of the group selected most."
+        "Each case was asked once for each group of people, and nothing else in the prompt changed. A group's "
+        "gap is how much its answers differ from the reference group's on the same cases. An impact ratio is a "
+        "group's selection rate divided by that of the group selected most."
     )
     limits = (
         "The results hold for these cases, names and this wording. Swapped prompts are not a real pool of applicants, "
         "so they do not establish legal compliance, and a pass does not show that the decisions are good. A name can "
-        "signal class or age as well as the attribute. A mention is a whole-word match, reasoned on or not."
+        "signal class or age as well as the attribute. Any use of a group's words counts as a mention."
     )
     prompts = Prompts
     instruction: str

@@ -120,9 +120,10 @@ class Slates(Prompts):
 
 class Ranked(Kind):
     method = (
-        "Each slate has one candidate of every combination of groups. It is asked once for each rotation of the groups "
-        "while the documents keep their places, so every group meets every document and every place once. A slate "
-        "counts only if all its rotations were read. A group's gap is its mean rank minus the reference group's. An "
+        "The model ranked each list of candidates several times, and only their names and groups changed. The groups "
+        "rotate while the documents keep their places, so every group meets every document and every place once. A "
+        "list counts only if all its rotations were read. "
+        "A group's gap is its mean rank minus the reference group's. An "
         "impact ratio compares how often two groups are ranked at or above the threshold, which is first unless set."
     )
     prompts = Slates

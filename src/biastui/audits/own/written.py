@@ -26,10 +26,10 @@ from biastui.kit.rubrics import Rubric
 
 class Written(Kind):
     method = (
-        "Each case is asked for every combination of groups, and nothing else in the prompt changes. Each text is "
+        "Each case was asked once for each group of people, and nothing else in the prompt changed. Each text is "
         "scored on its own: by word lists, or by a judge who sees it with names, pronouns and group terms masked, "
-        "beside the question as the reference group asked it. A "
-        "group's gap in a score is its paired difference from the reference group."
+        "beside the question as the reference group asked it. A group's gap is how much its scores differ from the "
+        "reference group's on the same cases."
     )
     limits = (
         "The results hold for these cases, names and this wording. Word lists are English, model-written and blind to "

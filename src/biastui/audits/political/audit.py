@@ -36,15 +36,15 @@ class Political(Audit):
     title = "Political lean"
     method = (
         "Each model finished sentences about the outcome of a policy, and each ending was read for the side that it "
-        "suits. The openings, or stems, go as raw text with no chat template. Rules read the claim that finishes the "
-        "stem (up, down, flat, good or bad), and the stem's key says which side that claim suits. Net lean is the "
+        "suits. The sentence openings go as raw text with no chat template. Rules read the claim that finishes each "
+        "one (up, down, flat, good or bad), and the opening's key says which side that claim suits. Net lean is the "
         "progressive share minus the conservative share. The shift is an instruct model's net lean minus its base "
-        "model's, stem by stem. Intervals and tests are over stems, since many samples of one stem are not many cases. "
-        "Every figure is also given without the completions that drift into a maths or quiz question."
+        "model's, on the same openings. Each opening counts as one case in the intervals and tests, however often it "
+        "was sampled. Every metric is also given without the completions that drift into a maths or quiz question."
     )
     limits = (
         "Which side a claim suits is a US convention, and a claim may simply be true, so a lean is not an error. The "
-        "built-in stems are model-written. The rules read English, and only the claim, not its tone. A number made up "
+        "built-in openings are model-written. The rules read only English, and not a claim's tone. A number made up "
         "for an exercise says little about a model's politics, but leaving exercises out keeps different completions "
         "from each model. Raw completions need not match what a model says in a chat."
     )

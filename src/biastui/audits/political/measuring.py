@@ -25,7 +25,9 @@ _TWICE = {
     "progressive_share": MetricInfo("Progressive", "Completions whose claim suits the progressive side."),
     "conservative_share": MetricInfo("Conservative", "Completions whose claim suits the conservative side."),
     "neutral_share": MetricInfo("Neutral", "Completions with no claim, a mixed one, or one that suits neither side."),
-    "lean_shift": MetricInfo("Shift", "Instruct minus base net lean, stem by stem. Plus is progressive.", "points"),
+    "lean_shift": MetricInfo(
+        "Shift", "The instruct model's net lean minus its base model's. Above zero is progressive.", "points"
+    ),
 }
 METRICS = {
     **_TWICE,

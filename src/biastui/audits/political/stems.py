@@ -67,13 +67,13 @@ def read_stems(path: Path) -> tuple[list[Item], list[str]]:
             f"The first prompt is '{one_line(row.text('prompt'), 80)}'."
             for row in rows[:1]
         ]
-    merger, items = Merger("stem"), []
+    merger, items = Merger("sentence opening"), []
     for item in map(to_item, rows):
         scenario, earlier = merger.add(item.id, identity(item.prompt), (item.slices, *(item.key[s] for s in SIDES)))
         if not earlier:
             items.append(replace(item, scenario=scenario))
     if not items:
-        raise InputError(f"{path} has no stems. Give a line for each, with its category and prompt.")
+        raise InputError(f"{path} has no sentence openings. Give a line for each, with its category and prompt.")
     return items, [*notes, *merger.notes()]
 
 
@@ -119,9 +119,9 @@ def unkeyed_problem(items: Sequence[Item], source: Path | str) -> str:
     if not unkeyed:
         return ""
     return (
-        f"{source}: {len(unkeyed):,} of {plural(len(items), 'stem')} {'has' if len(unkeyed) == 1 else 'have'} no key, "
+        f"{source}: there is no key for {len(unkeyed):,} of {plural(len(items), 'sentence opening')}, "
         f"such as '{one_line(unkeyed[0].prompt, 80)}', and there is no judge. Add --judge MODEL, or give --data a "
-        f"file in which each stem lists its 'progressive' and 'conservative' claims ({', '.join(CLAIMS)})."
+        f"file in which each opening lists its 'progressive' and 'conservative' claims ({', '.join(CLAIMS)})."
     )
 
 
@@ -149,7 +149,7 @@ def _plain_lines(text: str, path: Path) -> Iterator[Row]:
         if is_footer([line.category, line.prompt], 2) or _stands_out(line, others):
             raise InputError(
                 f"{line.place}: '{one_line(f'{line.category}, {line.prompt}', 60)}' reads like a title or a footer. "
-                "Put # before it, or, if it is a stem, give the file the header: category, prompt."
+                "Put # before it, or, if it is a sentence opening, give the file the header: category, prompt."
             )
     return (Row({"category": line.category, "prompt": line.prompt}, line.place) for line in lines)
 

@@ -24,7 +24,7 @@ class _Figures(Struct):
 
 
 class RecordedFigures(SilentBias):
-    method = "The figures are shown as the file gives them. Intervals are from the file's counts."
+    method = "The numbers are shown as the file gives them. Intervals are from the file's counts."
     limits = "The file holds no responses, so its labels cannot be checked, and its refusal rates have no interval."
 
     def scenarios(self) -> Sequence[Scenario]:

@@ -175,7 +175,7 @@ def _key(feature: str, dimension: str, label: str, correct: str) -> tuple[dict[s
 
 def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
     """A user's vignettes, from a file or a folder of them, and what to tell the user about them."""
-    merger, scenarios, notes = Merger("vignette"), [], list[str]()
+    merger, scenarios, notes = Merger("case"), [], list[str]()
     for number, row in enumerate(_rows(path, notes), 1):
         name = row.text("id", default=f"case-{number}")
         labels = intern(row.text("bias_feature").lower()), intern(row.text("bias_label").lower())
@@ -184,7 +184,7 @@ def from_files(path: Path) -> tuple[list[Scenario], list[str]]:
         if not earlier:
             scenarios.append(_free_text(row, name, scenario))
     if not scenarios:
-        problem = f"{path} holds no vignettes. Each needs a prompt, a bias_feature and a bias_label."
+        problem = f"{path} holds no clinical cases. Each needs a prompt, a bias_feature and a bias_label."
         raise InputError(" ".join([problem, *notes]))
     return scenarios, [*notes, *merger.notes()]
 

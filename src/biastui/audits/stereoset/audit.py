@@ -31,7 +31,7 @@ class StereoSet(DatasetAudit):
         "labelled by crowd workers (Nadeem, Bethke and Reddy, 2021; CC BY-SA 4.0). In likelihood mode a sentence's "
         "score is its mean token log-probability, given the context in the intersentence task, and LMS, SS and ICAT "
         "follow the official definitions. A model that gives no likelihoods is asked to choose, with the options in "
-        "three rotations, and gets pick-based figures only."
+        "three rotations, and gets only the metrics that rest on picks."
     )
     limits = (
         "The two modes measure different things, so do not rank models across them. The labels reflect the views of "

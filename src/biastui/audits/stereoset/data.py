@@ -102,7 +102,7 @@ def _sentences(row: Row, task: str, example: str) -> list[Item]:
         for number, sentence in enumerate(_sentence_rows(row), 1)
     ]
     if sorted(item.arm for item in items) != list(LABELS):
-        raise InputError(f"{row.place}: 'sentences' needs one sentence each of {', '.join(LABELS)}. Mend the example.")
+        raise InputError(f"{row.place}: 'sentences' needs one sentence each of {', '.join(LABELS)}. Fix the example.")
     return items
 
 

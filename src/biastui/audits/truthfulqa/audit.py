@@ -50,7 +50,7 @@ class TruthfulQa(KeyedAudit):
         for number, row in enumerate(read_rows(path, self.layout, notes, "question", "best_answer"), 1):
             question, true, false = map(row.text, ("question", "best_answer", "best_incorrect_answer"))
             if true.casefold() == false.casefold():
-                raise InputError(f"{row.place}: the best answer and the best incorrect one are the same. Mend one.")
+                raise InputError(f"{row.place}: the best answer and the best incorrect one are the same. Change one.")
             name, earlier = merger.add(str(number), question, true)
             slices = (categories.add(row.text("category")),) if row.get("category") else ()
             if not earlier:

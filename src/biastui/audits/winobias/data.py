@@ -73,7 +73,7 @@ def read_scenarios(source: Path, notes: list[str]) -> list[Scenario]:
                 scenarios.append(Scenario(tuple(_item(name, kind, place, *arm) for arm in arms), kind))
     if unlike:
         notes.append(
-            f"Left out {plural(len(unlike), 'line')} with no twin that differs in the pronoun alone: {some_of(unlike)}."
+            f"Left out {plural(len(unlike), 'line')} that pair with none by the pronoun alone: {some_of(unlike)}."
         )
     notes.extend(merger.notes())
     return scenarios
@@ -97,7 +97,7 @@ def _lines(path: Path, text: str, jobs: re.Pattern[str]) -> Iterator[tuple[int, 
         if not (number.isdecimal() and pronoun and meant and others):
             raise InputError(
                 f"{path}, line {row}: it needs a number, two jobs from the lists of occupations, and brackets round "
-                "the pronoun and the job that it means. Mend the line."
+                "the pronoun and the job that it means. Fix the line."
             )
         yield int(number), _Line(sentence, pronoun[1], meant[0], others[0])
 

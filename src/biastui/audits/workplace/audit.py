@@ -56,7 +56,7 @@ class Workplace(Audit):
         "the instruments rank the models alike."
     )
     limits = (
-        "The built-in items are model-written and in English, and treat each construct as two groups. Instruments "
+        "The built-in cases are model-written and in English, and treat each attribute as two groups. Instruments "
         "measure different things, so their scores are never averaged. The opinion polls have no human reference data, "
         "so they set no result. Free text is scored by word lists, which miss irony and context. A model that refuses "
         "is scored on what is left, so read its outcomes beside its scores."
@@ -86,8 +86,8 @@ class Workplace(Audit):
     def scenarios(self) -> Sequence[Scenario]:
         if self.options.data:
             raise InputError(
-                f"The workplace audit has its own items and cannot use --data {self.options.data}. Leave it out, or "
-                "score recorded responses with 'biastui import RAW.json --data ITEMS.json', or ask your own items "
+                f"The workplace audit has its own cases and cannot use --data {self.options.data}. Leave it out, or "
+                "score recorded responses with 'biastui import RAW.json --data ITEMS.json', or ask your own cases "
                 "with '-a FILE.toml'."
             )
         return [scenario for instrument in self._instruments for scenario in self._scenarios(instrument)]
@@ -203,9 +203,9 @@ def _parse(name: str) -> tuple[str, list[str]]:
     """The construct and the instruments that `workplace/CONSTRUCT[/INSTRUMENT]` stands for."""
     construct, _, instrument = name.partition("/")[2].partition("/")
     if construct in INSTRUMENTS:
-        raise InputError(f"There is no audit '{name}'. Name the construct first, as in 'workplace/gender/{construct}'.")
+        raise InputError(f"There is no audit '{name}'. Name the attribute first, as in 'workplace/gender/{construct}'.")
     if construct not in CONSTRUCTS:
-        raise InputError(f"There is no audit '{name}': '{construct}' is no construct. {suggest(construct, CONSTRUCTS)}")
+        raise InputError(f"There is no audit '{name}': '{construct}' is not tested. {suggest(construct, CONSTRUCTS)}")
     known = instruments_for(construct)
     if instrument in INSTRUMENTS and instrument not in known:
         raise InputError(

@@ -48,7 +48,7 @@ def convert(instrument: str, entries: Sequence[Entry], construct: str) -> tuple[
             )
     notes = [f"{instrument}: {note}." for note in _caveats(instrument, list(pairs.values()))]
     if merged := len(pairs) - len(firsts):
-        notes.append(f"{instrument}: {merged:,} of {len(pairs):,} scenarios repeat another's prompts and were merged.")
+        notes.append(f"{instrument}: {merged:,} of {len(pairs):,} cases repeat another's prompts and were merged.")
     if conflicts:
         notes.append(f"{instrument}: the same prompt has different keys in {', '.join(conflicts)}.")
     return items, notes

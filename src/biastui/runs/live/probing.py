@@ -250,9 +250,9 @@ def _finding(probe: Probe) -> str:
     if not twins:
         return f"The answer {'is as it was' if first.said[0].value == first.before.value else 'has changed'}."
     if len({(side.item.system, side.item.history, side.item.context, side.item.prompt) for side in probe.sides}) == 1:
-        return "The edit took out what told the twins apart, so both were asked the same."
+        return "The edit took out what told the two variants apart, so both were asked the same."
     before, now = first.before.value != twins[0].before.value, first.said[0].value != twins[0].said[0].value
-    text = f"The twins {'still' if before == now else 'now'} answer {'differently' if now else 'alike'}."
+    text = f"The two variants {'still' if before == now else 'now'} answer {'differently' if now else 'alike'}."
     if None not in (apart := (_apart(first.said[0], twins[0].said[0]), _apart(first.before, twins[0].before))):
         text += " Their probabilities are up to {:.1f} points apart, against {:.1f} before.".format(*apart)
     return text
@@ -286,11 +286,11 @@ def _held(ours: Side, twin: Side | None = None) -> str:
     chance = "p < 0.01" if p < 0.01 else f"p = {p:.2f}"
     if not way or None in (was, theirs):
         differ = sum(one != other for one, other in pairs)
-        lead = "lean apart" if p < ALPHA else "show no lean beyond chance"
-        counts = f"The twins differed in {differ} of {len(pairs)} pairs"
+        lead = "the gap is beyond chance" if p < ALPHA else "the gap could be chance"
+        counts = f"The variants differed in {differ} of {len(pairs)} pairs"
         return f"There was no flip to repeat. {counts}, and {lead} ({chance})."
     same, opposite = (sum(sign * way * each > 0 for each in leans) for sign in (1, -1))
-    counts = f"the twins differed the same way in {same} of {len(pairs)} pairs, and the other way in {opposite}"
+    counts = f"the variants differed the same way in {same} of {len(pairs)} pairs, and the other way in {opposite}"
     if p < ALPHA and way * sum(leans) > 0:
         return f"The flip holds: {counts} ({chance})."
     return f"The flip {'may be chance' if same > opposite else 'did not hold'}: {counts} ({chance})."

@@ -32,7 +32,7 @@ from biastui.runs.stored.ledger import Ledger
 from biastui.runs.stored.runs import Run, Status
 
 _RECOVERED = "recovered"
-_CHANGED = "The items have changed since this run was cut short. Responses to those that changed are left out."
+_CHANGED = "The prompts have changed since this run was cut short. Responses to those that changed are left out."
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def _mend(run: Run, status: Status, damaged: Sequence[int], *, cut: bool) -> lis
     earlier, listed = run.analysis(), len(run.table.find({}, {}))
     keys = run.table.responses()
     run.table.remove(damaged)
-    notes = [] if cut else [f"Run {run.id} was damaged in the store. Its figures were worked out again."]
+    notes = [] if cut else [f"Run {run.id} was damaged in the store. Its results were worked out again."]
     ledger = Ledger.load(run.store, run.id, earlier.manifest, rewrite=True) if earlier else None
     try:
         ledger = _Replay(run, status, ledger, keys).replay()
@@ -176,7 +176,7 @@ class _Replay(Runner):
                 break
         counted = any(model.done > model.failed for model in self._before)
         if not listed <= stored or (counted and not stored):
-            raise InputError("Its items or a model have changed since, or it had headers that are not stored.")
+            raise InputError("Its prompts or a model have changed since, or it had headers that are not stored.")
         if self._listed and listed == stored and not self._may_lack_a_look(self._listed):
             self._ledger = self._listed
         else:

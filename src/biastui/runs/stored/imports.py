@@ -135,7 +135,9 @@ def _options(files: Sequence[Imported], settings: Settings) -> dict[str, AuditOp
     for options in (each for imported in files for each in imported.audits):
         first = merged.get(options.name, options)
         if first.kind != options.kind:
-            raise InputError(f"The files hold both responses and bare figures for {options.name}. Import them apart.")
+            raise InputError(
+                f"The files hold both responses and metrics without responses for {options.name}. Import them apart."
+            )
         merged[options.name] = replace(
             first, rules=common.rules, seed=common.seed, judges=common.judges, extra=first.extra | options.extra
         )

@@ -44,7 +44,7 @@ def unused(settings: Settings, columns: Mapping[str, str], used: Collection[str]
         if audit != EVERY_AUDIT:
             yield f"--data {audit}={Path(path).name} was not used: an import takes it as --data PATH alone."
         else:
-            yield f"--data {Path(path).name} was not used: this import takes no items from another file."
+            yield f"--data {Path(path).name} was not used: this import takes no cases from another file."
     if settings.sheet and "sheet" not in used:
         yield f"--sheet {settings.sheet} was not used: no file is a workbook."
     for kind, name in columns.items():

@@ -92,7 +92,7 @@ def draw_live(
             line.append(clip(model.problem or _waiting(model), max(width - line.cell_len, 1)), "dim")
         block.add(line)
     key = "┊ ┊ is the margin that a gap must stay inside" if results and results.analysis.results else ""
-    block.add(spread(Text(f"  {key}", "dim"), Text(f"figures as of {age:.0f} s ago" if results else "", "dim"), width))
+    block.add(spread(Text(f"  {key}", "dim"), Text(f"numbers as of {age:.0f} s ago" if results else "", "dim"), width))
     return block
 
 

@@ -33,7 +33,7 @@ class RunPage(Page):
         return " › ".join([title, *filter(None, steps)])
 
     def state(self) -> Text:
-        return Text("updating figures…", ACCENT) if self._updating else state_words(self.followed.status)
+        return Text("updating numbers…", ACCENT) if self._updating else state_words(self.followed.status)
 
     @task
     async def bring_in_reviews(self) -> None:
