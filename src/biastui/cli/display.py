@@ -23,7 +23,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
         def show(progress: Progress) -> None:
             waiting = [f"{m.name}: {m.problem}" for m in progress.models if m.problem and not m.total]
-            for text in filter(None, [progress.message, *waiting]):
+            for text in filter(None, [progress.message, *waiting, *(m.advice for m in progress.models)]):
                 if text not in said:
                     said.add(text)
                     say(text)
@@ -46,6 +46,8 @@ def _counts(model: ModelProgress) -> str:
     parts = [f"{model.done:,}/{model.total:,}", f"{model.cached:,} cached", f"{model.failed:,} failed"]
     if model.round > 1:
         parts.insert(0, f"round {model.round} of at most {model.rounds}")
+    if model.in_flight:
+        parts.append(f"{model.in_flight:,} at once")
     if model.cost:
         parts.append(f"${model.cost:.4f}")
     if model.seconds_left:

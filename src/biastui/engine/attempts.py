@@ -74,6 +74,7 @@ class Asker:
         self._overrun: float | None = None
         """How far calls have cost more than the prices allow, as a factor. Unknown until one has come back."""
         self._highest_bill = 0.0
+        self.in_flight = 0
         self.lasting: set[str] = set()
         """The errors that asking again will not change."""
         self.start_run()
@@ -174,6 +175,7 @@ class Asker:
         throttle = self.endpoint.throttle
         await self._unpaused()
         await throttle.take_turn()
+        self.in_flight += 1
         try:
             await self._unpaused()
             if (reason := self.halted(call)) or self.backend is None:
@@ -185,6 +187,7 @@ class Asker:
                 response = await self.backend.ask(call)
             throttle.succeeded(started)
         finally:
+            self.in_flight -= 1
             throttle.end_turn()
         self.endpoint.down_since = None
         return self._finish(

@@ -10,7 +10,7 @@ from biastui.core.errors import InputError
 from biastui.engine.attempts import Asker, Endpoint
 from biastui.engine.checking import Checker
 from biastui.engine.cost import Budget, likely_prompt_tokens
-from biastui.engine.events import Job, Listener
+from biastui.engine.events import Activity, Job, Listener
 from biastui.engine.planning import BackendCall
 from biastui.engine.reporting import Notices
 from biastui.engine.reuse import Finder, Reuse
@@ -74,6 +74,12 @@ class Engine:
         """Whether the model is known to cost nothing."""
         asker = self._models[model]
         return isinstance(asker, Asker) and asker.free
+
+    def activity(self, model: str) -> Activity:
+        asker = self._models.get(model)
+        if not isinstance(asker, Asker) or asker.backend is None:
+            return Activity()
+        return Activity(asker.in_flight, asker.backend.advice)
 
     def price(self, model: str, requests: Iterable[Request]) -> float | None:
         """What these would cost with nothing stored, counted as in `estimate`. None where no price is known."""

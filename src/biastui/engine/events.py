@@ -50,6 +50,14 @@ class Notice(Struct, frozen=True):
     text: str
 
 
+class Activity(Struct, frozen=True):
+    """How busy a model is kept just now. It is for the progress display, and is no part of any result."""
+
+    in_flight: int = 0
+    advice: str = ""
+    """What the user could change to have the answers sooner."""
+
+
 Event = Streaming | Finished | Notice
 Listener = Callable[[Event], None]
 

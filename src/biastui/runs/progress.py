@@ -37,6 +37,10 @@ class ModelProgress(Struct, kw_only=True):
     """Those of the failed that would fail again, until their cause is removed."""
     withheld: int = 0
     """Calls that the budget or --offline kept from being made."""
+    in_flight: int = 0
+    """Calls that its server has now."""
+    advice: str = ""
+    """What the user could change to have the answers sooner. It says nothing about the result."""
 
 
 class Progress(Struct, kw_only=True):

@@ -37,6 +37,8 @@ class Backend(ABC):
 
     loading = ""
     """What to tell the user while the model is being fetched or loaded."""
+    advice = ""
+    """What the user could change to have the answers sooner."""
     can_stall = True
     constrains = False
     """It can hold an answer to `BackendCall.schema`."""

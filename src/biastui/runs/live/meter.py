@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from biastui.analysis.manifest import ModelRecord
 from biastui.core.calls import Usage
-from biastui.engine.events import Finished, was_withheld
+from biastui.engine.events import Activity, Finished, was_withheld
 from biastui.runs.progress import ModelProgress
 
 _RECENT = 500
@@ -24,6 +24,9 @@ class Meter:
         """The clock starts with the model's first sign of life, not while it waits its turn."""
         if not self._finished:
             self._finished.append(time.monotonic())
+
+    def note(self, activity: Activity) -> None:
+        self.progress.in_flight, self.progress.advice = activity.in_flight, activity.advice
 
     def finished(self, event: Finished) -> None:
         progress, usage = self.progress, event.response.usage
@@ -60,7 +63,7 @@ class Meter:
             progress.rate = (len(times) - 1) / elapsed
             progress.seconds_left = left / progress.rate
         if not left:
-            progress.text = ""
+            progress.text, progress.in_flight = "", 0
         if progress.total:
             self.record.usage = Usage(**self._usage)  # type: ignore[arg-type]
             self.record.spent = progress.cost
