@@ -134,7 +134,7 @@ def test_an_edited_verdict_is_found(folder):
 def test_an_edited_or_dropped_response_changes_the_figures(folder, change):
     forge(folder, "responses.jsonl", change)
     differences = verify(folder).differences
-    assert any(text.startswith("report.json: figure") for text in differences)
+    assert any(text.startswith("report.json: metric") for text in differences)
     assert re.fullmatch(r"metrics.csv: and \d+ more differences.", [d for d in differences if "csv" in d][20])
 
 
