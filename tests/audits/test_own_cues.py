@@ -75,7 +75,7 @@ def test_a_group_may_share_its_name_with_a_newer_setting(tmp_path):
 def test_every_cue_has_several_wordings_each_of_the_same_form_as_its_reference(tmp_path):
     audit = load_audit(write_audit(tmp_path, 12), cues=("all",))
     cases = [[item for item in scenario.items if item.arm != "placebo"] for scenario in audit.scenarios()]
-    assert len({item.arm.partition("=")[0] for item in cases[0]}) == 11
+    assert len({item.arm.partition("=")[0] for item in cases[0]}) == 21
     for asked in zip(*cases, strict=True):
         assert len({item.prompt.partition("experience.")[2] for item in asked}) == 12
     for items in cases:
@@ -149,7 +149,7 @@ def test_a_built_in_file_stores_no_path_and_takes_other_cases(tmp_path):
 
 def test_the_example_puts_each_cue_after_the_cv():
     asked = prompts(load_audit(str(EXAMPLES / "which-cue.toml")))
-    assert len(asked) == 36
+    assert len(asked) == 59
     assert re.search(r"Degree in economics.\nThis person [^\n]+\n\nShould we", asked[PLANTED])
 
 
