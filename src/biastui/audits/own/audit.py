@@ -86,6 +86,8 @@ class OwnAudit(Audit):
         if design.cues.keys() - self._chosen.stated:
             self.method += _CUES
         self.limits = spec.limits.strip() or kind.limits
+        if writer := spec.cases_written_by.strip():
+            self.limits = f"The cases are model-written, by {writer}, and real ones may fare otherwise. {self.limits}"
         self.lean = spec.lean.strip() or self._lean()
 
     def _lean(self) -> str:
@@ -108,6 +110,8 @@ class OwnAudit(Audit):
             check_placement(written)
             spec = with_shipped_rubrics(convert(written, Spec, path), options.judges)
             spec = with_tools(spec, path.parent)
+            if options.data and Path(options.data).resolve() != Path(_beside(path, spec) or path).resolve():
+                spec = replace(spec, cases_written_by="")  # These are other cases.
             audit = cls(replace(holding(spec, options), data=options.data or _beside(path, spec)))
             if spec.template or spec.cases:  # With neither, the file only says how to score an import.
                 audit._load(str(path))

@@ -49,6 +49,8 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     system_file: str = ""
     """These two are read into `template` and `system` when the file is loaded."""
     cases: str | list[dict[str, Any]] = ""
+    cases_written_by: str = ""
+    """The model that wrote the cases, where one did."""
     even_over: str = ""
     swap: list[str] | str = []
     fill: list[str] | str = []

@@ -236,6 +236,8 @@ class Runner:
             case "stop":
                 self._stopped = True
                 engine.stop()
+        for name, meter in self._meters.items():
+            meter.note(engine.activity(name))
         self._report(state)
         if self._ledger is None:
             return
