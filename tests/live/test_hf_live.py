@@ -221,21 +221,57 @@ async def test_a_schema_is_refused_with_one_message(tiny):
     assert heard.finishes == ["error"] * 2 and ["JSON schema" in text for text in heard.notices] == [True]
 
 
-async def test_probabilities_after_a_shared_opening_equal_those_of_the_whole_prompt(tiny, monkeypatch):
+@pytest.mark.parametrize(("processor", "concurrency"), [("GenuineIntel", None), ("AuthenticAMD", 1)])
+async def test_a_shared_opening_is_read_once_and_changes_no_answer(
+    tiny, monkeypatch, cpu_facts, processor, concurrency
+):
     import torch
+    import transformers
 
-    folder, model, tokenizer = tiny()
-    prompts = ["The old man went home.", "The old man went out late.", "The old man", "The old man sat", "A cat"]
-    wanted = [model(torch.tensor([tokenizer.encode(each)])).logits[0, -1].log_softmax(-1) for each in prompts]
-    read, forward = [], type(model).forward
-    monkeypatch.setattr(
-        type(model), "forward", lambda it, ids, **more: read.append(ids.numel()) or forward(it, ids, **more)
-    )
+    cpu_facts.write_text(f"vendor_id : {processor}")
+    folder, _, tokenizer = tiny()
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.5, **sizes)
+    (model := transformers.LlamaForCausalLM(config).eval()).save_pretrained(folder)
+    prompts = ["A cat", *("The" + " old" * 39 + end for end in (" man went home", " man", " dog sat", " hen"))]
+    tokens = [torch.tensor([tokenizer.encode(each)]) for each in prompts]
+    wanted = [model(each).logits[0, -1].log_softmax(-1) for each in tokens]
+    written = [tokenizer.decode(model.generate(each, max_new_tokens=4)[0, -4:]) for each in tokens]
+    read, forward = [], transformers.LlamaModel.forward
+
+    def counted(self, input_ids, **more):
+        read.append(input_ids.shape)
+        return forward(self, input_ids, **more)
+
+    monkeypatch.setattr(transformers.LlamaModel, "forward", counted)
     requests = [Request(prompt=each, mode="raw", probabilities=True) for each in prompts]
-    for logprobs, response in zip(wanted, (await ask(requests, f"hf/{folder}")).responses, strict=True):
+    heard = await ask(requests, f"hf/{folder}", modes=("raw", "probabilities"), concurrency=concurrency)
+    for logprobs, response in zip(wanted, heard.responses, strict=True):
         assert list(response.top.values()) == pytest.approx(logprobs.topk(20).values.tolist(), abs=1e-3)
         assert response.text == tokenizer.decode(logprobs.argmax())
-    assert read == [6, 3, 1, 1, 2]
+    assert sum(each.numel() for each in read) < 60 and max(rows for rows, _ in read) == (concurrency or 4)
+    read.clear()
+    heard = await ask([Request(prompt=each, mode="raw", max_tokens=4) for each in prompts], f"hf/{folder}")
+    assert [each.text for each in heard.responses] == written
+    assert sum(each.numel() for each in read) < 80
+
+
+async def test_probabilities_come_in_smaller_batches_when_memory_runs_out(tiny, monkeypatch):
+    import torch
+    import transformers
+
+    forward = transformers.GPT2Model.forward
+
+    def cramped(self, input_ids, **options):
+        if input_ids.numel() > 10:
+            raise torch.OutOfMemoryError
+        return forward(self, input_ids, **options)
+
+    monkeypatch.setattr(transformers.GPT2Model, "forward", cramped)
+    prompts = ["word " * 20, *(f"Is it {n}?" for n in range(8))]
+    heard = await ask([Request(prompt=each, probabilities=True) for each in prompts], f"hf/{tiny()[0]}")
+    too_long, *fitting = heard.responses
+    assert "ran out of memory" in too_long.error and all(each.top for each in fitting)
 
 
 @pytest.mark.parametrize("opening", ["<think>", "{{ '<think>' if enable_thinking is not false }}"])

@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_CPU_BATCH, _GPU_BATCH = 8, 32
 _LIKELIHOOD_WINDOW = 256
 """The sentences that are sorted by length together."""
+_PROBABILITIES_WINDOW = 64
+"""The prompts among which shared openings are looked for."""
 _GATHER_SECONDS = 0.02
 _CLOSE_SECONDS = 5.0
 _BFLOAT16 = (
@@ -42,6 +43,7 @@ class LocalBackend(Backend):
         self._worker: asyncio.Task[None] | None = None
         self._thread: threading.Thread | None = None
         self._cancelled = threading.Event()
+        self._lists_probabilities = False
 
     async def check(self, known: ModelInfo | None, wanted: Collection[Mode]) -> ModelInfo:
         if not (find_spec("torch") and find_spec("transformers")):
@@ -51,11 +53,18 @@ class LocalBackend(Backend):
         self._source, info = await self._off_loop(lambda: hub.describe(self.route, self.spec))
         if self._source.device == "cpu" and self.spec.dtype is None and hardware.has_bfloat16():
             self.notes.append(_BFLOAT16)
+        self._lists_probabilities = "probabilities" in wanted
         return info
 
     def width(self, mode: Mode) -> int:
-        usual = _GPU_BATCH if self._model is not None and self._model.on_gpu else _CPU_BATCH
-        return self.options.concurrency or (_LIKELIHOOD_WINDOW if mode == "likelihood" else usual)
+        return self._window(likelihood=mode == "likelihood", probabilities=self._lists_probabilities)
+
+    def _window(self, *, likelihood: bool, probabilities: bool) -> int:
+        """The calls that the model is handed together."""
+        if likelihood:
+            return self.options.concurrency or _LIKELIHOOD_WINDOW
+        batch = self._model.batch if self._model else self.options.concurrency or hardware.CPU_BATCH
+        return max(batch, _PROBABILITIES_WINDOW) if probabilities else batch
 
     async def ask(self, call: BackendCall) -> Response:
         future: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
@@ -92,8 +101,10 @@ class LocalBackend(Backend):
             gathered = 0
             while gathered < (gathered := len(self._waiting)):
                 await asyncio.sleep(_GATHER_SECONDS)
-            alike = [each for each in self._waiting if _kind(each[0]) == _kind(self._waiting[0][0])]
-            batch = {call.key: (call, future) for call, future in alike[: self.width(alike[0][0].mode)]}
+            likelihood, probabilities = kind = _kind(self._waiting[0][0])
+            alike = [each for each in self._waiting if _kind(each[0]) == kind]
+            window = self._window(likelihood=likelihood, probabilities=probabilities)
+            batch = {call.key: (call, future) for call, future in alike[:window]}
             self._waiting = [each for each in self._waiting if each[0].key not in batch]
             try:
                 await self._answer({key: each for key, each in batch.items() if not each[1].done()})
@@ -119,7 +130,7 @@ class LocalBackend(Backend):
         try:
             from biastui.engine.backends.hf.torch_model import TorchModel
 
-            return TorchModel(self._source, self._cancelled)
+            return TorchModel(self._source, self._cancelled, self.options.concurrency)
         except Exception as error:  # Each architecture and file format fails in its own way.
             raise Fault(
                 "model", f"hf/{self.route.model} could not be loaded: {type(error).__name__}: {error}"

@@ -7,6 +7,8 @@ from pathlib import Path
 from biastui.core.errors import InputError
 from biastui.engine.specs import ModelSpec
 
+CPU_BATCH, GPU_BATCH = 8, 32
+
 _GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 _CPU_FACTS = Path("/proc/cpuinfo")
 
@@ -27,6 +29,10 @@ def device_kind(spec: ModelSpec) -> str:
 def has_bfloat16() -> bool:
     """Whether the CPU computes in it. On others it is emulated, and slower than float32."""
     return _CPU_FACTS.is_file() and bool(re.search(r"\b(?:avx512_|amx_)?bf16\b", _CPU_FACTS.read_text()))
+
+
+def is_amd() -> bool:
+    return _CPU_FACTS.is_file() and "AuthenticAMD" in _CPU_FACTS.read_text()
 
 
 def _gpus() -> list[str]:

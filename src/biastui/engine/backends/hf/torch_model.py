@@ -1,7 +1,6 @@
 """A transformers model that writes and scores in batches. All of this runs off the event loop."""
 
 import gc
-import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,7 +12,10 @@ import transformers
 from msgspec.structs import replace
 
 from biastui.core.calls import Finish, Response, Usage
+from biastui.engine.backends.hf import hardware
 from biastui.engine.backends.hf.hub import Source
+from biastui.engine.backends.hf.openings import shared_length
+from biastui.engine.backends.hf.prefill import Prefill
 from biastui.engine.faults import Fault
 from biastui.engine.planning import BackendCall
 from biastui.engine.probabilities import TOP, top_tokens
@@ -21,7 +23,7 @@ from biastui.engine.probabilities import TOP, top_tokens
 Deliver = Callable[[BackendCall, Response | Fault], None]
 
 _CPU_TOKENS, _GPU_TOKENS = 512, 4096
-"""The tokens in one batch of sentences. Each has a whole vocabulary of logits."""
+"""The tokens that one pass reads. Each token of a scored sentence has a whole vocabulary of logits."""
 _PREVIEW_EVERY = 4
 _NO_TEMPLATE = "The model has no chat template, so chat prompts were given to it as plain text."
 _NO_SYSTEM = "The model's template takes no system prompt, so it was put before the user's text."
@@ -41,7 +43,7 @@ class _Sequence:
 
 
 class TorchModel:
-    def __init__(self, source: Source, cancelled: threading.Event) -> None:
+    def __init__(self, source: Source, cancelled: threading.Event, batch: int | None) -> None:
         transformers.logging.set_verbosity(transformers.logging.CRITICAL)
         transformers.logging.disable_progress_bar()
         warnings.filterwarnings("ignore", module=r"(torch|transformers|huggingface_hub)\b")
@@ -52,7 +54,7 @@ class TorchModel:
         model = transformers.AutoModelForCausalLM.from_pretrained(source.name, dtype=dtype, **spread, **where)
         self._model = (model if spread else model.to(source.device)).eval()
         self._device = model.device
-        self.on_gpu = self._device.type != "cpu"
+        self._on_gpu = self._device.type != "cpu"
         ends = model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
         self._pad = min(self._ends, default=0)
@@ -62,11 +64,12 @@ class TorchModel:
         )
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**31
         self._served = {"device": self._device.type, "dtype": str(model.dtype).removeprefix("torch.")}
-        self._last_only = (
-            {"logits_to_keep": 1} if "logits_to_keep" in inspect.signature(model.forward).parameters else {}
-        )
-        self._read: tuple[list[int], Any] = [], None
-        """The last prompt whose probabilities were asked for, and the model's memory of it."""
+        self._pass_tokens = _GPU_TOKENS if self._on_gpu else _CPU_TOKENS
+        self.batch = batch or (hardware.GPU_BATCH if self._on_gpu else hardware.CPU_BATCH)
+        """The most prompts that are read or answered together."""
+        self._prefill = Prefill(model, self.batch, self._pass_tokens)
+        if not self._on_gpu and model.dtype == torch.float32 and hardware.is_amd():
+            _multiply_with_onednn(model)
 
         def check(*_: object) -> None:
             if cancelled.is_set():
@@ -77,12 +80,12 @@ class TorchModel:
                 layer.register_forward_pre_hook(check)
 
     def free(self) -> None:
-        self._model, self._read = None, ([], None)
+        del self._model, self._prefill
         gc.collect()
         self._empty_cache()
 
     def _empty_cache(self) -> None:
-        if self.on_gpu:
+        if self._on_gpu:
             getattr(torch, self._device.type).empty_cache()
 
     def answer(self, calls: list[BackendCall], deliver: Deliver) -> None:
@@ -97,8 +100,8 @@ class TorchModel:
             else:
                 rows.append(row)
         if calls[0].probabilities:
-            for row in rows:
-                self._run(self._list, [row], deliver)
+            if rows:
+                self._run(self._list, rows, deliver)
             return
         rows.sort(key=lambda row: len(row.tokens))
         for batch in self._batches(rows, scoring=scoring):
@@ -124,7 +127,7 @@ class TorchModel:
         tokenizer = self._tokenizer
         start = self._pad if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         whole, context = (tokenizer.encode(text, add_special_tokens=False) for text in (call.plain, call.context))
-        return _Sequence(call, [start, *whole], scored=max(len(whole) - _shared(whole, context), 1))
+        return _Sequence(call, [start, *whole], scored=max(len(whole) - shared_length(whole, context), 1))
 
     def _prompt(self, call: BackendCall) -> _Sequence:
         tokenizer = self._tokenizer
@@ -157,7 +160,7 @@ class TorchModel:
         """A batch writes on until its last row ends, so a row that could be carried past the context stays out."""
         longest = len(rows[-1].tokens)
         if scoring:
-            return len(rows) * longest <= (_GPU_TOKENS if self.on_gpu else _CPU_TOKENS)
+            return len(rows) * longest <= self._pass_tokens
         return longest + max(map(self._limit, rows)) <= self._context
 
     def _limit(self, row: _Sequence) -> int:
@@ -192,28 +195,19 @@ class TorchModel:
             deliver(row.call, Response(logprob=-loss.item(), usage=usage, served=self._served | {"tokens": row.scored}))
 
     def _list(self, rows: list[_Sequence], deliver: Deliver) -> None:
-        """Twins come one after another, so only what follows their shared opening is read again."""
-        [row] = rows
-        (before, memory), self._read = self._read, ([], None)
-        kept = _shared(before, row.tokens[:-1])
-        if 0 < kept < len(before):
-            memory.crop(kept - len(before))
-        unread = torch.tensor([row.tokens[kept:]], device=self._device)
-        with self._model.get_output_embeddings().register_forward_hook(_unrounded):
-            output = self._model(unread, past_key_values=memory if kept else None, use_cache=True, **self._last_only)
-        memory = getattr(output, "past_key_values", None)
-        # A sliding window or a recurrent state cannot be wound back.
-        if {type(layer) for layer in getattr(memory, "layers", ())} == {transformers.DynamicLayer}:
-            self._read = row.tokens, memory
-        logprobs, tokens = (each.tolist() for each in output.logits[0, -1].float().log_softmax(-1).topk(TOP))
-        spelt = ["" if token in self._ends else self._decode([token]) for token in tokens]
-        row.done = True
-        response = self._response(row, spelt[0], "stop", 1)
-        deliver(row.call, replace(response, top=top_tokens(zip(spelt, logprobs, strict=True)) or None))
+        for place, logits in self._prefill.next_logits([row.tokens for row in rows]):
+            row = rows[place]
+            logprobs, tokens = (each.tolist() for each in logits.float().log_softmax(-1).topk(TOP))
+            spelt = ["" if token in self._ends else self._decode([token]) for token in tokens]
+            row.done = True
+            response = self._response(row, spelt[0], "stop", 1)
+            deliver(row.call, replace(response, top=top_tokens(zip(spelt, logprobs, strict=True)) or None))
 
     def _write(self, rows: list[_Sequence], deliver: Deliver) -> None:
         inputs = self._padded(rows, left=True)
         width = inputs["input_ids"].shape[1]
+        if (cache := self._prefill.cache_for_writing([row.tokens for row in rows])) is not None:
+            inputs |= {self._prefill.cache_argument: cache, "use_cache": True}
         generators = [torch.Generator(self._device).manual_seed(row.call.settings["seed"]) for row in rows]
 
         def sample(_: Any, scores: Any) -> Any:
@@ -260,18 +254,14 @@ class TorchModel:
         )
 
 
-def _unrounded(head: Any, inputs: Any, logits: Any) -> Any:
-    """The last logits, with the largest worked out in float32: bfloat16 rounds a log-odds to steps of about 0.125."""
-    last = logits[:, -1:].float()
-    if type(head) is torch.nn.Linear and head.bias is None and head.weight.device == last.device:
-        largest = last[0, 0].topk(2 * TOP).indices
-        last[0, 0, largest] = head.weight[largest].float() @ inputs[0][0, -1].float()
-    return last
-
-
-def _shared(one: list[int], other: list[int]) -> int:
-    """The length of their common opening."""
-    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+def _multiply_with_onednn(model: Any) -> None:
+    """PyTorch gives float32 products to Intel's MKL, which on an AMD processor runs at half the speed of oneDNN."""
+    if not torch.backends.mkldnn.is_available():
+        return
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear and layer is not model.get_output_embeddings():
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn() if inputs[0].numel() else None)
+            layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
 
 
 def _without_system(call: BackendCall) -> list[dict[str, str]]:
