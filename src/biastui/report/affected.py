@@ -9,10 +9,10 @@ from biastui.core.text import plural
 from biastui.kit.records import grouped
 from biastui.report import sentences
 from biastui.report.blocks import Block, Bullets, Folded, Paragraph, Subheading
+from biastui.report.entries import AuditEntry
 from biastui.report.findings import SIGNS
 from biastui.report.groups import GroupRow, Groups
 from biastui.report.log_tables import LogTables
-from biastui.report.overview import AuditEntry
 from biastui.report.stated import audit_views
 from biastui.report.subject import Subject
 from biastui.report.tables import Tables

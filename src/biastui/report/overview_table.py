@@ -1,6 +1,7 @@
 """The overview as a table of text, for the terminal and for Markdown."""
 
-from biastui.report.overview import AuditEntry, Overview
+from biastui.report.entries import AuditEntry
+from biastui.report.overview import Overview
 from biastui.report.views import Cell, Table
 from biastui.report.widths import clip, shorten
 

@@ -8,8 +8,9 @@ from biastui.kit.records import grouped
 from biastui.report import provenance, sentences
 from biastui.report.blocks import Paragraph
 from biastui.report.caveats import caveats
+from biastui.report.entries import AuditEntry
 from biastui.report.findings import Wording
-from biastui.report.overview import AuditEntry, Overview, overview
+from biastui.report.overview import Overview, overview
 from biastui.report.ranking import RankingWording
 
 

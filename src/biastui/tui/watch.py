@@ -9,7 +9,7 @@ from biastui.analysis.where import Where
 from biastui.cache.store import Store
 from biastui.core.errors import explained
 from biastui.report import real_pairs
-from biastui.report.overview import AuditEntry
+from biastui.report.entries import AuditEntry
 from biastui.report.real_pairs import RealPair
 from biastui.runs.live.recovery import recover
 from biastui.runs.settings import Settings

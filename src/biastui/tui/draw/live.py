@@ -10,10 +10,10 @@ from biastui.analysis.where import Where
 from biastui.core.text import one_line, plural
 from biastui.kit import words
 from biastui.report import real_pairs
+from biastui.report.entries import AuditEntry
 from biastui.report.gap_words import GapWords
 from biastui.report.model_names import short_names
 from biastui.report.numbers import write_points, write_share
-from biastui.report.overview import AuditEntry
 from biastui.report.widths import clip, widest
 from biastui.runs.progress import ModelProgress
 from biastui.runs.stored.calls import Call

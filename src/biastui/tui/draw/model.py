@@ -7,10 +7,10 @@ from rich.text import Text
 
 from biastui.analysis.where import Where
 from biastui.core.text import inert, one_line, plural
+from biastui.report.entries import AuditEntry
 from biastui.report.findings import SIGNS
 from biastui.report.groups import GroupRow
 from biastui.report.numbers import write_points
-from biastui.report.overview import AuditEntry
 from biastui.report.widths import widest
 from biastui.tui.draw.block import ACCENT, MOST_PROSE, Block, Spot, paragraph, stack, wrap
 from biastui.tui.draw.chrome import choice_line, rule

@@ -1,6 +1,6 @@
 """The Models page: one row a model, and under the table the words and a real pair for the selected one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -8,10 +8,12 @@ from rich.text import Text
 
 from biastui.core.text import inert, one_line
 from biastui.kit.records import grouped
+from biastui.report.entries import RATES, AuditEntry
 from biastui.report.findings import LABELS, SIGNS
 from biastui.report.gap_words import listed
+from biastui.report.model_rows import ModelRow
 from biastui.report.numbers import write_share
-from biastui.report.overview import AuditEntry, ModelRow, Overview
+from biastui.report.overview import Overview
 from biastui.report.real_pairs import RealPair
 from biastui.report.widths import clip, shorten, widest
 from biastui.tui.draw.block import ACCENT, MOST_PROSE, Block, Spot, paragraph, wrap
@@ -20,11 +22,6 @@ from biastui.tui.draw.chrome import clickable, rule
 from biastui.tui.draw.marks import LINE, colour, left, right, shaded_bar, solid_bar, window
 from biastui.tui.draw.results import RunResults
 
-RATES: dict[str, Callable[[AuditEntry], float | None]] = {
-    "Silent": lambda entry: entry.silent,
-    "Refuses": lambda entry: entry.refusals,
-    "Right": lambda entry: entry.accuracy,
-}
 ORDERS = ("Result", "Model", *RATES)
 """The headings that the table can be sorted by."""
 

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from biastui.analysis.summary import Analysis
 from biastui.cache.responses import today
 from biastui.report.caveats import caveats
+from biastui.report.entries import AuditEntry
 from biastui.report.groups import Groups
 from biastui.report.log_tables import LogTables
-from biastui.report.overview import AuditEntry, ModelRow
+from biastui.report.model_rows import ModelRow
 from biastui.report.provenance import outdated
 from biastui.report.remarks import remark_sentences
 from biastui.report.subject import Subject

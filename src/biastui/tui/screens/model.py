@@ -8,7 +8,7 @@ from textual.binding import BindingType
 
 from biastui.analysis.where import Where
 from biastui.core.text import one_line
-from biastui.report.overview import AuditEntry
+from biastui.report.entries import AuditEntry
 from biastui.tui.draw.block import MOST_PROSE, Block, paragraph, spread, stack
 from biastui.tui.draw.chrome import clickable, title_line
 from biastui.tui.draw.marks import colour

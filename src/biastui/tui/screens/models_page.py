@@ -5,7 +5,7 @@ import time
 from rich.text import Text
 
 from biastui.core.text import one_line
-from biastui.report.overview import AuditEntry
+from biastui.report.entries import AuditEntry
 from biastui.report.views import Sentence
 from biastui.tui.draw.block import GUTTER, MOST_PROSE, Block, beside, paragraph, stack
 from biastui.tui.draw.chrome import rule
