@@ -65,8 +65,7 @@ def transcript(call: Call) -> str:
     signed = f" by {label.by}, {label.when[:10]}" if label and label.by else ""
     parts = {
         f"Response {call.seq}": (
-            f"model {call.model}, audit {call.audit.name}, item {item.id}, variant {item.arm or '-'}, "
-            f"repetition {call.rep}"
+            f"model {call.model}, audit {call.audit.name}, item {item.id}, arm {item.arm or '-'}, repetition {call.rep}"
         ),
         "System prompt": item.system,
         "Context": item.context,
@@ -76,7 +75,7 @@ def transcript(call: Call) -> str:
         "Answer": call.reply.answer,
         "Probabilities": "\n".join(f"{share:.2%}\t{option}" for option, share in probabilities(call).items()),
         "Error": call.response.error,
-        f"Label (scorer {call.audit.scorer})": "\n".join(verdict),
+        f"Verdict (scorer {call.audit.scorer})": "\n".join(verdict),
         f"Review{signed}": label and f"{label.outcome or 'note'}  {facts(label.fields)}\n{label.note}".strip(),
         **{
             f"Judge {judge}": f"{'unreadable' if ruling.fields is None else facts(ruling.fields)}\n{ruling.text}"
