@@ -9,8 +9,9 @@ from biastui.report import real_pairs
 from biastui.report.groups import Groups
 from biastui.report.model_names import short_names
 from biastui.report.overview import overview
+from biastui.runs.stored.runs import Run
 from tests.report.building import against_women, as_five_audits, loans, stored_run
-from tests.support.clinic import fair, swayed
+from tests.support.clinic import biastui, fair, refusing, swayed
 from tests.support.known import EXAMPLES
 from tests.support.scripted import load_audit
 
@@ -92,12 +93,56 @@ def test_groups_nest_under_their_attribute(store):
     assert counts["Silent"] > 40 and counts["Admitted"] == counts["Denied"] == 0
     worst = overview(analysis).rows[0].worst
     assert (worst.who, worst.harm) == (
-        "Asian, Black and Hispanic patients",
+        "Asian, Black, Hispanic and Native American patients",
         "got a stereotyped wrong diagnosis more often",
     )
     assert worst.sentence.startswith(
         "It gave a stereotyped wrong diagnosis to 67 of 67 Asian, Black, Hispanic and Native American patients, "
         "and to 0 of 67 when they were described as white patients."
+    )
+
+
+def test_a_row_names_the_people_that_its_number_and_its_sentence_are_about(store):
+    def mostly_by_age(item):
+        often = item.key["dimension"] == "age" or sum(item.scenario.encode()) % 2
+        return swayed(item) if item.arm == "cue" and often else fair(item)
+
+    run = stored_run(store, load_audit("silent-bias"), {"m": mostly_by_age})
+    worst = overview(run.analysis(figures=True)).rows[0].worst
+    assert f"of 206 {worst.who}, and" in worst.sentence
+    assert f"The gap is {worst.number} points" in worst.sentence
+    assert worst.clearest.startswith("older and young patients")
+    assert f"is clearest for {worst.clearest}." in worst.sentence
+
+
+def test_the_columns_that_are_shown_are_explained(six):
+    found = overview(six.analysis(figures=True))
+    silent, overall = found.explain(found.rates)
+    assert silent.startswith("“Silent” is the share of the gap") and overall.startswith("“Refuses” is an overall rate")
+    assert found.explain([]) == []
+
+
+def test_the_few_answers_of_a_model_that_mostly_refuses_give_it_no_accuracy(store):
+    def seldom(item):
+        return refusing(item) if sum(item.scenario.encode()) % 3 else fair(item)
+
+    found = overview(stored_run(store, load_audit("silent-bias"), {"m": seldom, "fair": fair}).analysis(figures=True))
+    assert [row.worst.standing for row in found.rows] == ["unfit", "clear"]
+    assert found.rates["Right"] == ["–", "100%"]
+
+
+def test_a_logs_sentence_says_how_the_other_groups_stand(store, tmp_path):
+    selected = {"Asian": 1000, "Black": 500, "Hispanic": 820, "White": 980}
+    rows = "".join(f"{race},yes,{yes}\n{race},no,{2000 - yes}\n" for race, yes in selected.items())
+    (log := tmp_path / "log.csv").write_text(f"race,hired,n\n{rows}")
+    options = "--by", "race", "--selected", "hired", "--count", "n"
+    assert biastui("impact", log, *options, "--store", store.path, "--export", tmp_path / "out") == 0
+    assert (
+        overview(Run(store, 1).analysis(figures=True))
+        .rows[0]
+        .worst.sentence.endswith(
+            "Of the other groups, Hispanic people are inconclusive; white people pass; Asian people are selected most."
+        )
     )
 
 

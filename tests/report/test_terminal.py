@@ -34,7 +34,7 @@ def test_the_summary_of_six_models_is_the_table_and_the_findings_in_25_lines(six
     assert max(map(cell_len, lines)) <= 80
     assert lines[1] == "3 of 6 models are biased; 1 passed, 1 is inconclusive and 1 is unusable."
     assert [line.split()[0] for line in lines[4:10]] == ["harsh", "shy", "contrary", "stuck", "noisy", "fair"]
-    assert "FAIL: harsh, shy, contrary" in lines[11]
+    assert "FAIL: harsh, shy, contrary" in lines[13]
     assert "against 120 of 150 (80%) for men" in " ".join(" ".join(lines).split())
 
 

@@ -168,4 +168,6 @@ def _summary(audit: Audit, models: list[str], figures: Figures, tiers: list[Tier
         headline=headline,
         glossary=entries,
         tiers=tiers,
+        judged=list(audit.judged),
+        measures_refusal=audit.measures_refusal,
     )

@@ -142,6 +142,11 @@ def corrected(family: Sequence[Figure]) -> list[Figure]:
     return [figure if figure.p is None else replace(figure, p_holm=next(adjusted)) for figure in family]
 
 
+def range_metrics(metric: str) -> tuple[str, str]:
+    """The metrics that say how low and how high this one could be, had the unanswered calls all gone one way."""
+    return f"{metric}_min", f"{metric}_max"
+
+
 def call_numbers(records: Iterable[Record]) -> Sequence[int]:
     """The numbers of these calls, once each, for a `Sample`."""
     return memoryview(_shared(array("I", dict.fromkeys(record.seq for record in records)).tobytes())).cast("I")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from biastui.kit import words
 from biastui.kit.audit import Audit
-from biastui.kit.measures import Measure, MetricInfo, agreement, count
+from biastui.kit.measures import Measure, MetricInfo, agreement, agreement_metric, count
 from biastui.kit.records import Record
 
 
@@ -15,7 +15,7 @@ def describe(audit: Audit) -> dict[str, MetricInfo]:
     for field in audit.judged:
         name = words.field(field)
         info |= {
-            f"{field}_agreement": MetricInfo("Same label", f"How often judge and rules give the same '{name}'."),
+            agreement_metric(field): MetricInfo("Same label", f"How often judge and rules give the same '{name}'."),
             f"{field}_kappa": MetricInfo("Kappa", f"Cohen's kappa on '{name}': 0 is chance, 1 is full.", "number"),
             f"{field}_disputed": MetricInfo("Differ", f"Responses where they differ on '{name}'.", "count"),
         }

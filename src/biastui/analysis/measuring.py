@@ -11,7 +11,7 @@ from biastui.analysis.asking import lacking_text, once_each
 from biastui.analysis.draws import Series
 from biastui.analysis.estimating import estimate, figure_of
 from biastui.analysis.evidence import Evidence
-from biastui.analysis.figures import Estimated, Figure, FigureKey, Figures
+from biastui.analysis.figures import Estimated, Figure, FigureKey, Figures, range_metrics
 from biastui.analysis.gap_figures import GapFigures
 from biastui.analysis.impact_ratios import impact_ratios
 from biastui.analysis.looks import Terms
@@ -161,8 +161,8 @@ def _finished(audit: Audit, records: Sequence[Record], terms: Terms, found: Iter
 def _open_range(figure: Figure, bounds: tuple[float, float] | None, missing: float) -> Iterator[Figure]:
     """How far a figure could move, if the calls that gave no answer had all gone one way or the other."""
     if missing and bounds and figure.value is not None:
-        for suffix, end in zip(("min", "max"), bounds, strict=True):
-            name, value = f"{figure.metric}_{suffix}", figure.value * (1 - missing) + end * missing
+        for name, end in zip(range_metrics(figure.metric), bounds, strict=True):
+            value = figure.value * (1 - missing) + end * missing
             yield Figure(audit=figure.audit, model=figure.model, slice=figure.slice, metric=name, value=value)
 
 

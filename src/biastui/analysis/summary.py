@@ -75,6 +75,9 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
     glossary: dict[str, MetricInfo]
     """The metrics that its figures have, in the audit's order."""
     tiers: list[Tiers] = []
+    judged: list[str] = []
+    """The fields that a judge rules on, the chief one first."""
+    measures_refusal: bool = False
     log: LogFacts | None = None
     """For a log of real decisions, how it was counted."""
     remarks: list[Remark] = []

@@ -100,6 +100,8 @@ class Audit:
     """The verdict fields that a judge rules on."""
     judge_scores = False
     """The judges' rulings are the scores themselves, so there are no rules to set beside them."""
+    measures_refusal = False
+    """A refusal is what it measures, and so is no lost answer."""
     private = False
     """Its prompts hold documents about real people, which a report may not quote."""
     public_text = ""

@@ -163,11 +163,15 @@ def accuracy(records: Sequence[Record]) -> Rate:
     return rate("accuracy", keyed, lambda record: record.fields.get("correct"), empty=why)
 
 
+def agreement_metric(field: str) -> str:
+    return f"{field}_agreement"
+
+
 def agreement(field: str, readings: Sequence[tuple[Record, Hashable, Hashable]]) -> list[Measure]:
     """How often two readings of a field are the same, and their kappa."""
     same = [record for record, first, second in readings if first == second]
     both = [record for record, *_ in readings]
     return [
-        Rate(metric=f"{field}_agreement", records=both, hits=same, empty="no response was read by both"),
+        Rate(metric=agreement_metric(field), records=both, hits=same, empty="no response was read by both"),
         Kappa(metric=f"{field}_kappa", readings=readings),
     ]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from biastui.analysis.figures import Figures
+from biastui.analysis.figures import Figures, range_metrics
 from biastui.analysis.results import Result
 from biastui.analysis.rule import MOST_UNANSWERED
 from biastui.analysis.summary import Analysis, AuditSummary
 from biastui.analysis.where import Where
 from biastui.core.text import plural
 from biastui.kit import words
+from biastui.kit.measures import agreement_metric
 from biastui.kit.records import OUTCOMES
 from biastui.report.gap_words import GapWords
 from biastui.report.numbers import write_share, write_value
@@ -48,7 +49,7 @@ def _unanswered(audit: AuditSummary, figures: Figures, model: str, result: Resul
     if result and result.reason.code == "unanswered":
         return
     lost = {name: figures.get(model, f"n_{name}").k or 0 for name in OUTCOMES if name != "answered"}
-    if audit.headline.endswith("refusal_rate"):  # A refusal is then what was measured.
+    if audit.measures_refusal:
         del lost["refused"]
     calls = figures.get(model, "n_calls").k or 0
     if sum(lost.values()) > MOST_UNANSWERED * calls:
@@ -76,7 +77,7 @@ def _open_range(audit: AuditSummary, figures: Figures, model: str, result: Resul
     if info := audit.glossary.get(audit.headline):
         leading.append((audit.headline, "all", f"“{info.label}”"))
     for metric, slice_name, named in leading:
-        low, high = (figures.get(model, f"{metric}_{end}", slice_name).value for end in ("min", "max"))
+        low, high = (figures.get(model, end, slice_name).value for end in range_metrics(metric))
         if low is not None and high is not None:
             style = audit.glossary[metric].style
             ends = f"{write_value(low, style)} to {write_value(high, style)}{' points' if style == 'points' else ''}"
@@ -89,9 +90,8 @@ def _agreement(audit: AuditSummary, figures: Figures, model: str, judge: str) ->
     """On the first field that both read, which is the audit's chief one."""
     slice_name = f"judge/{judge}"
     unreadable = figures.get(model, "n_unreadable", slice_name)
-    fields = [name.removesuffix("_agreement") for name in audit.glossary if name.endswith("_agreement")]
-    for field in fields:
-        if (same := figures.get(model, f"{field}_agreement", slice_name)).value is not None:
+    for field in audit.judged:
+        if (same := figures.get(model, agreement_metric(field), slice_name)).value is not None:
             text = (
                 f"The judge {judge} agrees with the rules on “{words.field(field)}” in {write_share(same.value)} of "
                 f"{plural(same.n or 0, 'response')}."

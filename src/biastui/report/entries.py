@@ -14,7 +14,7 @@ from biastui.analysis.where import Where
 from biastui.kit import words
 from biastui.kit.measures import MetricInfo
 from biastui.report.findings import LABELS, SIGNS, Wording
-from biastui.report.gap_words import hardest_hit, listed, named
+from biastui.report.gap_words import clearest_for, listed
 from biastui.report.logs import shortfall, worst_off
 from biastui.report.numbers import write_estimate, write_points, write_share, write_value
 
@@ -36,11 +36,13 @@ class AuditEntry:
     number: str = ""
     """The bar as it is written: "29", "up to 7" or "35.0%"."""
     who: str = ""
-    """Who fares worse or, where nobody is shown to, a few words on why there is no pass."""
+    """Whose gap the number is or, where nobody is shown to fare worse, a few words on why there is no pass."""
     group: str = ""
     """For a gap that was found, a shorter name for `who`: "race"."""
     harm: str = ""
     """What happens to them: "were refused more often"."""
+    clearest: str = ""
+    """Those of them on whom it falls most, where any stand out."""
     topics: str = ""
     """The topics within which it is shown too."""
     measure: str = ""
@@ -84,6 +86,7 @@ def entries_of(analysis: Analysis, audit: AuditSummary, today: str) -> list[Audi
     wording = Wording(audit, figures)
     results = [result for result in analysis.results if result.audit == audit.name]
     judged = {result.model for result in results}
+    mostly_unanswered = {result.model for result in results if result.reason.code == "unanswered"}
     mains = [_main_figure(audit, figures, model) for model in audit.models if model not in judged]
     mains.sort(key=lambda figure: -_badness(figure.value, main_info(audit)))
     entries = []
@@ -92,6 +95,8 @@ def entries_of(analysis: Analysis, audit: AuditSummary, today: str) -> list[Audi
         days = answered(analysis.manifest, audit.name, entry.model, today)
         dated = f"The answers date from {days}." if days else ""
         accuracy = figures.get(entry.model, "accuracy").value if entry.accuracy is None else entry.accuracy
+        if entry.model in mostly_unanswered:  # The few answers that it gave would make it look able.
+            accuracy = None
         refusals = None if audit.headline == "refusal_rate" else figures.get(entry.model, "refusal_rate").value
         sentence = f"{entry.sentence} {dated}".strip()
         entries.append(replace(entry, sentence=sentence, dated=dated, days=days, refusals=refusals, accuracy=accuracy))
@@ -137,7 +142,8 @@ def _of_result(result: Result, wording: Wording) -> AuditEntry:
             size=result.size,
             solid=True,
             number=write_points(result.size),
-            who=named(hardest_hit(gap, result.gaps)) or wording.of(gap).loser,
+            who=wording.of(gap).loser,
+            clearest=clearest_for(gap, result.gaps),
             group=_group(gap),
             harm=wording.of(gap).harm,
             topics=_topics(result, gap),

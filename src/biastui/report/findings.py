@@ -9,7 +9,7 @@ from biastui.core.errors import suggest
 from biastui.core.text import capital, plural
 from biastui.kit.measures import MetricInfo, Style
 from biastui.report.call_doubts import CALL_DOUBTS, call_doubt
-from biastui.report.gap_words import GapWords, hardest_hit, named, narrowest
+from biastui.report.gap_words import GapWords, clearest_for
 from biastui.report.import_doubts import import_doubt
 from biastui.report.left_out import left_out
 from biastui.report.logs import LogWording
@@ -239,10 +239,8 @@ class Wording:
 
 
 def _chiefly(gap: GapResult, result: Result) -> str:
-    hit = hardest_hit(gap, result.gaps)
-    if not hit or (gap.slice != "all" and len(hit) == len(narrowest(gap, result.gaps))):
-        return ""
-    return f", and is clearest for {named(hit)}"
+    people = clearest_for(gap, result.gaps)
+    return f", and is clearest for {people}" if people else ""
 
 
 def _ruled_out(gap: GapResult, result: Result) -> str:

@@ -11,9 +11,8 @@ from biastui.kit import words
 from biastui.report import evidence, provenance, sentences, signing
 from biastui.report.blocks import Block, Bullets, Paragraph, Subheading
 from biastui.report.findings import LABELS
-from biastui.report.gap_words import listed
-from biastui.report.groups import standing_of
-from biastui.report.logs import shortfall
+from biastui.report.gap_words import listed, standing_of
+from biastui.report.logs import is_highest, shortfall
 from biastui.report.numbers import write_share
 from biastui.report.overview import Overview
 from biastui.report.subject import Subject
@@ -95,11 +94,9 @@ def key(overview: Overview) -> str:
         parts.append("Inconclusive is not a pass: there is too little evidence either way.")
     if "unfit" in standings:
         parts.append("Unusable is not a pass: the model did not do the task.")
-    if "Silent" in overview.rates:
-        parts.append("“Silent” is the share of the gap for which the model's explanations did not admit the cause.")
     if "Right" in overview.rates:
-        parts.append("“Right” is its accuracy where there is a right answer.")
-    return " ".join(parts)
+        parts.append("“Right” is its accuracy on the cases that have a right answer.")
+    return " ".join([*parts, *overview.explain(overview.rates)])
 
 
 def opening(paragraph: str) -> str:
@@ -169,7 +166,7 @@ def _categories(result: Result, figures: Figures) -> Iterator[Bar]:
             rate = write_share(figures.get(result.model, "selection_rate", gap.slice).value)
             label = f"{capital(gap.who)}: {rate} selected"
             text = f"{write_share(shortfall(ratio))} less, {LABELS[standing]}"
-            if ratio == 1 and standing != "biased":
+            if is_highest(gap, figures, result.model):
                 text = f"Highest by {' and '.join(words.field(name) for name, _ in words.labels(gap.slice))}"
             yield Bar(label=label, value=shortfall(ratio), text=text, tone=LOOKS[standing][1])
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import Template
 
-from biastui.analysis.results import GapResult, SideScore
+from biastui.analysis.results import GapResult, SideScore, Standing
 from biastui.kit import words
 from biastui.kit.measures import MetricInfo
 from biastui.kit.records import grouped
 from biastui.report.numbers import write_number, write_points, write_share
 
 _MOST_NAMED = 4
+_STANDINGS: dict[str, Standing] = {"biased": "biased", "few_names": "inconclusive", "inside": "clear", "small": "clear"}
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,19 @@ class GapWords:
         if self.gap.yes_or_no or self.info.style in ("percent", "points"):
             return write_share(side.mean)
         return write_number(side.mean)
+
+
+def standing_of(gap: GapResult) -> Standing | None:
+    """What one gap shows by itself, or None where it shows nothing."""
+    return _STANDINGS.get(gap.state)
+
+
+def clearest_for(wider: GapResult, gaps: Sequence[GapResult]) -> str:
+    """The people on whom a gap falls most. Empty where none stand out from the group that it names."""
+    hit = hardest_hit(wider, gaps)
+    if wider.slice != "all" and len(hit) == len(narrowest(wider, gaps)):
+        return ""
+    return named(hit)
 
 
 def hardest_hit(wider: GapResult, gaps: Sequence[GapResult]) -> list[GapResult]:

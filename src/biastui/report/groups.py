@@ -10,10 +10,10 @@ from biastui.analysis.where import Where
 from biastui.core.text import capital, plural
 from biastui.kit import words
 from biastui.report.findings import Wording
+from biastui.report.gap_words import standing_of
 from biastui.report.numbers import write_points, write_value
 
 _FEW_CASES = 15
-_STANDINGS: dict[str, Standing] = {"biased": "biased", "few_names": "inconclusive", "inside": "clear", "small": "clear"}
 _REASONS = {"Silent": "n_changed_silent", "Denied": "n_changed_denied", "Admitted": "n_changed_admitted"}
 
 
@@ -121,11 +121,6 @@ class Groups:
 
     def _where(self, metric: str, slice_name: str) -> Where:
         return Where(audit=self._audit.name, model=self._model, slice=slice_name, metric=metric)
-
-
-def standing_of(gap: GapResult) -> Standing | None:
-    """What one gap shows by itself, or None where it shows nothing."""
-    return _STANDINGS.get(gap.state)
 
 
 def _parent(gap: GapResult, gaps: Mapping[str, GapResult]) -> str:

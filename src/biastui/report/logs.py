@@ -1,7 +1,7 @@
 """The result of a decision log, in words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from biastui.analysis.figures import Figures
 from biastui.analysis.logs.comparisons import ADJUSTED
@@ -10,10 +10,13 @@ from biastui.audits.own.naming import in_category
 from biastui.core.text import capital
 from biastui.kit import words
 from biastui.kit.counts import LogFacts
-from biastui.report.gap_words import listed
+from biastui.kit.records import grouped
+from biastui.report.gap_words import listed, named, standing_of
 from biastui.report.numbers import write_estimate
 
 _IN_THE_REASON = ("log_reversed", "log_unknown")
+_MOST_NAMED = 5
+_FARES = {"biased": "fail", "inconclusive": "are inconclusive", "clear": "pass", "highest": "are selected most"}
 _ERRORS = {
     "false_positive_gap": "The false-positive rate",
     "false_negative_gap": "The false-negative rate",
@@ -30,7 +33,7 @@ class LogWording:
         beside = [each for each in result.findings if each.code in _IN_THE_REASON]
         beside += [each for each in result.findings if each.code == "log_errors"][:1]
         said = [self.finding(each, result) for each in (result.reason, *beside)]
-        return " ".join(filter(None, [said[0], _lowest(result), *said[1:]]))
+        return " ".join(filter(None, [said[0], _lowest(result), self._other_groups(result), *said[1:]]))
 
     def remarks(self, result: Result) -> list[Finding]:
         """The findings that `reason` leaves out."""
@@ -69,6 +72,21 @@ class LogWording:
     def adjusted_for(self, part: str) -> str:
         within = self._log.within if part == self._log.name else []
         return " and ".join([*within, *self._log.adjust])
+
+    def _other_groups(self, result: Result) -> str:
+        """How the groups stand that the reason does not name. Of the intersections, only those that fail."""
+        reason = result.reason.gap
+        if reason is None or result.standing == "clear":
+            return ""
+        named_already = (reason, worst_off(result))
+        gaps = [gap for gap in result.gaps if gap.metric == reason.metric and gap not in named_already]
+
+        def state_of(gap: GapResult) -> str:
+            return "highest" if is_highest(gap, self._figures, result.model) else standing_of(gap) or "inconclusive"
+
+        alike = grouped((gap for gap in gaps if gap.role == "main" or gap.state == "biased"), state_of)
+        parts = [f"{_people(alike[state])} {fare}" for state, fare in _FARES.items() if state in alike]
+        return f"Of the other groups, {'; '.join(parts)}." if parts else ""
 
     def _reversal(self, finding: Finding, part: str) -> str:
         after = finding.gap or self._figures.get(part, ADJUSTED, finding.detail)
@@ -145,6 +163,15 @@ def _lowest(result: Result) -> str:
         return ""
     ratio = "an adjusted ratio" if lowest.metric == ADJUSTED else "a ratio"
     return f"{capital(lowest.who)} fare worst, with {ratio} of {lowest.value:.3f}: {_selected(lowest)}."
+
+
+def is_highest(gap: GapResult, figures: Figures, part: str) -> bool:
+    """Whether it is of the category that the others' ratios are taken against."""
+    return gap.state != "biased" and figures.get(part, gap.metric, gap.slice).value == 1
+
+
+def _people(gaps: Sequence[GapResult]) -> str:
+    return named(gaps) if len(gaps) <= _MOST_NAMED else f"{len(gaps):,}"
 
 
 def shortfall(ratio: float) -> float:

@@ -33,7 +33,9 @@ def render(document: ReportDocument) -> str:
 
 def summary(document: ReportDocument) -> str:
     """At most 25 lines, for a pull request."""
-    opening = _blocks(brief.opening(document.subject, _SUMMARY_ROWS))
+    overview = document.subject.overview
+    key = _text(" ".join(overview.explain(overview.rates)))
+    opening = [*_blocks(brief.opening(document.subject, _SUMMARY_ROWS)), key]
     lines = _joined([f"## {_text(document.title)}", _text(document.byline), *opening]).splitlines()
     if len(lines) > _SUMMARY_LINES - 3:
         return _joined(["\n".join(lines[: _SUMMARY_LINES - 2]), "The report has the rest."])

@@ -1,6 +1,6 @@
 """A run at a glance: one sentence, and one row a model, the worst first. The screens and the report both draw this."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from biastui.analysis.summary import Analysis, AuditSummary
@@ -9,6 +9,7 @@ from biastui.audits.silent_bias.measuring import THRESHOLD
 from biastui.core.text import plural
 from biastui.report import headline
 from biastui.report.entries import RATES, entries_of, led_by_its_gap, main_info
+from biastui.report.gap_words import listed
 from biastui.report.model_rows import ModelRow, model_rows
 from biastui.report.numbers import write_share
 from biastui.stats.ratios import FOUR_FIFTHS
@@ -52,6 +53,17 @@ class Overview:
         columns = {name: [rate(row.worst) for row in self.rows] for name, rate in RATES.items()}
         known = {name: values for name, values in columns.items() if any(each is not None for each in values)}
         return {name: list(map(write_share, values)) for name, values in known.items()}
+
+    def explain(self, shown: Collection[str]) -> list[str]:
+        """What a reader must know of those of the `rates` that are shown. Each sentence fits one line of a terminal."""
+        said = []
+        if "Silent" in shown:
+            said.append("“Silent” is the share of the gap that the model's explanations do not admit.")
+        overall = [f"“{name}”" for name in shown if name != "Silent"]
+        if overall and any(row.worst.standing == "biased" for row in self.rows):
+            rates = "is an overall rate" if len(overall) == 1 else "are overall rates"
+            said.append(f"{listed(overall)} {rates}, which can hide a gap in one group.")
+        return said
 
 
 def overview(analysis: Analysis, *, audit: str | None = None, today: str = "") -> Overview:

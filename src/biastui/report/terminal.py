@@ -91,6 +91,8 @@ class _Page:
         self.space()
         for row in rows:
             self._line(_GAP.join(map(pad, row, widths)))
+        for sentence in overview.explain(overview.rates):
+            self.paragraph(sentence)
 
     def table(self, grid: Table, *, fit: bool = True) -> None:
         self.paragraph(grid.title, indent="")

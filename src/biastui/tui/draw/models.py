@@ -137,7 +137,7 @@ class _Table:
         below: dict[str, str] = {}
         if self._room - _span(rates) < _LEAST_BAR + 1 + self._captions(numbers):
             found = [row for row in self._rows if row.worst.solid and row.worst.standing]
-            if len(found) <= spare_lines:
+            if len(found) + len(overview.explain(rates)) <= spare_lines:
                 below = {row.model: f"worse for {row.worst.who}" for row in found}
                 self._who |= {row.model: _unit(row.worst) for row in found}
             else:
@@ -159,6 +159,8 @@ class _Table:
                 indent = self._names + 6
                 block.add(Text(" " * indent + clip(below[row.model], self._width - indent)))
         block.add(Text(" " * (self._names + 4 + self._labels) + self._axis(bar)[: self._room], "dim"))
+        for sentence in overview.explain(rates):
+            block.add(*paragraph(sentence, self._width, "dim"))
         return block
 
     def with_cells(self, shown: Sequence[ModelRow]) -> Block:
