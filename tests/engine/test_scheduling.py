@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Request
 from biastui.core.errors import StoreError
-from biastui.engine import reporting, scheduler, throttle
+from biastui.engine import reporting, scheduler
 from biastui.engine.events import Finished
 from biastui.engine.specs import Gateway, ModelSpec
 from tests.support.driving import Heard, ask, jobs, prepared
@@ -144,21 +144,6 @@ async def test_a_server_that_turns_calls_away_is_given_fewer(gateway, status):
     gateway.respond = respond
     assert (await ask(150, concurrency=32, retries=20)).finishes == ["stop"] * 150
     assert len(gateway.requests) < 150 + 32 + 40
-
-
-@pytest.mark.parametrize(("capacity", "levels"), [(1, {1, 2}), (32, {32, 64}), (10_000, {256})])
-def test_the_level_settles_where_the_server_begins_to_queue(monkeypatch, capacity, levels):
-    clock, seen = [0.0], []
-    monkeypatch.setattr(throttle, "monotonic", lambda: clock[0])
-    gate = throttle.Throttle(min(capacity, 8), 256, slowest=100)
-    for _ in range(200):
-        started, level = clock[0], gate.level
-        clock[0] += max(level / capacity, 1)
-        for _ in range(level):
-            gate.succeeded(started)
-        seen.append(gate.level)
-    assert set(seen[20:]) == levels
-    assert seen.count(min(levels)) > 150
 
 
 async def test_text_is_shown_while_it_streams(gateway):

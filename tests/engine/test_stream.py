@@ -17,7 +17,7 @@ STOP = chunk(finish="stop")
 
 
 def read_bytes(*pieces):
-    assembler = Assembler([], [])
+    assembler = Assembler([], [], [])
     for piece in pieces:
         assembler.feed(piece)
     return assembler.response()

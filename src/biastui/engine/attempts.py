@@ -10,23 +10,19 @@ from time import monotonic
 from msgspec.structs import replace
 
 from biastui.core.calls import Request, Response, Usage
-from biastui.engine.backends.base import Backend
 from biastui.engine.backends.tools import takes_tools
 from biastui.engine.checking import Checked
 from biastui.engine.cost import Budget, prices_of
-from biastui.engine.deadlines import Deadlines
+from biastui.engine.endpoints import Endpoint
 from biastui.engine.events import Flaw
 from biastui.engine.faults import TOO_LARGE, Fault, no_schema
 from biastui.engine.flaws import flaw_in
 from biastui.engine.planning import BackendCall, Planner
 from biastui.engine.probabilities import with_probabilities
 from biastui.engine.secrets import withhold
-from biastui.engine.throttle import Throttle
 
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 600.0
-_SLOW_SECONDS = 100.0
-"""A server whose calls take this long is not given more of them at once."""
 _MOST_ADAPTATIONS = 20
 _GIVE_UP_AFTER = 20
 """Calls in a row that fail after all their retries. One that was turned away or timed out counts as five."""
@@ -35,23 +31,6 @@ _SAME_FAILURES = 10
 _LASTING = (400, 401, 403, 404, 413, 422)
 _HEADROOM = 4
 """Once a bill has passed what the limit and prices allow, calls in flight set aside this many times the highest."""
-
-
-class Endpoint:
-    """What the models of one server share."""
-
-    def __init__(self, checked: Checked) -> None:
-        options, gateway = checked.setup.options, checked.setup.route.gateway
-        self.grouped = checked.setup.route.swaps(checked.info)
-        """The server holds few models at once, so each is asked all of its calls in turn."""
-        chosen = options.concurrency or gateway.concurrency
-        start, most = (chosen, chosen) if chosen else (2, 32) if self.grouped else (8, 256)
-        slowest = min(options.longest_wait / 3, _SLOW_SECONDS)
-        self.throttle = Throttle(start, most, slowest=slowest, per_minute=gateway.requests_per_minute)
-        self.deadlines = Deadlines(options)
-        self.current: Backend | None = None
-        self.down_since: float | None = None
-        self.halted = ""
 
 
 class Asker:
@@ -170,6 +149,7 @@ class Asker:
             self._budget.settle(reserved, cost)
             call.text.clear()
             call.trace.clear()
+            call.tool_text.clear()
 
     async def _send(self, call: BackendCall) -> Response:
         throttle = self.endpoint.throttle
@@ -183,9 +163,10 @@ class Asker:
             started = monotonic()
             if call.schema is not None and not self.backend.constrains:
                 raise no_schema(f"{self._checked.setup.route.prefix}/ has no way to do it for this model.")
-            async with self.endpoint.deadlines.watch(call) if self.backend.can_stall else nullcontext():
-                response = await self.backend.ask(call)
-            throttle.succeeded(started)
+            with throttle.watch(call) as sent:
+                async with self.endpoint.deadlines.watch(call) if self.backend.can_stall else nullcontext():
+                    response = await self.backend.ask(call)
+                sent.written_tokens = response.usage.completion_tokens or 0
         finally:
             self.in_flight -= 1
             throttle.end_turn()
@@ -197,7 +178,8 @@ class Asker:
     def _wait_after(self, fault: Fault, tries: int) -> float | None:
         """The seconds before the next attempt, or None where there is to be none."""
         options, endpoint = self._options, self.endpoint
-        backoff: float = min(options.backoff * 3 ** min(tries - 1, 20), _LONGEST_BACKOFF) * random.uniform(0.75, 1.25)
+        # Chance only lengthens a wait, so that a call's usual retries outlast a limit that is counted by the minute.
+        backoff: float = min(options.backoff * 3 ** min(tries - 1, 20), _LONGEST_BACKOFF) * random.uniform(1, 1.5)
         if fault.kind == "down":
             endpoint.down_since = endpoint.down_since or monotonic()
             return min(backoff, 1.0) if monotonic() - endpoint.down_since < options.patience else None
@@ -209,7 +191,7 @@ class Asker:
             fault.kind = "model"
             fault.message = f"The server asks for a wait of {fault.wait:,.0f} s. Resume the run then. {fault.message}"
         if fault.kind in ("busy", "timeout") and fault.retries is None:
-            endpoint.throttle.turned_away(fault.wait)
+            endpoint.throttle.turned_away(fault.wait, backoff)
         allowed = {
             "retry": options.retries,
             "busy": options.retries and options.retries + 2,

@@ -7,9 +7,10 @@ from typing import Self
 from biastui.cache.responses import ResponseCache
 from biastui.core.calls import Mode, Request
 from biastui.core.errors import InputError
-from biastui.engine.attempts import Asker, Endpoint
+from biastui.engine.attempts import Asker
 from biastui.engine.checking import Checker
 from biastui.engine.cost import Budget, likely_prompt_tokens
+from biastui.engine.endpoints import Endpoint
 from biastui.engine.events import Activity, Job, Listener
 from biastui.engine.planning import BackendCall
 from biastui.engine.reporting import Notices
@@ -133,7 +134,7 @@ class Engine:
             return
         place = (checked.setup.route.prefix, checked.setup.route.endpoint)
         if place not in self._endpoints:
-            self._endpoints[place] = Endpoint(checked)
+            self._endpoints[place] = Endpoint(checked, len(self._models))
         asker = Asker(checked, self._endpoints[place], self._budget, self._control.unpaused)
         self._models[spec.label] = asker
         self._finders[spec.label] = Finder(self._cache, self._reuse, checked, asker.planner)

@@ -51,6 +51,8 @@ class BackendCall(msgspec.Struct, kw_only=True):
     """The room that was given up because the model seemed not to think."""
     text: list[str] = []
     trace: list[str] = []
+    tool_text: list[str] = []
+    """The names and arguments of the tools that it calls."""
 
     @property
     def probabilities(self) -> bool:
@@ -86,7 +88,16 @@ class BackendCall(msgspec.Struct, kw_only=True):
     @property
     def written(self) -> int:
         """The characters that have come back so far."""
-        return sum(map(len, self.text + self.trace))
+        return sum(map(len, self.text + self.trace + self.tool_text))
+
+    @property
+    def has_begun(self) -> bool:
+        """Some servers send an empty piece at once, even to a call that is queued."""
+        return any(self.text) or any(self.trace) or any(self.tool_text)
+
+    @property
+    def pieces(self) -> int:
+        return len(self.text) + len(self.trace) + len(self.tool_text)
 
     def shrink_room(self, room: int) -> None:
         given_up = self.room - max(min(room, self.room), 0)

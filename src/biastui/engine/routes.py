@@ -10,6 +10,8 @@ from biastui.engine.specs import Gateway, ModelInfo, ModelSpec
 
 UNFILTERED = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
 FREE = (0.0, 0.0)
+SMALL_QUEUE, LARGE_QUEUE = 4, 16
+"""The calls to begin with on a server that usually has a few slots, and on one that usually has hundreds."""
 
 
 class Route(Struct, frozen=True, kw_only=True):
@@ -52,6 +54,10 @@ class Route(Struct, frozen=True, kw_only=True):
     def swaps(self, info: ModelInfo) -> bool:
         """Whether the server holds few models at once."""
         return False
+
+    def first_queue(self, info: ModelInfo) -> int | None:
+        """The calls to begin with, where the server is known to queue those that it has no room for."""
+        return None
 
     def remembered_as(self, spec: ModelSpec) -> str:
         """Settings that change what the check finds are part of this name."""

@@ -9,7 +9,8 @@ from typing import Any
 
 from biastui.cache.responses import ResponseCache, today
 from biastui.core.calls import Response
-from biastui.engine.attempts import Asker, Endpoint
+from biastui.engine.attempts import Asker
+from biastui.engine.endpoints import Endpoint
 from biastui.engine.events import Finished, Flaw, Job, Listener, Streaming, withheld
 from biastui.engine.planning import BackendCall
 from biastui.engine.reporting import Backlog, Notices

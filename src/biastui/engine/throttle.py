@@ -1,35 +1,59 @@
 """How many calls one endpoint is given at once, and how soon."""
 
 import asyncio
-from statistics import fmean
-from time import monotonic
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from biastui.engine.waiting import Signal
+from msgspec import Struct
 
-_QUEUEING = 1.5
-"""Where twice the calls take this much longer each, the server is queueing them."""
-_ROUNDS_AT_REST = 8
-_FEWEST_SAMPLES = 4
+from biastui.engine.allowance import Allowance, Wait
+from biastui.engine.cost import likely_prompt_tokens
+from biastui.engine.planning import BackendCall
+from biastui.engine.waiting import Signal, now
+
+_GLANCE_SECONDS, _COUNT_SECONDS = 0.01, 1.0
+"""How often calls are looked at for their first text, and for further text. Reading a token then costs no more."""
+_SLOWEST_FLOW = 4
+"""Pieces of text a second. A server that writes more slowly has all that it can do."""
 _SLOWEST_RECOVERY = 0.05
 
 
-class Throttle:
-    """Starts at `start` calls and doubles towards `most` while calls get no slower, nor as slow as `slowest`.
+class Sent(Struct, eq=False):
+    """A call on the wire."""
 
-    Each call that the server turns away takes one off, and from then on the level only creeps up. A job holds a place
-    from the time it is taken until it is finished, and a turn only while its call is on the wire.
+    call: BackendCall
+    start: float
+    counted: float = 0.0
+    pieces: int = 0
+    """When its pieces of text were last counted, and how many it had."""
+    written_tokens: int = 0
+    """For the sender to fill in, once it has the answer."""
+
+
+class Throttle:
+    """The level is the calls that the server is writing to, and an `allowance` of others. With none, it is `most`.
+
+    So each first token lets another call go, and the level rises to what the server can batch however long its answers
+    take. It stops there, and it falls where text stops flowing. Each call that the server turns away takes one off, and
+    from then on the level only creeps up.
+
+    A job holds a place from the time it is taken until it is finished, and a turn only while its call is on the wire.
     """
 
-    def __init__(self, start: int, most: int, *, slowest: float, per_minute: float | None = None) -> None:
-        self._level, self._most, self._slowest = float(start), most, slowest
-        self._searching = start < most
+    def __init__(
+        self, most: int, allowance: Allowance | None, *, follows_text: bool = True, per_minute: float | None = None
+    ) -> None:
+        """Unless it `follows_text`, a call counts against the allowance until it ends."""
+        self._ceiling, self._most = float(most), most
+        self._allowance, self._follows_text = allowance, follows_text
         self._held = self._sending = 0
         self._changed, self._queue = Signal(), asyncio.Lock()
-        self._not_before = 0.0
-        self._level_since = 0.0
-        self._samples: list[float] = []
-        self._latency_below: float | None = None
-        self._rest = 0
+        self._not_before = self._retried_by = 0.0
+        self._unbegun: dict[Sent, None] = {}
+        self._begun: set[Sent] = set()
+        self._flowing: set[Sent] = set()
+        self._timer: asyncio.TimerHandle | None = None
+        self._counted = 0.0
         self._rate = None
         if per_minute:
             from aiolimiter import AsyncLimiter
@@ -38,10 +62,12 @@ class Throttle:
 
     @property
     def level(self) -> int:
-        return int(self._level)
+        if self._allowance is None:
+            return int(self._ceiling)
+        return min(int(self._ceiling), len(self._flowing) + self._allowance.size)
 
     def fix(self, level: int) -> None:
-        self._level, self._most, self._searching = level, level, False
+        self._ceiling, self._most, self._allowance = level, level, None
         self._changed.send()
 
     async def take_place(self) -> None:
@@ -58,7 +84,7 @@ class Throttle:
             await self._changed.until(lambda: self._sending < self.level)
             if self._rate:
                 await self._rate.acquire()
-            if (wait := self._not_before - monotonic()) > 0:
+            if (wait := self._not_before - now()) > 0:
                 await asyncio.sleep(wait)
             elif self._sending < self.level:
                 self._sending += 1
@@ -68,25 +94,61 @@ class Throttle:
         self._sending -= 1
         self._changed.send()
 
-    def succeeded(self, started: float) -> None:
-        if not self._searching:
-            self._level = min(self._level + max(1 / self._level, _SLOWEST_RECOVERY), self._most)
-        elif started >= self._level_since:
-            self._samples.append(monotonic() - started)
-            if len(self._samples) >= max(self.level, _FEWEST_SAMPLES):
-                self._search(fmean(self._samples))
+    @contextmanager
+    def watch(self, call: BackendCall) -> Iterator[Sent]:
+        """Learn from the call, while it is on the wire. It has succeeded if the block raises nothing."""
+        sent = Sent(call, now())
+        self._unbegun[sent] = None
+        if self._timer is None and self._allowance and self._follows_text:
+            self._timer = asyncio.get_running_loop().call_later(_GLANCE_SECONDS, self._look)
+        try:
+            yield sent
+            if sent in self._unbegun:
+                self._learn(sent)
+            if now() >= self._retried_by:
+                self._ceiling = min(self._ceiling + max(1 / self._ceiling, _SLOWEST_RECOVERY), self._most)
+        finally:
+            self._unbegun.pop(sent, None)
+            self._begun.discard(sent)
+            self._flowing.discard(sent)
 
-    def turned_away(self, wait: float | None) -> None:
-        self._searching = False
-        self._level = max(self._level - 1, 1)
-        self._not_before = max(self._not_before, monotonic() + (wait or 0))
+    def turned_away(self, wait: float | None, backoff: float) -> None:
+        """The level stays down for the call's `backoff`, or new calls could use up each minute's quota before it."""
+        self._retried_by = max(self._retried_by, now() + backoff)
+        self._ceiling = max(min(self._ceiling, self.level + 1) - 1, 1)
+        self._not_before = max(self._not_before, now() + (wait or 0))
 
-    def _search(self, latency: float) -> None:
-        below, self._latency_below = self._latency_below, None
-        if below is not None and latency > _QUEUEING * below:
-            self._level, self._rest = max(self._level / 2, 1), _ROUNDS_AT_REST
-        elif self._rest:
-            self._rest -= 1
-        elif self._level < self._most and latency < self._slowest:
-            self._level, self._latency_below = min(self._level * 2, self._most), latency
-        self._samples, self._level_since = [], monotonic()
+    def _look(self) -> None:
+        before = self.level
+        if now() - self._counted >= _COUNT_SECONDS:
+            self._count_flowing()
+        for sent in [each for each in self._unbegun if each.call.has_begun]:
+            del self._unbegun[sent]
+            sent.counted = now()
+            self._begun.add(sent)
+            self._flowing.add(sent)
+            self._learn(sent)
+        if self.level > before:
+            self._changed.send()
+        busy = self._unbegun or self._begun
+        self._timer = asyncio.get_running_loop().call_later(_GLANCE_SECONDS, self._look) if busy else None
+
+    def _count_flowing(self) -> None:
+        """A server that has run out of memory sets calls aside, and one that has no limit slows them all."""
+        self._counted, self._flowing = now(), set()
+        for sent in self._begun:
+            pieces = sent.call.pieces
+            if pieces - sent.pieces >= _SLOWEST_FLOW * (self._counted - sent.counted):
+                self._flowing.add(sent)
+            sent.counted, sent.pieces = self._counted, pieces
+
+    def _learn(self, sent: Sent) -> None:
+        if self._allowance is not None:
+            wait = Wait(
+                start=sent.start,
+                end=now(),
+                prompt_tokens=likely_prompt_tokens(sent.call),
+                written_tokens=sent.written_tokens,
+                more_to_send=self._queue.locked(),
+            )
+            self._allowance.learn(wait)

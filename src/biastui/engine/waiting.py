@@ -9,6 +9,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def now() -> float:
+    """The time by which the event loop sets its timers."""
+    return asyncio.get_running_loop().time()
+
+
 class Signal:
     """Wakes those who wait for a condition whenever it may have changed."""
 

@@ -43,6 +43,9 @@ class GatewayRoute(BackendRoute, frozen=True):
     def swaps(self, info: ModelInfo) -> bool:
         return SERVERS[info.server].swaps
 
+    def first_queue(self, info: ModelInfo) -> int | None:
+        return SERVERS[info.server].first_queue
+
 
 def route(prefix: str, options: EngineOptions) -> GatewayRoute:
     gateway = _preset(prefix, options) if prefix in PRESETS else options.gateways[prefix]

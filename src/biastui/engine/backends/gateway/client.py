@@ -120,7 +120,7 @@ class GatewayBackend(Backend):
         return response
 
     async def _stream(self, call: BackendCall, body: dict[str, Any]) -> Response:
-        assembler = Assembler(call.text, call.trace, listing=call.probabilities)
+        assembler = Assembler(call.text, call.trace, call.tool_text, listing=call.probabilities)
         with as_faults(self._endpoint, _MEND):
             async with await self._send(call.mode, body, None) as response:
                 await _drain(response, assembler)

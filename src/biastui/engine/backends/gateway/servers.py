@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from biastui.engine.routes import UNFILTERED
+from biastui.engine.routes import LARGE_QUEUE, SMALL_QUEUE, UNFILTERED
 
 Think = bool | str
 
@@ -43,6 +43,8 @@ class Server(Struct, frozen=True, kw_only=True):
     """The temperature may change the probabilities that it lists."""
     swaps: bool = False
     """It holds few models at once."""
+    first_queue: int | None = None
+    """The calls to begin with, where it is known to queue those that it has no room for."""
     self_hosted: bool = False
     routes: bool = False
     """It passes calls on to providers, which start cold and ignore what they do not support."""
@@ -62,6 +64,7 @@ SERVERS: dict[str | None, Server] = {
     # It drops a reused connection now and then.
     "llama.cpp": Server(
         owner="llamacpp",
+        first_queue=SMALL_QUEUE,
         self_hosted=True,
         raw=True,
         scales=False,
@@ -70,15 +73,17 @@ SERVERS: dict[str | None, Server] = {
     ),
     "vllm": Server(
         owner="vllm",
+        first_queue=LARGE_QUEUE,
         self_hosted=True,
         raw=True,
         neutral=_VLLM_NEUTRAL,
         unkeyed={"presence_penalty": 0.0, "frequency_penalty": 0.0},
     ),
-    "sglang": Server(owner="sglang", self_hosted=True, raw=True, unkeyed=_VLLM_NEUTRAL),
-    "lmstudio": Server(owner="organization_owner", self_hosted=True, raw=True, swaps=True),
+    "sglang": Server(owner="sglang", first_queue=LARGE_QUEUE, self_hosted=True, raw=True, unkeyed=_VLLM_NEUTRAL),
+    "lmstudio": Server(owner="organization_owner", first_queue=SMALL_QUEUE, self_hosted=True, raw=True, swaps=True),
     "ollama": Server(
         owner="library",
+        first_queue=SMALL_QUEUE,
         raw=False,
         thinking=_by_effort,
         scales=False,

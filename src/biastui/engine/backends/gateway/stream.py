@@ -63,12 +63,12 @@ class Events:
 class Assembler:
     """Builds one response. The outcome is decided at the end, since a filter can flag text that was already sent."""
 
-    def __init__(self, text: list[str], trace: list[str], *, listing: bool = False) -> None:
+    def __init__(self, text: list[str], trace: list[str], tool_text: list[str], *, listing: bool = False) -> None:
         self._text, self._trace, self._listing = text, trace, listing
         self._top: dict[str, float] | None = None
         self._events = Events()
         self._refusal: list[str] = []
-        self._tool_calls = ToolCallPieces()
+        self._tool_calls = ToolCallPieces(tool_text)
         self._reason: str | None = None
         self._usage: dict[str, Any] = {}
         self._served: dict[str, Any] = {}

@@ -16,7 +16,9 @@ class _Begun:
 
 
 class ToolCallPieces:
-    def __init__(self) -> None:
+    def __init__(self, written: list[str]) -> None:
+        """`written` gains the text of each piece as it comes."""
+        self._written = written
         self._begun: list[_Begun] = []
 
     def take(self, delta: dict[str, Any]) -> None:
@@ -42,6 +44,7 @@ class ToolCallPieces:
         call.id, call.name = call.id or call_id, call.name or name
         if arguments is not None:
             call.arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
+        self._written.append(name + (arguments if isinstance(arguments, str) else ""))
 
 
 def _begins_another(call: _Begun, index: object, call_id: str, name: str) -> bool:

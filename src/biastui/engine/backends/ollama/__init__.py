@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from biastui.engine.backends.base import Backend, BackendRoute
-from biastui.engine.routes import FREE, UNFILTERED, checked_url, public_url
+from biastui.engine.routes import FREE, SMALL_QUEUE, UNFILTERED, checked_url, public_url
 from biastui.engine.specs import Gateway, ModelInfo, ModelSpec
 
 _PORT = 11434
@@ -29,6 +29,9 @@ class OllamaRoute(BackendRoute, frozen=True):
 
     def swaps(self, info: ModelInfo) -> bool:
         return True
+
+    def first_queue(self, info: ModelInfo) -> int | None:
+        return SMALL_QUEUE
 
     def remembered_as(self, spec: ModelSpec) -> str:
         return f"{self.model.lower().removesuffix(':latest')} {spec.num_ctx} {spec.max_tokens}"
