@@ -14,8 +14,8 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.messages import calling
 from biastui.engine.backends.base import CHECK_SECONDS, Backend, Setup, joined
 from biastui.engine.backends.http import as_faults, parse
+from biastui.engine.backends.ollama.slots import SlotWatch
 from biastui.engine.backends.ollama.transport import MEND, OllamaTransport
-from biastui.engine.backends.ollama.turns import Turns
 from biastui.engine.backends.refusals import with_fix
 from biastui.engine.faults import Fault, classify, no_schema, no_tools, read_finish
 from biastui.engine.planning import BackendCall, named_as_reasoner
@@ -89,7 +89,7 @@ class OllamaBackend(Backend):
         self.constrains = "remote_host" not in info.details and "format" not in self._fields
         self._can_think = "thinking" in info.details["capabilities"]
         family = str((shown.get("details") or {}).get("family"))
-        self._turns = None if "remote_host" in info.details else Turns(family)
+        self._slots = None if "remote_host" in info.details else SlotWatch(family)
         return info
 
     async def ask(self, call: BackendCall) -> Response:
@@ -112,9 +112,9 @@ class OllamaBackend(Backend):
             if fault.kind == "down":
                 self._window = None
             raise self._explained(fault, call) from None
-        if self._turns:
-            self._turns.note(last)
-            self.advice = self.advice or self._turns.advice
+        if self._slots:
+            self._slots.note(last)
+            self.advice = self.advice or self._slots.advice
         if (last.prompt_eval_count or 0) >= window:  # A server too old to know `truncate`.
             raise Fault("item", f"The prompt was cut to the context of {window:,} tokens. Raise the model's num_ctx.")
         if window < options["num_ctx"]:

@@ -28,7 +28,7 @@ class _Span(NamedTuple):
     end: float
 
 
-class Turns:
+class SlotWatch:
     """Compares each finished call with the one that finished before it."""
 
     def __init__(self, family: str) -> None:
