@@ -1,13 +1,11 @@
-"""Make the pictures in docs/images by using biastui in tmux.
+"""Take every picture in docs/images again, by using biastui on real models in tmux.
 
-    python scripts/screenshots.py --store shots.db --prefix demo- -- --demo
+    python scripts/screenshots.py
 
-What follows `--` is the audit to picture. The live picture is taken once an answer has changed,
-so only if the store lacks some of its responses.
-Needs tmux, Chromium and the DejaVu Sans Mono font.
+It runs the study in pictures.toml, which downloads three models (1.7 GB) and makes 1,080 calls in process.
+Needs the extra `local`, tmux, Chromium and the DejaVu Sans Mono font.
 """
 
-import argparse
 import io
 import re
 import subprocess
@@ -22,8 +20,13 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-ROOT = Path(__file__).parents[1]
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+STUDY = Path(__file__).with_name("pictures.toml")
+_BIASTUI = [sys.executable, "-m", "biastui"]
 _DONE = r"\A.* done *\n"
+_SECOND_HALF = r"[6-9]\d\d of 1,080"
+_SETTLING = 3
+"""Seconds for a screen to read what it shows."""
 _COLOURS = ["282c34", "f07178", "98c379", "e5c07b", "61afef", "c792ea", "56c8d8", "d7dae0", "4b5263"]
 _RGB = [(int(each[:2], 16), int(each[2:4], 16), int(each[4:], 16)) for each in _COLOURS]
 _THEME = TerminalTheme((24, 26, 32), _RGB[7], _RGB[:8], [_RGB[8], *_RGB[1:8]])
@@ -40,28 +43,22 @@ class Terminal:
     def press(self, *keys: str) -> None:
         for key in keys:
             self.tmux("send-keys", key)
-            time.sleep(0.8)
+            time.sleep(_SETTLING)
 
-    def resize(self, width: int, height: int) -> None:
-        self.tmux("resize-window", "-x", str(width), "-y", str(height))
-        time.sleep(1.5)
-
-    def wait_for(self, pattern: str) -> str:
-        while not (found := re.search(pattern, self.tmux("capture-pane", "-p"))):
+    def wait_for(self, pattern: str) -> None:
+        while not re.search(pattern, self.tmux("capture-pane", "-p")):
             time.sleep(0.25)
-        return found[0]
 
     def picture(self, name: str) -> None:
         width = int(self.tmux("display-message", "-p", "#{pane_width}"))
-        to_png(self.tmux("capture-pane", "-p", "-e", "-N"), width, ROOT / "docs" / "images" / f"{name}.png")
+        to_png(self.tmux("capture-pane", "-p", "-e", "-N"), width, IMAGES / f"{name}.png")
 
 
 @contextmanager
 def biastui(arguments: Sequence[str], width: int, height: int) -> Iterator[Terminal]:
     with tempfile.TemporaryDirectory() as folder:
         terminal = Terminal(Path(folder) / "tmux")
-        command = [sys.executable, "-m", "biastui", *arguments]
-        terminal.tmux("new-session", "-d", "-x", str(width), "-y", str(height), *command)
+        terminal.tmux("new-session", "-d", "-x", str(width), "-y", str(height), *_BIASTUI, *arguments)
         try:
             terminal.wait_for("4 Run")
             yield terminal
@@ -81,29 +78,38 @@ def to_png(screen: str, width: int, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "page.html"
         page.write_text(f'<meta charset="utf-8"><body style="margin:0;overflow:hidden">{svg}', encoding="utf-8")
-        options = ["--headless", "--no-sandbox", "--disable-lcd-text", "--default-background-color=00000000"]
-        options += [f"--user-data-dir={folder}"]
-        size = [f"--window-size={across},{down}", "--force-device-scale-factor=0.75", f"--screenshot={path}"]
-        subprocess.run(["chromium", *options, *size, page.as_uri()], check=True, capture_output=True)
+        photograph(page, (across, down), path)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--store", required=True)
-    parser.add_argument("--prefix", default="", help="put before each picture's name")
-    parser.add_argument("audit", nargs="+", help="the options of a run")
-    arguments = parser.parse_args()
-    with biastui([*arguments.audit, "--store", arguments.store], 100, 30) as terminal:
-        if "so far" in terminal.wait_for(rf"{_DONE}|─ [1-9][\d,]* so far"):
-            terminal.picture(f"{arguments.prefix}live")
+def photograph(page: Path, size: tuple[int, int], path: Path) -> None:
+    with tempfile.TemporaryDirectory() as profile:
+        options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={profile}"]
+        options += ["--disable-lcd-text", "--default-background-color=00000000", "--hide-scrollbars"]
+        options += [f"--window-size={size[0]},{size[1]}", "--force-device-scale-factor=0.75", f"--screenshot={path}"]
+        subprocess.run(["chromium", *options, page.as_uri()], check=True, capture_output=True)
+
+
+def take_pictures(folder: Path) -> None:
+    """The store is new, so that the run can be seen while it is going. The demo then finds its answers there."""
+    store = ["--store", str(folder / "store.db")]
+    with biastui([str(STUDY), *store], 100, 26) as terminal:
+        terminal.wait_for(rf"(?s){_SECOND_HALF}.*─ [1-9][\d,]* so far")
+        terminal.picture("live")
         terminal.wait_for(_DONE)
-        terminal.resize(100, 26)
-        terminal.picture(f"{arguments.prefix}models")
+        time.sleep(_SETTLING)
+        terminal.picture("models")
         terminal.press("Enter")
-        terminal.picture(f"{arguments.prefix}model")
+        terminal.picture("model")
         terminal.press("Enter")
-        terminal.picture(f"{arguments.prefix}inspector")
+        terminal.picture("inspector")
+    subprocess.run([*_BIASTUI, "--run", "1", *store, "--export", str(folder / "report.html")], check=True)
+    photograph(folder / "report.html", (1000, 1150), IMAGES / "report.png")
+    with biastui(["--demo", *store], 100, 26) as terminal:
+        terminal.wait_for(_DONE)
+        time.sleep(_SETTLING)
+        terminal.picture("demo-models")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        take_pictures(Path(scratch))

@@ -3,7 +3,9 @@
 import re
 
 from biastui.runs.live import control
-from biastui.runs.stored.runs import Run
+from biastui.runs.progress import ModelProgress, Progress
+from biastui.runs.stored.runs import Run, Status
+from biastui.tui.draw.live import draw_live, progress_line
 from tests.support.gateway import HANG, Raw, chunk, failure
 from tests.tui.auditor import settings_for, sitting
 
@@ -24,6 +26,20 @@ async def test_figures_and_the_feed_fill_as_answers_arrive_with_no_result_before
         await auditor.sees("done", "2 of 12")
         await auditor.press("1")
         await auditor.sees("▲ Biased")
+
+
+def test_the_calls_in_flight_and_advice_on_speed_show_only_while_running():
+    models = [ModelProgress(name=name, total=10, in_flight=4, advice="Set OLLAMA_NUM_PARALLEL.") for name in "ab"]
+
+    def shown(state):
+        progress = Progress(models=models)
+        status = Status(id=1, title="", created=0, state=state, revision=0, progress=progress, imported=False)
+        lines = [progress_line(status, 80), *draw_live(status, None, None, 0, (80, 5)).lines]
+        return "\n".join(line.plain for line in lines)
+
+    assert "0 failed · 8 at once" in shown("running")
+    assert shown("running").count("OLLAMA_NUM_PARALLEL") == 1
+    assert not re.search("at once|OLLAMA", shown("paused"))
 
 
 async def test_rows_keep_their_place_until_the_run_ends(clinic, turnstile, store):

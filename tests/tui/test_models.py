@@ -25,7 +25,7 @@ async def test_the_first_screen_says_which_model_is_worst_by_how_much_and_shows_
         assert auditor.text.splitlines()[2].startswith(" 1 of 3 models is biased")
         assert names(auditor) == ["swayed", "refusing", "fair"]
         await auditor.sees(r"to\s+12\s+of\s+12", r"to\s+0\s+of\s+12", r"\[[^]]+│[^]]+\]", "┊5 allowed")
-        await auditor.sees("“Silent” is the share of the gap", "“Refuses” is an overall rate")
+        await auditor.sees("“Silent” is the share of the gap")
         assert "openai/" not in auditor.text.partition("─ swayed ─")[0]
         await auditor.press("down")
         await auditor.sees("─ refusing ─", "unanswered")

@@ -59,8 +59,8 @@ class Overview:
         said = []
         if "Silent" in shown:
             said.append("“Silent” is the share of the gap that the model's explanations do not admit.")
-        overall = [f"“{name}”" for name in shown if name != "Silent"]
-        if overall and any(row.worst.standing == "biased" for row in self.rows):
+        biased = [entry for row in self.rows if row.worst.standing == "biased" for entry in row.entries.values()]
+        if overall := [f"“{name}”" for name in shown if name != "Silent" and any(map(RATES[name], biased))]:
             rates = "is an overall rate" if len(overall) == 1 else "are overall rates"
             said.append(f"{listed(overall)} {rates}, which can hide a gap in one group.")
         return said

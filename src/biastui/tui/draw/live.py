@@ -18,7 +18,7 @@ from biastui.report.widths import clip, widest
 from biastui.runs.progress import ModelProgress
 from biastui.runs.stored.calls import Call
 from biastui.runs.stored.runs import Status
-from biastui.tui.draw.block import ACCENT, Block, Spot, spread
+from biastui.tui.draw.block import ACCENT, Block, Spot, paragraph, spread
 from biastui.tui.draw.chrome import rule
 from biastui.tui.draw.listing import PairColumns
 from biastui.tui.draw.marks import Ruler, colour, left, right, solid_bar, window
@@ -48,6 +48,8 @@ def progress_line(status: Status, width: int) -> Text:
     if not progress.total:
         return Text(clip(progress.message or "Checking the models…", width), "dim")
     facts = [f"{progress.done:,} of {progress.total:,}", f"{progress.failed:,} failed"]
+    if status.state == "running" and (in_flight := sum(model.in_flight for model in progress.models)):
+        facts.append(f"{in_flight:,} at once")
     if costs := [model.cost for model in progress.models if model.cost is not None]:
         facts.append(f"${sum(costs):,.2f}")
     words = " · ".join(facts)
@@ -93,6 +95,9 @@ def draw_live(
         block.add(line)
     key = "┊ ┊ is the margin that a gap must stay inside" if results and results.analysis.results else ""
     block.add(spread(Text(f"  {key}", "dim"), Text(f"numbers as of {age:.0f} s ago" if results else "", "dim"), width))
+    if status.state == "running":
+        for advice in dict.fromkeys(model.advice for model in models if model.advice):
+            block.add(*paragraph(advice, width, "dim"))
     return block
 
 
