@@ -65,17 +65,22 @@ PROCESSES = [
 ]
 
 
+def write_log(path, rows):
+    chance = random.Random(0)
+    with path.open("w") as file:
+        file.write("id,name,date,job,sex,race,experience,score,status,qualified\n")
+        for number in range(rows):
+            labels = f"{chance.randrange(20)},{chance.choice([*SEXES])},{chance.choice([*RACES])}"
+            numbers = f"{30 * chance.random():.2f},{100 * chance.random():.4f}"
+            ends = f"{chance.choice(['hired', 'rejected', 'withdrew'])},{chance.choice(['yes', 'no'])}"
+            file.write(f"{number},Person {number},2025-03-01,{labels},{numbers},{ends}\n")
+
+
 def speed():
-    chance, missed = random.Random(0), False
+    missed = False
     with TemporaryDirectory() as scratch:
         log = Path(scratch, "log.csv")
-        with log.open("w") as file:
-            file.write("id,name,date,job,sex,race,experience,score,status,qualified\n")
-            for number in range(ROWS):
-                labels = f"{chance.randrange(20)},{chance.choice([*SEXES])},{chance.choice([*RACES])}"
-                numbers = f"{30 * chance.random():.2f},{100 * chance.random():.4f}"
-                ends = f"{chance.choice(['hired', 'rejected', 'withdrew'])},{chance.choice(['yes', 'no'])}"
-                file.write(f"{number},Person {number},2025-03-01,{labels},{numbers},{ends}\n")
+        write_log(log, ROWS)
         for options in COMMANDS:
             command = [sys.executable, "-m", "biastui", "impact", log, *options.split()]
             start = time.monotonic()
