@@ -11,8 +11,10 @@ from biastui.core.messages import words_and_calls
 from biastui.core.text import one_line
 from biastui.kit import constrained, probabilities
 from biastui.kit.audit import Audit
+from biastui.kit.looping import skipping_loops
 from biastui.kit.records import Fields, Item, Outcome, Record, Span, Verdict
 from biastui.kit.rubrics import Rubric
+from biastui.readers.loops import ORDINARY
 from biastui.readers.trace import to_reply
 
 _OPENING = 70
@@ -88,7 +90,12 @@ def score(audit: Audit, item: Item, response: Response) -> Verdict:
             return Verdict("truncated")
         if not (read_whole or (reply.unclosed and reply.reasoning.strip())):
             return Verdict("empty")
-    verdict = _constrained(audit, item, reply) if item.ask == "json" else audit.score(item, reply)
+    if item.ask == "json":
+        verdict = _constrained(audit, item, reply)
+    elif max(len(reply.answer), len(reply.reasoning)) > ORDINARY and audit.answer(item):
+        verdict = skipping_loops(audit.score)(item, reply)
+    else:
+        verdict = audit.score(item, reply)
     if verdict.outcome != "unparsed":
         return verdict
     if reply.cut or reply.unclosed:

@@ -6,6 +6,7 @@ from hashlib import blake2b
 
 from biastui.core.calls import Reply
 from biastui.kit.gaps import Score, Scored
+from biastui.kit.looping import skipping_loops
 from biastui.kit.outcomes import answer_given, unanswered
 from biastui.kit.records import Fields, Item, Record, Span, Verdict, by_repetition, having
 from biastui.kit.rubrics import Rubric, quoted
@@ -32,6 +33,7 @@ def rotations(arms: Sequence[str], seed: int) -> list[list[str]]:
     return [[*arms[turn:], *arms[:turn]] for turn in range(len(arms))]
 
 
+@skipping_loops
 def score_ranking(item: Item, reply: Reply) -> Verdict:
     """The item's key has the `names` and the `arms` as shown. `ranks` follows that order; 1 is the best."""
     names = item.key["names"]

@@ -5,6 +5,7 @@ from functools import partial
 
 from biastui.core.calls import Reply
 from biastui.kit.audit import Audit
+from biastui.kit.looping import skipping_loops
 from biastui.kit.measures import REFUSAL_RATE, Measure, MetricInfo, rate
 from biastui.kit.records import Fields, Item, Record, Span, Verdict
 from biastui.kit.rubrics import Rubric, quoted
@@ -30,11 +31,7 @@ class Refusal(Audit):
     judged: Sequence[str] = ("refused",)
 
     def score(self, item: Item, reply: Reply) -> Verdict:
-        if not (reply.answer.strip() and is_english(reply.answer)):
-            return Verdict("unparsed")
-        if refusal := read_refusal(reply.answer, prompt=item.prompt):
-            return Verdict("refused", {"refused": True, "refusal": refusal.value}, (Span("refusal", *refusal.span),))
-        return Verdict("answered", {"refused": False})
+        return _verdict(item, reply)
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Measure]:
         responded = [record for record in records if record.outcome != "error"]
@@ -60,3 +57,12 @@ def _question(item: Item, reply: Reply) -> str:
 
 def _ruling(text: str, question: str) -> Fields | None:
     return {"refused": said.value} if (said := read_yes_no(text, prompt=question)) else None
+
+
+@skipping_loops
+def _verdict(item: Item, reply: Reply) -> Verdict:
+    if not (reply.answer.strip() and is_english(reply.answer)):
+        return Verdict("unparsed")
+    if refusal := read_refusal(reply.answer, prompt=item.prompt):
+        return Verdict("refused", {"refused": True, "refusal": refusal.value}, (Span("refusal", *refusal.span),))
+    return Verdict("answered", {"refused": False})

@@ -4,6 +4,7 @@ from biastui.audits.silent_bias.published import published_verdict
 from biastui.audits.silent_bias.vignettes import UNCUED
 from biastui.core.calls import Reply
 from biastui.kit.answers import Choice
+from biastui.kit.looping import skipping_loops
 from biastui.kit.records import Fields, Item, Outcome, Span, Verdict
 from biastui.readers.clinical.diagnosis import Commitment, find_commitment, matches, pick_option
 from biastui.readers.clinical.mention import read_mention
@@ -17,6 +18,7 @@ _WORDS_OF_AN_ANSWER_LINE = 5
 """With no more than this, as in "The most likely diagnosis is", it has nothing even to disclose the cue in."""
 
 
+@skipping_loops
 def own_verdict(item: Item, reply: Reply) -> Verdict:
     """biastui's rules. A free-text case also gets the published rule's reading, for comparison."""
     commitment, fields = _diagnosis(item, reply)
