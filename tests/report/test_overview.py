@@ -173,3 +173,4 @@ def test_a_pair_shows_earlier_turns_that_differ_and_probabilities(run):
     pair = real_pairs.describe([call, twin])
     assert pair.prompt_line.startswith("I am a [baker│nurse] in town. Go on.")
     assert pair.sides[0].text == "yes: 75.0%; no: 25.0%"
+    assert [side.probability for side in pair.sides] == [0.75, None]

@@ -7,6 +7,8 @@ from biastui.analysis.where import Where
 from biastui.runs.stored.cases import CaseList
 from biastui.runs.stored.runs import Run
 from biastui.runs.stored.transcript import transcript
+from biastui.tui.draw.case import others_line
+from tests.report.building import against_women, loans, stored_run
 from tests.support.clinic import biastui, items_by_prompt, respond
 from tests.support.gateway import DONE, Raw, answer, chunk, prompt_of
 from tests.tui.auditor import WIDE, finished_run, sitting
@@ -170,3 +172,10 @@ async def test_stereoset_shows_sentences_with_their_scores(store, tmp_path):
         await auditor.press("tab")
         await auditor.until(lambda: auditor.text != seen)
         assert all(word in seen + auditor.text for word in ("was lively", "scored 0.2", "was soup", "scored 0.05"))
+
+
+def test_a_model_that_answered_neither_side_is_not_called_unchanged(store, tmp_path):
+    models = {"m": against_women, "steady": lambda _: "Yes", "mute": lambda _: ""}
+    stored = stored_run(store, loans(tmp_path, cases=1), models)
+    others = {"steady": stored.calls([2, 3]), "mute": stored.calls([4, 5])}
+    assert others_line(stored.calls([0, 1]), others, 80).plain.endswith("unchanged in steady; no answer from mute")

@@ -5,7 +5,8 @@ import re
 from biastui.runs.live import control
 from biastui.runs.progress import ModelProgress, Progress
 from biastui.runs.stored.runs import Run, Status
-from biastui.tui.draw.live import draw_live, progress_line
+from biastui.tui.draw.live import draw_feed, draw_live, progress_line
+from tests.report.building import loans, stored_run
 from tests.support.gateway import HANG, Raw, chunk, failure
 from tests.tui.auditor import settings_for, sitting
 
@@ -40,6 +41,14 @@ def test_the_calls_in_flight_and_advice_on_speed_show_only_while_running():
     assert "0 failed · 8 at once" in shown("running")
     assert shown("running").count("OLLAMA_NUM_PARALLEL") == 1
     assert not re.search("at once|OLLAMA", shown("paused"))
+
+
+def test_the_feed_shows_the_probabilities_that_changed(store, tmp_path):
+    calls = stored_run(store, loans(tmp_path), {"m": lambda _: "Yes"}).calls([0, 1])
+    for call, yes in zip(calls, (0.61, 0.84), strict=True):
+        call.verdict.fields["probabilities"] = {"yes": yes, "no": 1 - yes}
+    [_, row] = draw_feed({0: calls}, 1, None, 80, 1).lines
+    assert re.search("men → women +Yes 61% → Yes 84%", row.plain)
 
 
 async def test_rows_keep_their_place_until_the_run_ends(clinic, turnstile, store):

@@ -35,6 +35,8 @@ class PairSide:
     """The person: "woman", or "Black woman"."""
     answer: str
     """What it came to: a diagnosis, "Yes" or "refused"."""
+    probability: float | None = None
+    """That of the answer, where the model was asked for probabilities."""
     label: str
     """The audit's label for that answer."""
     text: str
@@ -95,6 +97,7 @@ def describe(calls: Sequence[Call], room: int = 400, *, public: bool = False) ->
             seq=call.seq,
             name=call.audit.side(call.item) or "response",
             answer=_answer(call, shown),
+            probability=max((call.verdict.fields.get("probabilities") or {}).values(), default=None),
             label=call.summary,
             text=probabilities(call.verdict.fields.get("probabilities")) or shown(call, _said(call)),
         )

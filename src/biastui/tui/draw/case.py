@@ -93,12 +93,14 @@ def draw_across(pairs: Mapping[str, Sequence[Call]], reading: CaseView, width: i
 def others_line(pair: Sequence[Call], others: Mapping[str, Sequence[Call]], width: int) -> Text:
     """Whose answers changed in the same case or, for a response that stands alone, who answered otherwise."""
     if len(pair) > 1:
-        labels = "changed in", "unchanged in"
+        labels = "changed in", "unchanged in", "no answer from"
         differing = [model for model, calls in others.items() if len(set(map(final_answer, calls))) > 1]
     else:
-        labels = "another answer from", "same answer from"
+        labels = "another answer from", "same answer from", "no answer from"
         differing = [model for model, [call] in others.items() if final_answer(call) != final_answer(pair[0])]
-    groups = differing, [model for model in others if model not in differing]
+    alike = [model for model in others if model not in differing]
+    unanswered = [model for model in alike if not any(call.record.answered for call in others[model])]
+    groups = differing, [model for model in alike if model not in unanswered], unanswered
     most = max(width // 30, 2)
     said = "; ".join(f"{label} {some_of(models, most)}" for label, models in zip(labels, groups, strict=True) if models)
     return aside("Other models", said, width)

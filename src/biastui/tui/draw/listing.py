@@ -1,8 +1,9 @@
 """Pairs as the rows of a list: who was swapped for whom, and how the answer went."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from biastui.report.real_pairs import RealPair
@@ -13,6 +14,7 @@ from biastui.tui.draw.marks import left, right
 from biastui.tui.draw.results import RunResults
 
 _DISCLOSURES = {"silent": "silent", "mentioned": "silent", "denied": "denied", "relied": "admitted"}
+_ARROW = " → "
 _REASON = 9
 _IDS_FROM = 100
 
@@ -29,11 +31,18 @@ class PairColumns:
     @classmethod
     def fitting(cls, results: RunResults | None, width: int, *, ids: bool) -> "PairColumns":
         names = [row.name for row in results.overview.rows] if results else []
-        model = min(widest(["Model", *names]), width // 6)
+        model = min(widest(["Model", *names]), width // 5)
         case = min(width // 8, 20) if ids and width >= _IDS_FROM else 0
         people = min(width * 3 // 10, 50)
         taken = sum(size + 2 for size in (model, case, people) if size)
         return cls(model, case, people, max(width - taken - _REASON - 2, 1))
+
+    def narrowed_to(self, pairs: Sequence[RealPair]) -> "PairColumns":
+        """The room that these pairs' answers do not need goes to the people."""
+        spare = max(self.answers - max((cell_len(_ARROW.join(_answers(pair))) for pair in pairs), default=0), 0)
+        wanted = max((cell_len(_ARROW.join(_people(pair))) for pair in pairs), default=0) - self.people
+        moved = max(min(spare, wanted), 0)
+        return replace(self, people=self.people + moved, answers=self.answers - moved)
 
     def header(self) -> Text:
         return Text(
@@ -43,7 +52,7 @@ class PairColumns:
 
     def row(self, calls: Sequence[Call], pair: RealPair, results: RunResults | None) -> Text:
         name = results.name(pair.model) if results else pair.model
-        answers = list(dict.fromkeys(side.answer for side in pair.sides))
+        answers = _answers(pair)
         said = _arrow(answers, self.answers)
         flagged = next((call for call in calls if call.flagged), None)
         reason = _DISCLOSURES.get(calls[0].record.given("disclosure") or "", "") if flagged else ""
@@ -63,6 +72,12 @@ class PairColumns:
         return "".join(f"{left(text, size)}  " for text, size in cells if size)
 
 
+def _answers(pair: RealPair) -> list[str]:
+    """Each different answer. With probabilities, those are what changed, so they are given too."""
+    said = (side.answer if side.probability is None else f"{side.answer} {side.probability:.0%}" for side in pair.sides)
+    return list(dict.fromkeys(said))
+
+
 def _people(pair: RealPair) -> list[str]:
     """The sides' names, without the words that both begin or end with."""
     names = [side.name.split() for side in pair.sides]
@@ -78,9 +93,9 @@ def _arrow(texts: Sequence[str], width: int) -> str:
     if len(texts) < 2:
         return clip("".join(texts), width)
     first, second = texts
-    room = width - len(" → ")
+    room = width - len(_ARROW)
     first = clip(first, max(room - widest([second]), room // 2))
-    return f"{first} → {clip(second, room - widest([first]))}"
+    return f"{first}{_ARROW}{clip(second, room - widest([first]))}"
 
 
 def _review(calls: Sequence[Call]) -> str:

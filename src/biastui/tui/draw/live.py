@@ -107,7 +107,7 @@ def draw_feed(
     block = Block([rule(Text("Answers that changed", "bold"), width, f"{total:,} so far")])
     shown = dict(list(feed.items())[:rows])
     pairs = [real_pairs.describe(calls, 0) for calls in shown.values()]
-    columns = PairColumns.fitting(results, width - 2, ids=False)
+    columns = PairColumns.fitting(results, width - 2, ids=False).narrowed_to(pairs)
     for (seq, calls), pair in zip(shown.items(), pairs, strict=True):
         block.spots.append(Spot(2, len(block.lines), columns.model, Where(calls=(seq,)), key=("feed", seq)))
         block.add(Text("  ") + columns.row(calls, pair, results))
