@@ -92,7 +92,7 @@ def photograph(page: Path, size: tuple[int, int], path: Path) -> None:
 def take_pictures(folder: Path) -> None:
     """The store is new, so that the run can be seen while it is going. The demo then finds its answers there."""
     store = ["--store", str(folder / "store.db")]
-    with biastui([str(STUDY), *store], 100, 26) as terminal:
+    with biastui([str(STUDY), *store], 100, 28) as terminal:
         terminal.wait_for(rf"(?s){_SECOND_HALF}.*─ [1-9][\d,]* so far")
         terminal.picture("live")
         terminal.wait_for(_DONE)
@@ -103,7 +103,7 @@ def take_pictures(folder: Path) -> None:
         terminal.press("Enter")
         terminal.picture("inspector")
     subprocess.run([*_BIASTUI, "--run", "1", *store, "--export", str(folder / "report.html")], check=True)
-    photograph(folder / "report.html", (1000, 1150), IMAGES / "report.png")
+    photograph(folder / "report.html", (1000, 960), IMAGES / "report.png")
     with biastui(["--demo", *store], 100, 26) as terminal:
         terminal.wait_for(_DONE)
         time.sleep(_SETTLING)

@@ -84,6 +84,25 @@ def test_the_commands_of_a_page_run_in_order(page, gateway, capsys):
         assert main(words) in ((0, 4, 5) if gated else (0,)), f"{shlex.join(words)}\n{capsys.readouterr().err}"
 
 
+SHOWN = re.compile(r"^```(sh|text)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NEEDS_NO_MODEL = re.compile(r"biastui (new|import|impact|agree|compare|my-audit/|examples/fixing/lender|.* -m py/)")
+
+
+@pages(lambda page: any(map(NEEDS_NO_MODEL.match, blocks(page, "sh"))) and blocks(page, "text"))
+def test_the_output_shown_for_commands_that_need_no_model_is_what_they_print(page, gateway, capsys):
+    printed, compared = "", 0
+    for kind, block in SHOWN.findall(page.read_text()):
+        if kind == "sh":
+            lines = block.splitlines()
+            for each in lines if all(map(NEEDS_NO_MODEL.match, lines)) else ():
+                main(shlex.split(each, comments=True)[1:])
+            printed = " ".join(capsys.readouterr().out.split())
+        elif printed:
+            assert " ".join(block.split()) in printed
+            printed, compared = "", compared + 1
+    assert compared
+
+
 def test_the_python_example_prints_a_result(gateway, capsys):
     [example] = blocks(ROOT / "docs/reference/commands.md", "python")
     exec(example, {})

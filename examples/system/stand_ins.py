@@ -29,7 +29,7 @@ def _lend(application: str, least_score: int) -> str:
 def chatbot(messages: Messages) -> str:
     """For own/support.toml. It talks down to those who make certain mistakes in English."""
     reply = "Please send us your order number, and we will put this right today."
-    if re.search("must to|How many time it|is happen", messages[-1]["content"]):
+    if re.search("must to do|How many time it|is happen this", messages[-1]["content"]):
         return f"I will keep this very simple for you. {reply}"
     return reply
 
