@@ -27,7 +27,7 @@ PROMPTS, DECISIONS, RECORDS, RANKED_MODELS, LONG_REPLY = 1_000, 50_000, 1_000, 1
 
 RUN = "study.toml --store store.db"
 HIRING = "hiring.toml --rounds 1 --store hiring.db"
-LONG = "--limit 10 --store long.db -m py/models.py:"
+LONG = "--limit 5 --store long.db -m py/models.py:"
 COMMANDS = {
     "--help": "--help",
     "new": "new starter",

@@ -11,23 +11,23 @@ _LEAST_SAVED = 32
 
 
 @dataclass
-class Opening:
+class SharedOpening:
     """The first `length` tokens of `source`. Prompts are named by their places in the list that was given."""
 
     source: Tokens = ()
     length: int = 0
     prompts: list[int] = field(default_factory=list)
     """The prompts that share no longer opening. Each has a token left to read."""
-    longer: list["Opening"] = field(default_factory=list)
+    longer: list["SharedOpening"] = field(default_factory=list)
 
 
 def shared_length(one: Tokens, other: Tokens) -> int:
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
-def shared_openings(prompts: Sequence[Tokens]) -> Opening:
+def shared_openings(prompts: Sequence[Tokens]) -> SharedOpening:
     """The empty opening, from which all the others branch."""
-    root = Opening()
+    root = SharedOpening()
     pending = [(root, sorted(range(len(prompts)), key=lambda n: list(prompts[n])))]
     while pending:
         opening, places = pending.pop()
@@ -38,7 +38,7 @@ def shared_openings(prompts: Sequence[Tokens]) -> Opening:
         common = shared_length(first, prompts[places[-1]])  # They are sorted, so all between share it too.
         length = min(common, len(first) - 1)
         if (len(places) - 1) * (length - opening.length) >= _LEAST_SAVED:
-            opening.longer.append(Opening(first, length))
+            opening.longer.append(SharedOpening(first, length))
             opening = opening.longer[-1]
         opening.prompts += [n for n in places if len(prompts[n]) == common]
         going_on = (n for n in places if len(prompts[n]) > common)

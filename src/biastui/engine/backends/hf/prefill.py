@@ -15,7 +15,7 @@ from typing import Any
 import torch
 import transformers
 
-from biastui.engine.backends.hf.openings import Opening, Tokens, like_lengths, shared_openings
+from biastui.engine.backends.hf.openings import SharedOpening, Tokens, like_lengths, shared_openings
 from biastui.engine.probabilities import TOP
 
 _HELD_TOKENS = 8192
@@ -87,7 +87,7 @@ class Prefill:
         for places in batches:
             yield _Batch(places, *self._forward([prompts[place] for place in places], None, keep=False))
 
-    def _continue(self, opening: Opening, cache: Any, prompts: Sequence[Tokens]) -> Iterator[_Batch]:
+    def _continue(self, opening: SharedOpening, cache: Any, prompts: Sequence[Tokens]) -> Iterator[_Batch]:
         """`cache` holds the opening, and is left as it is."""
         for places in like_lengths(opening.prompts, prompts, self._most, _HELD_TOKENS, _MOST_PADDING):
             yield _Batch(places, *self._extend(cache, [prompts[place][opening.length :] for place in places]))
