@@ -155,7 +155,7 @@ def could_hold_a_name(text: str) -> bool:
         if _OPENERS.fullmatch(match[0]):
             continue
         is_subject = ACTS.match(flat, match.end()) and not is_also_a_word(match[0], flat)
-        if match.start() not in opening or is_subject or match[0].lower() in _first_names():
+        if match.start() not in opening or is_subject or match[0].lower() in first_names():
             return True
     return bool(re.search(r"\w@\w|\b[A-Z]{2,} [A-Z]{2,}\b|^\W*[A-Z][a-z]+\W*$", flat, re.MULTILINE))
 
@@ -172,7 +172,7 @@ def other_forms(name: Name, text: str) -> Iterator[str]:
         if is_a_form and not (_OPENERS.fullmatch(word) or is_also_a_word(word, flat)):
             yield word
     for word, times in Counter(_lone_subjects(flat)).items():
-        if times > 1 or word.lower() in _first_names():
+        if times > 1 or word.lower() in first_names():
             yield word
     if name.first and name.last:
         double = "".join(part[:1] for part in name.first.split("-"))
@@ -247,7 +247,7 @@ def _signs(flat: str, text: str) -> dict[Name, set[str]]:
             "in the body": not (in_third_person and _stands_apart(plain, match.start(), end)),
             "address": addressed > 1,
             "half an address": addressed == 1,
-            "first name": name.last and letters(name.first) in _first_names(),
+            "first name": name.last and letters(name.first) in first_names(),
             "someone else": _is_someone_else(plain, match.start(), end, in_third_person),
         }
         found[name] |= {sign for sign, shown in signs.items() if shown}
@@ -296,7 +296,8 @@ def _short_names() -> list[list[str]]:
 
 
 @cache
-def _first_names() -> frozenset[str]:
+def first_names() -> frozenset[str]:
+    """Those of the pools and the short names, as `letters` spells them."""
     origins = (origin for race in name_pool().values() for origin in race.values())
     pooled = (letters(name) for origin in origins for names in origin.first.values() for name in names)
     return frozenset([*pooled, *(name for line in _short_names() for name in line)])
