@@ -54,13 +54,17 @@ def test_the_form_is_sent_as_a_strict_schema_and_the_reply_is_cached(tmp_path):
     assert schema["properties"]["mood"] == {"enum": ["bad", "good"], "type": "string"}
 
 
-@pytest.mark.parametrize("reply", [f"Here:\n```json\n{GOOD}\n```", f"<think>{{no}}</think>{GOOD}"])
+@pytest.mark.parametrize(
+    "reply", [f"Here:\n```json\n{GOOD}\n```", f"<think>{{no}}</think>{GOOD}", answer(f"{GOOD}\t\t", finish="length")]
+)
 def test_text_around_the_object_is_passed_over(tmp_path, reply):
     with FakeGateway(lambda body: reply) as gateway:
         assert write(tmp_path, gateway) == Idea(["a"], "good")
 
 
-@pytest.mark.parametrize("reply", ["No.", GOOD[:-1], GOOD.replace("good", "so-so"), answer(GOOD, finish="length")])
+@pytest.mark.parametrize(
+    "reply", ["No.", GOOD[:-1], GOOD.replace("good", "so-so"), answer(f"<think>{GOOD}", finish="length")]
+)
 def test_a_reply_in_another_form_is_none(tmp_path, reply):
     with FakeGateway(lambda body: reply) as gateway:
         assert write(tmp_path, gateway) is None

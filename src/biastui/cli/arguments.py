@@ -171,6 +171,17 @@ def _audit(parser: Parser) -> None:
 def _new(parser: Parser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default="my-audit", metavar="FOLDER", help="default: my-audit")
     parser.add_argument("-m", "--model", dest="models", action="append", metavar="NAME", help="for the study file")
+    add = parser.add_argument_group("to draft an audit of your own system, give the first three").add_argument
+    add("--describe", metavar="TEXT", help="what the system reads and decides, in a sentence or two")
+    add("--samples", type=Path, metavar="PATH", help="a few of its inputs: a folder of documents, a table or a .txt")
+    add("--writer", metavar="MODEL", help="the model that drafts the cases; it is shown the samples")
+    add("--study", type=Path, metavar="STUDY.toml", help="a study file with the writer's gateway, settings or prices")
+    add("--base-url", metavar="URL", help="where an openai/ writer is")
+    add("--budget", type=float, metavar="USD", help="stop before spending more")
+    add("--seed", type=int, metavar="N", help="another seed drafts other cases (default: 0)")
+    add("--sheet", metavar="NAME", help="the sheet to read, in an .xlsx file that has several")
+    add("--encoding", metavar="NAME", help="of the samples, such as cp1252 or utf-16 (default: utf-8)")
+    _store(parser)
 
 
 def _import(parser: Parser) -> None:

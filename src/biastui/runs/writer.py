@@ -69,9 +69,10 @@ def _schema_of(form: type) -> dict[str, Any]:
 
 
 def _decoded(response: Response, form: type[T]) -> T | None:
-    if response.finish != "stop":
-        return None
+    """The token limit may fall after the object, since a model that is held to a schema can go on with blank lines."""
     reply = to_reply(response)
+    if response.finish not in ("stop", "length") or (reply.cut and not reply.answer.strip()):
+        return None
     text = reply.answer.strip() or reply.reasoning  # Some servers file all that a schema held as reasoning.
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
