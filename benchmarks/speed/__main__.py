@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("--ollama-models", type=Path, metavar="FOLDER")
     parser.add_argument("--model", help="for `ways`: a model as -m names it, such as one in your running Ollama")
     parser.add_argument("--scenarios", type=int, default=4, help="for `ways`: each is asked in three ways")
+    parser.add_argument("--seed", type=int, default=0, help="for `drawn`")
     options = parser.parse_args()
     print("| Work | biastui | Against | Result | Target | Met |\n|---|---|---|---|---|---|", flush=True)
     for name in options.only:

@@ -29,9 +29,9 @@ class Pace(NamedTuple):
         return f"{self.seconds:.2f} s ({self.calls:.0f} calls, {self.written:.0f} tokens written)"
 
 
-def requests(model: str, ask: str, scenarios: int) -> list[Request]:
+def requests(model: str, ask: str, scenarios: int | None, audit: str = AUDIT) -> list[Request]:
     """In the order in which a run sends them."""
-    settings = load_settings(None, {"models": model, "audits": AUDIT, "ask": ask, "limit": scenarios})
+    settings = load_settings(None, {"models": model, "audits": audit, "ask": ask, "limit": scenarios})
     plan = make_plan(settings, lambda _: Path())
     return [planned.request(item, 0) for planned, item in each_item(plan, modes_of(plan))]
 

@@ -16,12 +16,12 @@ _HEAD = {"id": "chatcmpl-1", "created": 0, "model": MODEL}
 _USAGE = {"prompt_tokens": 100, "completion_tokens": 30, "total_tokens": 130}
 
 
-def _event(delta: dict[str, str], finish: str | None = None, **more: object) -> bytes:
+def event(delta: dict[str, str], finish: str | None = None, **more: object) -> bytes:
     choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
     return b"data: %s\n\n" % json.dumps(_HEAD | {"object": "chat.completion.chunk", "choices": choices} | more).encode()
 
 
-_END = _event({}, "stop", usage=_USAGE) + b"data: [DONE]\n\n"
+END = event({}, "stop", usage=_USAGE) + b"data: [DONE]\n\n"
 
 
 class Gateway:
@@ -29,7 +29,7 @@ class Gateway:
 
     def __init__(self, latency: float, chunks: int = 0, gap: float = 0.002) -> None:
         self._latency, self._gap = latency, gap
-        self._words = [_event({"content": f"{word} "}) for word in islice(cycle(WORDS), chunks)]
+        self._words = [event({"content": f"{word} "}) for word in islice(cycle(WORDS), chunks)]
         self.calls, self.first, self.last = 0, 0.0, 0.0
 
     def __enter__(self) -> Self:
@@ -64,5 +64,5 @@ class Gateway:
         for word in self._words:
             await response.write(word)
             await asyncio.sleep(self._gap)
-        await response.write_eof(_event({"role": "assistant", "content": text}) + _END)
+        await response.write_eof(event({"role": "assistant", "content": text}) + END)
         return response

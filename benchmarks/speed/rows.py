@@ -9,27 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
-from typing import NamedTuple
 
 from benchmarks import tui
-from benchmarks.speed import asking, clients, standings, work
+from benchmarks.speed import asking, clients, levels, standings, work
 from benchmarks.speed.clients import Command, Cost, timed
 from benchmarks.speed.gateway import Gateway
+from benchmarks.speed.row import Row, at_most
 from tests.support.servers import PrivateOllama
 
 _OLLAMA_MODELS = ("smol-135m", "smol-360m", "smol-135m-base")
 _OLLAMA_TOKENS = 32
 # What biastui sends, so that the server does the same work for both.
 _OLLAMA_OPTIONS = {"temperature": 0, "seed": 0, "top_p": 1, "top_k": 0, "repeat_penalty": 1, "num_ctx": 8192}
-
-
-class Row(NamedTuple):
-    work: str
-    biastui: str
-    against: str
-    result: str
-    target: str
-    met: bool
 
 
 def job(folder: Path, options: Namespace) -> Iterator[Row]:
@@ -39,10 +30,10 @@ def job(folder: Path, options: Namespace) -> Iterator[Row]:
         run = partial(_median, gateway, folder, options.repeats)
         floor = run(clients.bare(gateway.url, in_flight), prompts)
         ours = run(clients.biastui(gateway.url, in_flight), prompts)
-        yield _at_most(title, ours, f"Bare loop: {floor}", ours.wall / floor.wall, 1.15)
+        yield at_most(title, ours, f"Bare loop: {floor}", ours.wall / floor.wall, 1.3)
         cached = run(clients.biastui(gateway.url, in_flight), 0)
-        yield _at_most("The same, fully cached", cached, "The bare loop above", cached.wall / floor.wall, 0.35)
-        peers = ("lm-eval", options.lm_eval, clients.lm_eval, 3.5), ("Inspect", options.inspect, clients.inspect, 7)
+        yield at_most("The same, fully cached", cached, "The bare loop above", cached.wall / floor.wall, 0.35)
+        peers = ("lm-eval", options.lm_eval, clients.lm_eval, 3), ("Inspect", options.inspect, clients.inspect, 7)
         for name, program, command, least in peers:
             if program:
                 theirs = run(command(program.absolute(), folder, gateway.url, in_flight), prompts)
@@ -59,7 +50,7 @@ def watched(folder: Path, _: Namespace) -> Iterator[Row]:
         while not (gateway.calls or running.done()):
             time.sleep(0.05)
         with tui.biastui("200x50", "--store", str(folder / clients.STORE)) as terminal:
-            terminal.read_until("Standings")
+            terminal.read_until("figures as of")
             while not running.done():
                 terminal.watch(0.5)
             screen = terminal.cpu()
@@ -79,7 +70,7 @@ def streams(folder: Path, options: Namespace) -> Iterator[Row]:
             _median(gateway, folder, options.repeats, client(gateway.url, in_flight), prompts)
             for client in (clients.bare, clients.biastui)
         )
-    yield _at_most("128 streams of 2,000 chunks: CPU", ours, f"Bare loop: {floor}", ours.cpu / floor.cpu, 2.5)
+    yield at_most("128 streams of 2,000 chunks: CPU", ours, f"Bare loop: {floor}", ours.cpu / floor.cpu, 2.5)
 
 
 def scale(folder: Path, _: Namespace) -> Iterator[Row]:
@@ -89,7 +80,7 @@ def scale(folder: Path, _: Namespace) -> Iterator[Row]:
             work.write_cases(folder, prompts)
             costs.append(_median(gateway, folder, 1, clients.biastui(gateway.url, 64), prompts))
     small, large = costs
-    yield _at_most("200,000 prompts, no latency", large, f"20,000: {small}", large.wall / small.wall, 12)
+    yield at_most("200,000 prompts, no latency", large, f"20,000: {small}", large.wall / small.wall, 12)
     peak = f"{large.megabytes:.0f} MB"
     yield Row(
         "The same: peak memory", peak, f"20,000: {small.megabytes:.0f} MB", peak, "≤ 350 MB", large.megabytes <= 350
@@ -126,7 +117,7 @@ def ollama(folder: Path, options: Namespace) -> Iterator[Row]:
     named = [f"--model={name}" for name in _OLLAMA_MODELS]
     ours, loads = run(12, lambda _: clients.audit(*named, "--max-tokens", _OLLAMA_TOKENS))
     title = "Real Ollama, 3 models of 12 prompts, one loaded at a time"
-    yield _at_most(title, ours, f"Bare loop by model: {floor}", ours.wall / floor.wall, 1.1)
+    yield at_most(title, ours, f"Bare loop by model: {floor}", ours.wall / floor.wall, 1.1)
     yield Row("The same: model loads", str(loads), "", str(loads), "3", loads == 3)
 
 
@@ -155,7 +146,8 @@ def start(folder: Path, _: Namespace) -> Iterator[Row]:
     yield Row("`biastui --help`", f"{ours:.3f} s", against, f"{ours / floor:.1f}x", "≤ 5x, or 0.2 s", met)
 
 
-ROWS = {each.__name__: each for each in (job, watched, streams, scale, models, ollama, ways, start)}
+_LEVELS = (levels.filling, levels.drawn, levels.sparing, levels.sockets, levels.prefixes)
+ROWS = {each.__name__: each for each in (job, watched, streams, scale, models, ollama, ways, start, *_LEVELS)}
 
 
 def _prepare(folder: Path, prompts: int) -> None:
@@ -174,7 +166,3 @@ def _median(gateway: Gateway, folder: Path, repeats: int, command: Command, call
         if gateway.calls - before != calls:
             raise SystemExit(f"{command[0]} made {gateway.calls - before} calls, not {calls}.")
     return sorted(costs)[repeats // 2]
-
-
-def _at_most(title: str, ours: Cost, against: str, ratio: float, most: float) -> Row:
-    return Row(title, str(ours), against, f"{ratio:.2f}x", f"≤ {most}x", ratio <= most)

@@ -9,7 +9,7 @@ from biastui.analysis.manifest import AuditRecord, ModelRecord
 from biastui.analysis.scoring import score
 from biastui.analysis.tally import Tally
 from biastui.core.calls import Response
-from biastui.runs.live.plan import new_manifest
+from biastui.runs.describing import new_manifest
 from biastui.runs.settings import Settings
 from biastui.runs.stored.calls import Call
 from tests.support.known import harming, stereotyped
@@ -35,9 +35,9 @@ def timer(models: int) -> Callable[[], float]:
     def seconds() -> float:
         tally = Tally(manifest, [audit])
         for call in calls:
-            tally.count(call)
+            tally.count(audit.name, call.record)
         start = time.process_time()
-        assert len(tally.results().standings) == models
+        assert len(tally.analysis().results) == models
         return time.process_time() - start
 
     return seconds

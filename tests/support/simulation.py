@@ -2,6 +2,7 @@
 
 import asyncio
 import selectors
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,8 @@ class Work:
     spread: float = 0.5
     rounds: int = 1
     prompt_tokens: int = 300
+    texts: Sequence[str] = ()
+    """Real prompts, in place of the made-up ones."""
 
     def prompts(self, round):
         """Pairs, each of which shares the first two thirds of its prompt."""
@@ -100,5 +103,5 @@ async def _ask(store, work, options):
     async with Engine(ResponseCache(store), options) as engine:
         await engine.prepare([ModelSpec(model=_MODEL)], ("chat",))
         for round in range(work.rounds):
-            await engine.run({_MODEL: jobs(work.prompts(round))}, heard)
+            await engine.run({_MODEL: jobs(work.texts or work.prompts(round))}, heard)
     return heard
