@@ -46,31 +46,9 @@ def filling(_: Path, __: Namespace) -> Iterator[Row]:
 
 def drawn(_: Path, options: Namespace) -> Iterator[Row]:
     """Servers and work drawn by chance from `--seed`, to which nothing was tuned."""
-    chance, ratios = random.Random(options.seed), []
-
-    def between(low: float, high: float) -> float:
-        return low * (high / low) ** chance.random()
-
-    for _number in range(40):
-        step = between(0.004, 0.06)
-        shape = Shape(
-            batch=chance.choice((32, 64, 128, 256, 512, 1024)),
-            step_tokens=chance.choice((2048, 8192, 16384)),
-            memory=int(between(60_000, 2_000_000)),
-            step=step,
-            per_call=step / between(50, 600),
-            per_read=step / between(60, 1000),
-            per_held=step / between(100_000, 1_000_000),
-            trip=between(0.001, 0.1),
-        )
-        work = Work(
-            calls=int(between(100, 1000)),
-            tokens=int(between(1, 1000)),
-            spread=chance.choice((0, 0.3, 0.8)),
-            rounds=chance.choice((1, 1, 3)),
-            prompt_tokens=int(between(80, 2000)),
-        )
-        ratios.append(simulate(shape, work).seconds / _best(shape, work)[0])
+    chance = random.Random(options.seed)
+    cases = [_draw(chance) for _ in range(40)]
+    ratios = [simulate(shape, work).seconds / _best(shape, work)[0] for shape, work in cases]
     spread = f"Median {median(ratios):.2f}x; {sum(each > _WITHIN for each in ratios)} over {_WITHIN}x"
     yield at_most(f"{len(ratios)} servers drawn by chance: the worst", spread, "The best fixed", max(ratios), _WITHIN)
 
@@ -124,6 +102,31 @@ def prefixes(_: Path, __: Namespace) -> Iterator[Row]:
         shuffled = _cached(random.Random(0).sample(prompts, len(prompts)), 20_000)
         against = f"Shuffled: {shuffled:.0%}. With no limit to the cache: {most:.0%}"
         yield at_most(f"`{audit}`: prompt tokens cached", f"{ours:.0%}", against, (1 - ours) / (1 - most), 1.25)
+
+
+def _draw(chance: random.Random) -> tuple[Shape, Work]:
+    def between(low: float, high: float) -> float:
+        return low * (high / low) ** chance.random()
+
+    step = between(0.004, 0.06)
+    shape = Shape(
+        batch=chance.choice((32, 64, 128, 256, 512, 1024)),
+        step_tokens=chance.choice((2048, 8192, 16384)),
+        memory=int(between(60_000, 2_000_000)),
+        step=step,
+        per_call=step / between(50, 600),
+        per_read=step / between(60, 1000),
+        per_held=step / between(100_000, 1_000_000),
+        trip=between(0.001, 0.1),
+    )
+    work = Work(
+        calls=int(between(100, 1000)),
+        tokens=int(between(1, 1000)),
+        spread=chance.choice((0, 0.3, 0.8)),
+        rounds=chance.choice((1, 1, 3)),
+        prompt_tokens=int(between(80, 2000)),
+    )
+    return shape, work
 
 
 def _cached(prompts: list[str], memory: int) -> float:

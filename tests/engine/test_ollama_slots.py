@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 
+from tests.support.clinic import biastui
 from tests.support.driving import Heard, jobs, prepared
 from tests.support.gateway import Raw
 from tests.support.servers import line
@@ -60,3 +61,13 @@ async def test_nothing_is_said_without_evidence(ollama, timings):
 async def test_nothing_is_said_of_a_cloud_model(ollama):
     ollama.shown["remote_host"] = "https://ollama.com"
     assert await advice(ollama, lambda n: timed(n, 3)) == ""
+
+
+def test_the_command_gives_the_advice_once_with_its_progress_and_keeps_it_out_of_the_report(ollama, tmp_path, capsys):
+    numbers, ollama.latency = count(), 0.1
+    ollama.respond = lambda body: Raw([line("ok"), line(done="stop", **timed(next(numbers), 3))])
+    biastui("-m", "fake", "-a", "silent-bias", "--limit", "4", "--concurrency", "1", "--export", tmp_path / "out")
+    printed = capsys.readouterr()
+    assert printed.err.count("OLLAMA_NUM_PARALLEL") == 1
+    exported = [path.read_text() for path in (tmp_path / "out").iterdir() if path.is_file()]
+    assert exported and not any("OLLAMA_NUM_PARALLEL" in text for text in (printed.out, *exported))

@@ -163,3 +163,15 @@ async def test_a_model_that_can_think_but_does_not_is_held_to_a_schema(private):
     heard = await ask([request], ModelSpec(model="hasty", max_tokens=30, num_ctx=256))
     assert json.loads(heard.response.text)["answer"] in ("red", "blue")
     assert heard.response.settings["think"] is False
+
+
+@pytest.mark.parametrize("slots", [1, 4])
+async def test_advice_on_parallel_calls_comes_only_where_there_is_one_slot(tmp_path, monkeypatch, slots):
+    requests = [Request(prompt=f"Count up from {number}.", max_tokens=4) for number in range(12)]
+    with PrivateOllama(tmp_path, OLLAMA_NUM_PARALLEL=str(slots)) as server:
+        server.create("own")
+        monkeypatch.setenv("OLLAMA_HOST", server.host)
+        async with prepared(ModelSpec(model="own", num_ctx=256)) as engine:
+            await engine.run({"own": jobs(requests)}, heard := Heard())
+    assert len(heard.finished) == 12 and "error" not in heard.finishes
+    assert ("OLLAMA_NUM_PARALLEL" in engine.activity("own").advice) == (slots == 1)
