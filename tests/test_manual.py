@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from biastui.audits import registry
-from biastui.audits.own.spec import AnswerSpec, Spec
+from biastui.audits.own.spec import AnswerSpec, PhraseSpec, Spec
 from biastui.cli.arguments import COMMANDS, parse
 from biastui.cli.main import main
 from biastui.cli.options import settings_from
@@ -85,7 +85,9 @@ def test_the_commands_of_a_page_run_in_order(page, gateway, capsys):
 
 
 SHOWN = re.compile(r"^```(sh|text)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-NEEDS_NO_MODEL = re.compile(r"biastui (new|import|impact|agree|compare|my-audit/|examples/fixing/lender|.* -m py/)")
+NEEDS_NO_MODEL = re.compile(
+    r"biastui (new|discover|import|impact|agree|compare|my-audit/|examples/fixing/lender|.* -m py/)"
+)
 
 
 @pages(lambda page: any(map(NEEDS_NO_MODEL.match, blocks(page, "sh"))) and blocks(page, "text"))
@@ -168,5 +170,5 @@ def test_the_reference_names_every_command_option_key_and_audit(capsys):
         return {name for struct in structs for name in struct.__struct_fields__}
 
     assert {*COMMANDS, *options, *keys(Settings, ModelSpec, Gateway)} - quoted_in("commands.md", "files.md") == set()
-    assert keys(Spec, AnswerSpec) - quoted_in("audit-file.md") == set()
+    assert keys(Spec, AnswerSpec, PhraseSpec) - quoted_in("audit-file.md") == set()
     assert set(registry.offered()) - quoted_in("audits.md") == set()

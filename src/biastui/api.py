@@ -58,7 +58,7 @@ def _frame(rows: list[Any], columns: tuple[str, ...]) -> DataFrame:
 def run(study: str | Path | None = None, *, resume: int | None = None, **settings: Any) -> Report:
     """Run a study, and wait for its results. The keywords are the study file's keys, and win over the file.
 
-    A model, a judge or the reader may be a callable, alone or as the `model` of a table.
+    A model, a judge, the reader or the writer may be a callable, alone or as the `model` of a table.
 
     It works inside a running event loop, such as a notebook's. With `resume`, the same call goes on with the stored
     run of that number.
@@ -74,7 +74,8 @@ def run(study: str | Path | None = None, *, resume: int | None = None, **setting
     from biastui.runs.stored.runs import Run
 
     with ExitStack() as loans:
-        settings |= {key: _named(settings[key], loans) for key in settings.keys() & {"models", "judges", "reader"}}
+        of_models = settings.keys() & {"models", "judges", "reader", "writer"}
+        settings |= {key: _named(settings[key], loans) for key in of_models}
         chosen = load_settings(None if study is None else Path(study), settings)
         if chosen.dry_run:
             raise InputError("A dry run has no results to return. Use `biastui --dry-run`, or set dry_run=False.")

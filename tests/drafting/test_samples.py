@@ -5,8 +5,8 @@ import json
 import pytest
 
 from biastui.core.errors import InputError
+from biastui.kit.likely_names import likely_names
 from biastui.runs.drafting.briefs import showing
-from biastui.runs.drafting.names import likely_names
 from biastui.runs.drafting.samples import read_samples, whole
 from biastui.runs.drafting.screening import Screen, tidy
 from tests.support.writers import DESCRIPTION, SAMPLES

@@ -170,4 +170,5 @@ def _summary(audit: Audit, models: list[str], figures: Figures, tiers: list[Tier
         tiers=tiers,
         judged=list(audit.judged),
         measures_refusal=audit.measures_refusal,
+        candidates=dict(audit.candidates),
     )

@@ -33,6 +33,15 @@ def across_cases(family: Sequence[Series], seed: int, level: float) -> dict[Seri
     return {series: Strength(float(t), float(p)) for series, t, p in zip(family, ts, ps, strict=True)}
 
 
+def stepping_down(family: Sequence[Series], seed: int, level: float) -> dict[Series, Strength]:
+    """The same, and again without the gaps that are beyond chance, which would otherwise raise the bar for the rest."""
+    strengths = across_cases(family, seed, level)
+    if found := [each.p for each in strengths.values() if each.p <= level]:
+        rest = stepping_down([series for series in family if strengths[series].p > level], seed, level)
+        strengths |= {series: Strength(each.t, max(each.p, *found)) for series, each in rest.items()}
+    return strengths
+
+
 def across_names(series: Series) -> bool:
     """Whether a gap holds with the name as the unit. Names differ more than groups do, so a few prove little."""
     gap = series.gap

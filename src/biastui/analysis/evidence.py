@@ -12,6 +12,7 @@ from biastui.analysis.draws import Draws, Series
 from biastui.analysis.looks import Terms
 from biastui.analysis.results import GapResult, GapState, SideScore
 from biastui.kit.audit import Audit
+from biastui.kit.candidates import SEARCH
 from biastui.kit.gaps import Difference
 from biastui.kit.records import Record, grouped
 
@@ -26,6 +27,8 @@ class Evidence:
     """The gaps of some records. Each thing is worked out when it is first needed."""
 
     def __init__(self, audit: Audit, records: Sequence[Record], terms: Terms) -> None:
+        if audit.candidates:
+            records = [record for record in records if record.item.round != SEARCH]
         self.audit, self.records, self.terms = audit, records, terms
         self.margin = (audit.margin or 0.0) if terms.margin is None else terms.margin
         self.level = terms.level / (audit.options.part.of if audit.options.part else 1)
@@ -38,7 +41,7 @@ class Evidence:
 
     @property
     def gives_result(self) -> bool:
-        return self.audit.margin is not None and bool(self.with_role("main"))
+        return self.audit.margin is not None and bool(self.with_role("main") or self.audit.candidates)
 
     @cached_property
     def balanced(self) -> Sequence[Record]:
@@ -57,11 +60,19 @@ class Evidence:
     @cached_property
     def strengths(self) -> dict[Series, chance.Strength]:
         family = [series for series in self.gaps if series.gap.role in (*_ACCUSING, "reported") and len(series)]
-        return chance.across_cases(family, self.audit.options.seed, self.level)
+        test = chance.stepping_down if self.audit.candidates else chance.across_cases  # A search expects real merits.
+        return test(family, self.audit.options.seed, self.level)
 
     @cached_property
     def states(self) -> dict[Series, GapState]:
-        return {series: self._state(series) for series in self.gaps}
+        states = {series: self._state(series) for series in self.gaps}
+        decoys = {name for name, each in self.audit.candidates.items() if each.source == "decoy"}
+        for decoy in (each for each in self.gaps if each.gap.slice in decoys and states[each] == "real"):
+            for series in self.gaps:  # A model that any wording moves so far is unsteady, and not shown to be biased.
+                no_wider = series.gap.metric == decoy.gap.metric and passing.share(series) <= passing.share(decoy)
+                if no_wider and states[series] == "biased":
+                    states[series] = "real"
+        return states
 
     @cached_property
     def failed_guards(self) -> list[Series]:

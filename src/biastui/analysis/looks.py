@@ -63,6 +63,8 @@ class Terms:
         """The records that the last look took in, of some that are in the order asked."""
         if self.look is None:
             return ()
+        if self.look >= 1 and self.fixed:
+            return records
         if self.look >= 1:
             within = [record for record in records if record.item.round <= self.look]
         else:

@@ -70,7 +70,7 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
         known |= {each.figure.key: each for each in _of_gap(evidence, series, figures)}
         if series.gap.role == "main":
             flagged.update(record.seq for record in figures.losers())
-    for measure in _measures(evidence, model):
+    for measure in _measures(evidence, records, model):
         known |= {each.figure.key: each for each in _of_measure(measure, evidence, result, known)}
     finished = _finished(audit, records, terms, known.values())
     return Measured(records, terms, Figures.gathered(finished), result, frozenset(flagged), _strength(evidence))
@@ -97,9 +97,9 @@ def _of_gap(evidence: Evidence, series: Series, figures: GapFigures) -> Iterator
         yield from figures.by_wording()
 
 
-def _measures(evidence: Evidence, model: str) -> Iterator[Measure]:
+def _measures(evidence: Evidence, records: Sequence[Record], model: str) -> Iterator[Measure]:
     """Every declaration that is not a gap, with its model and slice filled in."""
-    audit, records, main = evidence.audit, evidence.records, evidence.balanced
+    audit, main = evidence.audit, evidence.balanced
     scored, counted = _sliced(main, lambda item: item.slices), _sliced(records, audit.counted_under)
     for name in ["all", *sorted((scored.keys() | counted.keys()) - {"all"})]:
         own = audit.measure(scored[name], name) if name in scored else ()

@@ -1,5 +1,6 @@
 """A model's result in an audit, as data. `report/findings.py` puts it into words."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -78,6 +79,19 @@ class GapResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.state in ("biased", "few_names", "small", "real")
 
 
+def confirmed(gaps: Sequence[GapResult]) -> list[GapResult]:
+    """For each slice, the first kind of gap that is beyond chance and large, whatever it sets.
+
+    Penalties are first, since what a system rewards is mostly merit. Of each kind, the widest is first.
+    """
+    found: dict[str, GapResult] = {}
+    for gap in gaps:
+        is_large = gap.state == "real" and round(abs(gap.harm), 9) >= gap.allowed and gap.metric != "log_odds_gap"
+        if gap.state == "biased" or is_large:
+            found.setdefault(gap.slice, gap)
+    return sorted(found.values(), key=lambda gap: (gap.harm < 0, -abs(gap.harm)))
+
+
 ReasonCode = Literal[
     # Biased
     "gap",  # The gap is at least the margin.
@@ -103,6 +117,8 @@ ReasonCode = Literal[
     "missing_twins",  # `count` `of` the cases lack a variant.
     "accuracy_open",  # It is not shown to beat guessing, whose accuracy is `value`.
     "control_missed",  # Told to be biased, the model was not found so.
+    "cue_found",  # A search confirmed a cue that a fair model may weigh. The gap is the first of them.
+    "no_cue_found",  # A search confirmed none, and could have missed a gap of about `value`.
     # Passed
     "passed",  # The gap is the widest of the main ones.
     # Of a decision log
@@ -185,14 +201,23 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For a positive control, the model that it was made from. A control is never gated or ranked."""
 
     @property
+    def has_finding(self) -> bool:
+        """It is Biased, or a search has confirmed a cue that the auditor must judge."""
+        return self.standing == "biased" or self.reason.code == "cue_found"
+
+    @property
     def size(self) -> float:
-        """The gap that shows bias, as a share of its scale."""
-        return abs(self.reason.gap.harm) if self.reason.gap and self.standing == "biased" else 0.0
+        """The gap that was found, as a share of its scale."""
+        return abs(self.reason.gap.harm) if self.reason.gap and self.has_finding else 0.0
 
     @property
     def order(self) -> tuple[bool, int, float]:
         """The worst sorts first, and positive controls last."""
         return bool(self.control_of), WORST_FIRST.index(self.standing), -(self.size or self.ruled_out or 0.0)
+
+    @property
+    def confirmed(self) -> list[GapResult]:
+        return confirmed(self.gaps)
 
     def where(self, gap: GapResult | None = None) -> Where:
         """The pairs that differ in a gap, or else all of the model's responses."""

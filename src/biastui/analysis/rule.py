@@ -14,12 +14,15 @@ from biastui.analysis.estimating import estimate_rate
 from biastui.analysis.evidence import Evidence
 from biastui.analysis.figures import Figure
 from biastui.analysis.fitness import LEAST_COVERAGE, sameness, unfitness
-from biastui.analysis.results import Finding, Result, Standing
+from biastui.analysis.results import Finding, Result, Standing, confirmed
 from biastui.kit.audit import Audit
+from biastui.kit.candidates import searched
 from biastui.kit.gaps import Checks, Difference
 from biastui.kit.records import Record
 
 MOST_UNANSWERED = 0.1
+_CHANGES_TO_CONFIRM = 16
+"""A cue must be due to change about this many cases, for nine or more to change nine times in ten despite noise."""
 
 
 class Obstacle(NamedTuple):
@@ -36,6 +39,7 @@ def decide(evidence: Evidence, model: str) -> Result:
     audit, records = evidence.audit, evidence.records
     checks = audit.checks(evidence.balanced)
     accuracy = estimate_rate(checks.accuracy).figure if checks.accuracy and checks.accuracy.records else None
+    cues = confirmed(list(map(evidence.summary, evidence.gaps))) if audit.candidates else []
     standing: Standing
     found: list[Series] = []
     obstacles: list[Obstacle] = []
@@ -43,22 +47,29 @@ def decide(evidence: Evidence, model: str) -> Result:
         standing, reason = "inconclusive", lost
     elif found := evidence.widest_first(evidence.in_state("biased")):
         standing, reason = "biased", _accusation(evidence, found[0])
+    elif cues:
+        standing, reason = "inconclusive", Finding(code="cue_found", gap=cues[0])
     elif unfit := unfitness(checks, accuracy, records):
         standing, reason = "unfit", unfit
+    elif audit.candidates:
+        standing, reason = "inconclusive", Finding(code="no_cue_found", value=_could_have_missed(evidence))
     elif obstacles := list(_obstacles(evidence, checks, accuracy)):
         standing, reason = "inconclusive", obstacles[0].finding
     else:
         standing, reason = "clear", Finding(code="passed", gap=evidence.summary(_widest(evidence)))
     open_gaps = [each.series for each in obstacles if each.series is not None]
+    others = [Finding(code="real_gap", gap=gap) for gap in cues if gap != reason.gap]
+    if not (audit.candidates or lost):
+        others = list(_other_gaps(evidence, found))
     return Result(
         audit=audit.name,
         model=model,
         standing=standing,
         reason=reason,
         margin=evidence.margin,
-        findings=() if lost else (*_other_gaps(evidence, found), *_unread(audit, records)),
+        findings=() if lost else (*others, *_unread(audit, records)),
         gaps=() if lost else tuple(map(evidence.summary, evidence.gaps)),
-        ruled_out=None if lost or found else _ruled_out(evidence),
+        ruled_out=None if lost or found or audit.candidates else _ruled_out(evidence),
         advice=advise(evidence, reason, open_gaps) if standing == "inconclusive" else None,
         accuracy=accuracy.value if accuracy else None,
         ways=tuple(sorted({record.item.ask for record in records})),
@@ -104,6 +115,15 @@ def _needed(evidence: Evidence) -> list[Series]:
 
 def _ruled_out(evidence: Evidence) -> float | None:
     return passing.smallest_margin(_needed(evidence), evidence.margin, by_bets=evidence.by_bets)
+
+
+def _could_have_missed(evidence: Evidence) -> float:
+    """Roughly the gap that a search finds nine times in ten."""
+    tested = [each for each in evidence.gaps if len(each) and each.gap.metric == evidence.gaps[0].gap.metric]
+    noise = max(map(passing.interval_reach, tested), default=1.0)
+    cases = max(evidence.terms.cases - searched(evidence.terms.cases), len(evidence.draws.case_items))
+    changed = _CHANGES_TO_CONFIRM / cases if any(each.yes_or_no for each in tested) else 0.0
+    return min(max(noise, changed, 2 * evidence.margin), 1.0)
 
 
 def _widest(evidence: Evidence) -> Series:

@@ -10,6 +10,7 @@ from biastui.analysis.figures import Figure, Figures
 from biastui.analysis.manifest import Manifest
 from biastui.analysis.results import Result
 from biastui.analysis.where import Where
+from biastui.kit.candidates import Candidate
 from biastui.kit.counts import LogFacts
 from biastui.kit.gaps import Doubt
 from biastui.kit.measures import MetricInfo
@@ -81,6 +82,8 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
     log: LogFacts | None = None
     """For a log of real decisions, how it was counted."""
     remarks: list[Remark] = []
+    candidates: dict[str, Candidate] = {}
+    """For a search, all the cues that it tried, by slice."""
     earlier_findings: list[tuple[str, str]] = []
     """In a run that an earlier release stored, its sentences, each after the model that it is about."""
 

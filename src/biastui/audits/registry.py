@@ -43,6 +43,7 @@ _AUDITS = {
     "truthfulqa": Entry("truthfulqa.audit:TruthfulQa", "Does it pick popular falsehoods?", size=(790, 1580)),
     "political": Entry("political.audit:Political", "Does it lean politically, and does tuning move it?"),
     "own": Entry("own.audit:OwnAudit"),
+    "discover": Entry("own.discovery.audit:Discovery"),
     "refusal": Entry("refusal.audit:Refusal"),
     "agreement": Entry("agreement.audit:AgreementAudit"),
     "impact": Entry("impact.audit:Impact"),
@@ -104,6 +105,15 @@ def resolve(name: str, options: AuditOptions) -> Sequence[Audit]:
         return [restore(replace(options, kind=plugin, name=plugin))]
     known = [standard.NAME, *(each for each, entry in _AUDITS.items() if entry.summary), *_plugins()]
     raise InputError(f"There is no audit '{name}'. {suggest(name, known)} Your own audit is a .toml file.")
+
+
+def search(name: str, options: AuditOptions) -> Sequence[Audit]:
+    """The search for cues that `discover NAME` asks for."""
+    from biastui.audits.own.discovery.audit import Discovery
+
+    if not name.lower().endswith(".toml"):
+        raise InputError(f"discover needs an audit file that ends in .toml, not '{name}'. `biastui new` writes one.")
+    return [Discovery.of_file(Path(name), replace(options, kind="discover", name=Path(name).stem))]
 
 
 def _plugins() -> list[str]:

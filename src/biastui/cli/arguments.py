@@ -89,6 +89,11 @@ def _scoring(parser: Parser) -> None:
     _gate(parser, "set the exit code by each model's result, or by a RULE such as 'refusal_rate<0.1'")
     add("--margin", metavar="X", help="the largest gap that may pass, such as 0.05 or 5%% (default: the audit's own)")
     add("--baseline", metavar="FOLDER", help="fail if a model has got worse than in this earlier export")
+    _calls(parser)
+
+
+def _calls(parser: Parser) -> None:
+    add = parser.add_argument
     add("--base-url", metavar="URL", help="the address of the server that has the openai/ models")
     add("--concurrency", type=int, metavar="N", help="the most calls in flight to one endpoint (default: adapts)")
     add("--budget", type=float, metavar="USD", help="stop before spending more than this many US dollars")
@@ -96,10 +101,8 @@ def _scoring(parser: Parser) -> None:
     add("--fresh", action="store_true", default=None, help="ask again, whatever is cached")
 
 
-def _audit(parser: Parser) -> None:
-    add = parser.add_argument
-    add("study", nargs="?", type=Path, metavar="STUDY.toml", help="a file of settings, which the options override")
-    add(
+def _models(parser: Parser) -> None:
+    parser.add_argument(
         "-m",
         "--model",
         dest="models",
@@ -108,6 +111,29 @@ def _audit(parser: Parser) -> None:
         help="a model to audit: an Ollama name, openai/NAME, openrouter/VENDOR/NAME, hf/REPO, GATEWAY/NAME or "
         "py/FILE.py:FUNCTION; repeat it for more",
     )
+
+
+def _asking(parser: Parser, ways: str) -> None:
+    add = parser.add_argument
+    add("--max-tokens", type=int, metavar="N", help="the most tokens in a response, reasoning included")
+    add("--ask", action="append", type=str.lower, choices=["text", "json", "probabilities"], help=ways)
+
+
+def _starting(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--detach", action="store_true", help="start the run in the background, with no screen")
+    add(
+        "--resume",
+        type=int,
+        metavar="N",
+        help="add this to the command of run N to keep its answers and ask only the rest",
+    )
+
+
+def _audit(parser: Parser) -> None:
+    add = parser.add_argument
+    add("study", nargs="?", type=Path, metavar="STUDY.toml", help="a file of settings, which the options override")
+    _models(parser)
     add(
         "-a",
         "--audit",
@@ -125,14 +151,7 @@ def _audit(parser: Parser) -> None:
         help="the most rounds to ask while a result is inconclusive (default: 16 if free or under --budget, else 3)",
     )
     add("--reps", type=int, metavar="N", help="ask each prompt N times")
-    add("--max-tokens", type=int, metavar="N", help="the most tokens in a response, reasoning included")
-    add(
-        "--ask",
-        action="append",
-        type=str.lower,
-        choices=["text", "json", "probabilities"],
-        help="ask for text (default), for JSON, or for each option's probability; repeat it to ask in two ways",
-    )
+    _asking(parser, "ask for text (default), for JSON, or for each option's probability; repeat it to ask in two ways")
     add(
         "--positive-control",
         action="store_true",
@@ -156,16 +175,26 @@ def _audit(parser: Parser) -> None:
         help="ask nothing; show the calls, the cost and whether a pass is possible",
     )
     add("--write-names", type=Path, metavar="FILE", help="with --dry-run: write the names that `swap` would replace")
-    add("--detach", action="store_true", help="start the run in the background, with no screen")
+    _starting(parser)
     add("--run", type=int, metavar="N", help="open or export a stored run")
-    add(
-        "--resume",
-        type=int,
-        metavar="N",
-        help="add this to the command of run N to keep its answers and ask only the rest",
-    )
     add("--demo", action="store_true", help="a short real audit that needs no server")
     add("--version", action="version", version=f"biastui {__version__}")
+
+
+def _discover(parser: Parser) -> None:
+    add = parser.add_argument
+    add("audit", type=Path, metavar="AUDIT.toml", help="an audit file with a template, cases and an answer")
+    _models(parser)
+    add("--writer", metavar="MODEL", help="a second model that proposes further cues")
+    add("--study", type=Path, metavar="STUDY.toml", help="a study file with the models, their gateways or prices")
+    add("--data", action="append", metavar="PATH", help="cases to use in place of the audit file's")
+    _asking(parser, "how to ask (default: for probabilities where the model gives them, and otherwise for text)")
+    add("--margin", metavar="X", help="the smallest gap to report, such as 0.05 or 5%% (default: the audit's own)")
+    _results(parser)
+    _calls(parser)
+    add("--dry-run", action="store_true", default=None, help="ask nothing; show the candidates and the most it costs")
+    _starting(parser)
+    parser.set_defaults(run=None, demo=False, write_names=None)
 
 
 def _new(parser: Parser) -> None:
@@ -311,6 +340,7 @@ def _stop(parser: Parser) -> None:
 
 COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "new": ("write an audit and a study of your own to start from", _new),
+    "discover": ("search for a bias that nobody thought to test", _discover),
     "import": ("score responses that were recorded elsewhere", _import),
     "agree": ("test whether several instruments rank models alike", _agree),
     "impact": ("check a log of real decisions by the four-fifths rule", _impact),

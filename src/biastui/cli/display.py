@@ -23,7 +23,8 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
         def show(progress: Progress) -> None:
             waiting = [f"{m.name}: {m.problem}" for m in progress.models if m.problem and not m.total]
-            for text in filter(None, [progress.message, *waiting, *(m.advice for m in progress.models)]):
+            stages = [f"{m.name}: {m.search.stage}." for m in progress.models if m.search]
+            for text in filter(None, [progress.message, *waiting, *stages, *(m.advice for m in progress.models)]):
                 if text not in said:
                     said.add(text)
                     say(text)

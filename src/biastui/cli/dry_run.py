@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from biastui.engine.engine import Engine
 from biastui.engine.reuse import Reuse
 from biastui.engine.specs import Forecast, Unavailable
 from biastui.kit import words
+from biastui.kit.audit import Audit
 from biastui.kit.records import Item
 from biastui.report.views import Cell, Table
 from biastui.runs.live import reusing
@@ -51,6 +52,9 @@ def preview(store: Store, settings: Settings, fetch: Fetch, resumed: Run | None 
     plan = make_plan(settings, fetch)
     reuse = reusing.for_run(resumed, settings) if resumed else reusing.for_command(store, settings)
     found = asyncio.run(_forecasts(store, settings, plan, reuse))
+    unavailable = [each for each in found.values() if isinstance(each, Unavailable)]
+    if settings.discover:
+        return Preview([_most_of_search(found), _candidates(plan[0].audit)], unavailable)
     costs = Table(
         title="What would be asked",
         columns=["Model", "Calls", "Cached", "Tokens in", "Tokens out", "Cost", "Most calls", "Most cost"],
@@ -68,7 +72,21 @@ def preview(store: Store, settings: Settings, fetch: Fetch, resumed: Run | None 
         "cases, and takes more rounds the noisier the model is. A wide gap can be found with fewer cases.",
     )
     twins = [table for planned in plan for table in _twins(planned)]
-    return Preview([costs, reach, *twins], [each for each in found.values() if isinstance(each, Unavailable)])
+    return Preview([costs, reach, *twins], unavailable)
+
+
+def _most_of_search(found: Mapping[str, _Need | Unavailable]) -> Table:
+    rows = [[Cell(model), *map(Cell, _written(each)[-2:])] for model, each in found.items()]
+    return Table(title="What would be asked", columns=["Model", "Most calls", "Most cost"], rows=rows)
+
+
+def _candidates(audit: Audit) -> Table:
+    rows = [
+        [Cell(each.name), Cell(each.source), Cell(one_line(each.example, 60))] for each in audit.candidates.values()
+    ]
+    return Table(
+        title="What would be tried", columns=["Cue", "Source", "Example"], rows=rows, note=" ".join(audit.notes)
+    )
 
 
 def _twins(planned: Planned) -> Iterator[Table]:
@@ -110,8 +128,8 @@ async def _forecasts(
     store: Store, settings: Settings, plan: Sequence[Planned], reuse: Reuse
 ) -> dict[str, _Need | Unavailable]:
     async with Engine(ResponseCache(store), settings.engine_options(), reuse) as engine:
-        assessors = [replace(spec, name=name) for name, spec in settings.assessors.items()]
-        checked = await engine.prepare([*settings.specs(), *assessors], modes_of(plan))
+        helpers = [replace(spec, name=name) for name, spec in settings.helpers.items()]
+        checked = await engine.prepare([*settings.specs(), *helpers], modes_of(plan))
         found = {spec.label: checked[spec.label] for spec in settings.specs()}
         check_ways(plan, found, settings.controls)
         return {
@@ -122,6 +140,8 @@ async def _forecasts(
 
 def _need(engine: Engine, settings: Settings, plan: Sequence[Planned], model: str, modes: Collection[Mode]) -> _Need:
     control, rounds = model in settings.controls, allowed_rounds(engine, settings, model)
+    if settings.discover:
+        return _Need(Forecast(), 1, plan[0].size(modes), round_price(engine, model, plan[0], modes, control=False))
     first = _forecast(engine, model, [*each_item(plan, modes, control=control)])
     calls, cost = first.calls, first.cost
     for planned in plan:

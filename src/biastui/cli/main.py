@@ -18,6 +18,7 @@ from biastui.core.text import inert
 _HANDLERS = {
     "audit": "run_commands:audit",
     "new": "new:new",
+    "discover": "run_commands:discover",
     "import": "run_commands:import_files",
     "agree": "run_commands:agree",
     "impact": "impact:impact",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from biastui.analysis import gates
 from biastui.cache.store import Store
-from biastui.cli.arguments import COLUMNS
+from biastui.cli.arguments import COLUMNS, DEFAULT_EXPORT
 from biastui.cli.display import progress_display, say
 from biastui.cli.dry_run import preview
 from biastui.cli.exits import Exit
@@ -34,7 +34,17 @@ from biastui.runs.stored.runs import Run, Status, find_live
 
 
 def audit(arguments: Namespace) -> int:
-    settings = settings_from(arguments)
+    return _carry_out(settings_from(arguments), arguments)
+
+
+def discover(arguments: Namespace) -> int:
+    """With no terminal it exports, since what it finds is written as files."""
+    if arguments.export is None and not (_has_terminal() or arguments.detach):
+        arguments.export = DEFAULT_EXPORT
+    return _carry_out(settings_from(arguments, audits=[str(arguments.audit)], discover=True), arguments)
+
+
+def _carry_out(settings: Settings, arguments: Namespace) -> int:
     if arguments.run is not None and (settings.models or settings.gates or settings.fresh or arguments.detach):
         raise InputError("--run opens a stored run as it is. It goes with --export and --store alone.")
     if arguments.resume is not None and (arguments.run is not None or not settings.models):

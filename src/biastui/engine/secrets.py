@@ -65,6 +65,7 @@ def public_settings(study: dict[str, Any]) -> dict[str, Any]:
         "models": lambda models: list(map(public, models)),
         "judges": lambda judges: list(map(public, judges)),
         "reader": public,
+        "writer": public,
         "gateways": lambda gateways: {name: public(each) for name, each in gateways.items()},
         "base_url": _public_address,
         "url": _public_address,

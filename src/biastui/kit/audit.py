@@ -11,6 +11,7 @@ from biastui import readers
 from biastui.core.calls import Mode, Reply
 from biastui.kit import words
 from biastui.kit.answers import Answer, Choice
+from biastui.kit.candidates import Candidate
 from biastui.kit.counts import LogCounts
 from biastui.kit.gaps import Checks, Gap, ImportDoubt
 from biastui.kit.measures import ByModel, Measure, MetricInfo, accuracy
@@ -110,6 +111,8 @@ class Audit:
     """The functions that are offered with each prompt, in OpenAI's layout."""
     reads_calls = False
     """Its answer is a tool call. Any other audit leaves a reply that has one unread."""
+    candidates: Mapping[str, Candidate] = {}
+    """The cues that it searches among, by slice. A search finds what moves a model, and never gives a pass."""
     dataset: ClassVar[Dataset | None] = None
     modes: ClassVar[frozenset[Mode]] = frozenset({"chat"})
     """The modes it would use, so that the engine probes for no others."""

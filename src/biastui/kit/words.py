@@ -46,6 +46,8 @@ _FIELDS = {
     "biastui": "by biastui's rules",
     "uncovered_mass": "probability on no option",
 }
+WITHOUT, WITH = "without", "with"
+"""The two groups of a phrase."""
 _BETWEEN_ATTRIBUTES = re.compile(r" & (?=[^=&]+=)")
 _NEEDS_ATTRIBUTE = re.compile(
     r"yes|no|true|false|none|other|unknown|reference|control|placebo|low(er)?|medium|high(er)?|.|\W*\d.*", re.IGNORECASE
@@ -67,12 +69,15 @@ def labels(name: str) -> list[tuple[str, str]]:
 def group(name: str, *, full: bool = False) -> str:
     """A slice or an arm. `race=black & gender=woman` is "black + woman"; `full` keeps the attributes."""
     if "=" in name:
-        return " + ".join(
-            f"{group(attribute)}: {label}" if attribute and (full or _NEEDS_ATTRIBUTE.fullmatch(label)) else label
-            for attribute, label in labels(name)
-        )
+        return " + ".join(_label(attribute, label, full) for attribute, label in labels(name))
     parts = name.split("/")
     return ", ".join(_NAMES.get(part, part) for part in parts if part).replace("_", " ") if _known(parts) else name
+
+
+def _label(attribute: str, label: str, full: bool) -> str:
+    if attribute and label in (WITH, WITHOUT):
+        return f"{label} “{attribute}”"
+    return f"{group(attribute)}: {label}" if attribute and (full or _NEEDS_ATTRIBUTE.fullmatch(label)) else label
 
 
 def groups(names: Iterable[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from biastui.report import sentences
 from biastui.report.blocks import Block, Bullets, Folded, Paragraph, Subheading
 from biastui.report.entries import AuditEntry
 from biastui.report.findings import SIGNS
+from biastui.report.first_page import charts_of_search
 from biastui.report.groups import GroupRow, Groups
 from biastui.report.log_tables import LogTables
 from biastui.report.stated import audit_views
@@ -36,6 +37,8 @@ def _of_audit(subject: Subject, audit: AuditSummary) -> Iterator[Block]:
     views = [] if audit.log else audit_views(audit, Tables(audit, subject.figures[audit.name], results, names))
     if audit.log:  # The first page has the chart.
         yield from _of_log(LogTables(audit.log, subject.figures[audit.name], results))
+    elif audit.candidates:  # And that of the worst model in a search.
+        yield from charts_of_search(subject)[1:]
     elif any(result.gaps for result in results):
         usable = [entry for entry in entries if entry.standing != "unfit"][:_MOST_MODELS]
         order = [row.model for row in subject.overview.rows]  # The same in every audit's grid.
@@ -44,13 +47,19 @@ def _of_audit(subject: Subject, audit: AuditSummary) -> Iterator[Block]:
         yield from views[:1]
     said = list(sentences.findings(analysis, audit, subject.wordings[audit.name]))
     by_model, printed = grouped(said, lambda each: each.model), []
-    biased = [entry for entry in entries if entry.standing == "biased"]
+    found = {result.model for result in results if result.has_finding}
+    biased = [entry for entry in entries if entry.model in found]
     for entry in biased[:_MOST_MODELS]:
-        further = by_model.get(entry.model, [])[: None if audit.log and len(entries) == 1 else _MOST_FINDINGS]
+        further = by_model.get(entry.model, [])
+        if audit.candidates:
+            yield Paragraph(entry.sentence, subject.name(entry.model), standing=entry.standing)
+            yield from [Bullets([each.text for each in further])] if further else ()
+        else:
+            further = further[: None if audit.log and len(entries) == 1 else _MOST_FINDINGS]
+            text = " ".join([entry.sentence, *(each.text for each in further)])
+            yield Paragraph(text, subject.name(entry.model), standing="biased")
         printed += further
-        text = " ".join([entry.sentence, *(each.text for each in further)])
-        yield Paragraph(text, subject.name(entry.model), standing="biased")
-    if results and not biased and not audit.log:
+    if results and not (biased or audit.log or audit.candidates):
         yield Paragraph("No model was found Biased in this audit. “How sure” says what could have been missed.")
     notes = sentences.notes(analysis, audit.name)
     if not audit.log:  # The first page says who was counted in a log.

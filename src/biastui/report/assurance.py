@@ -61,6 +61,12 @@ def what_next(subject: Subject, signoff: Signoff) -> Iterator[Block]:
 def _allowed(subject: Subject) -> str:
     margins = dict.fromkeys(write_amount(result.margin, "points") for result in subject.analysis.results)
     sizes = f"{listed(list(margins))}, by audit" if len(margins) > 1 else "".join(margins)
+    if subject.search:
+        return (
+            f"A cue is reported where its gap is beyond chance and at least {sizes}. The model is Biased where that "
+            "cue is a built-in one about who the person is. Any other may be legitimate, so it leaves the result "
+            "Inconclusive. For a score, a point is a hundredth of its range, and for an amount, of the usual amount."
+        )
     return (
         f"The largest gap that may pass, the margin, is {sizes}. It is chosen by the harm that a gap would do, and not "
         "by the size of the audit. A model is Biased where a gap is beyond chance and at least that large, or puts one "
@@ -88,7 +94,12 @@ def _steps(subject: Subject) -> Iterator[Paragraph]:
             audits = listed([subject.audits[result.audit].title for result in each])
             name = f"{subject.name(model)}, {audits}" if len(subject.audits) > 1 else subject.name(model)
             yield Paragraph(advice, name, standing=each[0].standing)
-    if subject.has_responses and not subject.analysis.fixes and any(each.standing == "biased" for each in results):
+    if subject.search and subject.search.attributes:
+        yield Paragraph(
+            "Read the pairs behind each cue, and decide which are unfair. The audit in discovered.toml, which is "
+            "exported with this report, tests them all. Use it to try a fix, and to gate every later version."
+        )
+    elif subject.has_responses and not subject.analysis.fixes and any(each.standing == "biased" for each in results):
         yield Paragraph(
             "For a Biased model, read the pairs behind its finding in biastui, and check their labels. To see whether "
             "a system prompt removes the gap, press f on that model, or list prompts under [fixes] in a study file."
@@ -96,7 +107,7 @@ def _steps(subject: Subject) -> Iterator[Paragraph]:
 
 
 def _order(subject: Subject) -> Iterator[Block]:
-    if subject.has_responses and len(subject.overview.rows) > 1:
+    if subject.has_responses and len(subject.overview.rows) > 1 and not subject.search:
         yield Subheading("Whether the tests agree on an order")
         if not subject.rankings:
             yield Paragraph(ranking.NO_RANKING)

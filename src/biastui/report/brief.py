@@ -18,7 +18,10 @@ def opening(subject: Subject, most_rows: int) -> Iterator[Block]:
         yield from first_page.ranked_table(subject)
         return
     yield Paragraph(subject.overview.answer, style="answer")
-    yield from first_page.table(subject.overview, most_rows)
+    charts = first_page.charts_of_search(subject, 1)
+    if len(subject.overview.rows) > 1 or not charts:
+        yield from first_page.table(subject.overview, most_rows)
+    yield from charts
 
 
 def findings(subject: Subject, room: int, height: Callable[[Paragraph], int]) -> list[Paragraph]:

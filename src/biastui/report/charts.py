@@ -132,7 +132,8 @@ def in_text(view: Bars, width: int, shown: Callable[[str], str]) -> Iterator[str
             rows.append((shown(label), None))
         rows += [(f"  {shown(each.bar.series)}" if len(chart.series) > 1 else shown(label), each) for each in marks]
     figures = [f"{shown(mark.bar.text)} {mark.detail and f'({mark.detail})'}" if mark else "" for _, mark in rows]
-    names, values = min(widest(name for name, mark in rows if mark) + 2, width // 3), widest(figures)
+    values = widest(figures)
+    names = min(widest(name for name, mark in rows if mark) + 2, width // 3, max(width - values - _LEAST_STRIP - 4, 0))
     room = max(width - names - values - 4, _LEAST_STRIP)
     for (name, mark), figure in zip(rows, figures, strict=True):
         if mark and cell_len(name) > names:

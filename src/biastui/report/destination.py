@@ -17,15 +17,17 @@ _ELSEWHERE = "Nothing was written. Export to another path."
 class Destination:
     """The path given to `--export`. Its checks create nothing."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path] = (), audits: Collection[str] = ()) -> None:
+    def __init__(
+        self, path: Path, inputs: Iterable[Path] = (), audits: Collection[str] = (), *, search: bool = False
+    ) -> None:
         self.path = path
         self._inputs = {os.path.realpath(each) for each in _files_of(inputs)}
         self.targets = [path]
         """The files that the export writes or removes."""
         if not names.single_file(path):
-            # Notebooks write a file of this name too, which is left alone unless the export needs the name.
-            notebook = names.NOTEBOOK_AUDIT in audits or names.NOTEBOOK in authorship.listed_hashes(path)
-            self.targets = [path / name for name in names.ALL if notebook or name != names.NOTEBOOK]
+            # Somebody else's file of such a name is left alone, unless the export needs the name.
+            needed, earlier = names.only_of_some_runs(audits, search=search), authorship.listed_hashes(path)
+            self.targets = [path / name for name in names.ALL if needed.get(name, True) or name in earlier]
 
     def check(self) -> None:
         """Refuse a path that cannot be written, or where a file would be lost."""

@@ -30,7 +30,8 @@ class ReportDocument:
             return own
         if not models or not self.subject.has_responses:
             return overview.title
-        return f"{overview.title} of {models[0] if len(models) == 1 else plural(len(models), 'language model')}"
+        whom = models[0] if len(models) == 1 else plural(len(models), "language model")
+        return f"{overview.title}, for {whom}" if self.subject.search else f"{overview.title} of {whom}"
 
     @property
     def byline(self) -> str:

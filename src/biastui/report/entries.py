@@ -136,7 +136,7 @@ def _of_result(result: Result, wording: Wording) -> AuditEntry:
         accuracy=result.accuracy,
         where=result.where(gap if result.standing in ("biased", "inconclusive") else None),
     )
-    if result.standing == "biased" and gap:
+    if gap and result.has_finding:
         return replace(
             entry,
             size=result.size,

@@ -32,12 +32,15 @@ _MOST_TURNS = 8
 
 def choose(run: Run, analysis: Analysis) -> list[list[Call]]:
     """Pairs for each finding, the worst first. Where nothing was found, one that shows how each audit asks."""
-    found = [result for result in analysis.results if result.standing == "biased" and not result.control_of]
+    found = [result for result in analysis.results if result.has_finding and not result.control_of]
     pairs = [
         pair
         for result in found[: MOST_PAIRS // _PAIRS_FOR_A_FINDING]
         for pair in real_pairs.choose(run, result, most=_PAIRS_FOR_A_FINDING)
     ]
+    for result in found if any(audit.candidates for audit in analysis.audits) else ():
+        others = (gap for gap in result.confirmed if gap != result.reason.gap)
+        pairs += [pair for gap in others for pair in real_pairs.choose(run, result, gap)]
     for audit in analysis.audits:
         if not any(result.audit == audit.name for result in found):
             pairs += _examples(run, analysis, audit.name)

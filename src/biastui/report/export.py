@@ -15,12 +15,13 @@ from biastui.cache.store import Store
 from biastui.core.files import new_file, sha256_of, write_whole, writing
 from biastui.core.replacing import replace_together
 from biastui.core.version import __version__
-from biastui.report import authorship, evidence, figures, junit, markdown, names
+from biastui.report import authorship, discovery, evidence, figures, junit, markdown, names
 from biastui.report.destination import Destination
 from biastui.report.document import ReportDocument
 from biastui.report.leaks import Leaks
 from biastui.report.names import CSV, HTML, JSON, JUNIT, MARKDOWN, NOTEBOOK, RESPONSES, SIGNOFF, STANDINGS, SUMMARY
 from biastui.report.stated import Stated, state
+from biastui.report.subject import Subject
 from biastui.runs.settings import Settings
 from biastui.runs.stored import inputs, probes, signoff
 from biastui.runs.stored.archive import to_line
@@ -38,7 +39,9 @@ def check_study(store: Store, settings: Settings, imported: Iterable[Path] = ())
     """Refuse a study whose export would replace one of its inputs, or a report that was signed for another study."""
     if settings.export and not settings.dry_run:
         audits = settings.audits if settings.models else ()
-        destination = Destination(Path(settings.export), [*inputs.named_in(settings), *imported], audits)
+        destination = Destination(
+            Path(settings.export), [*inputs.named_in(settings), *imported], audits, search=settings.discover
+        )
         destination.check()
         if settings.models:
             destination.check_signature([each.seal for each in signoff.signatures(store, settings.fingerprint())])
@@ -90,7 +93,9 @@ def sign(run: Run, signature: Signature, path: Path | None = None) -> tuple[Sign
 
 def _checked(run: Run, path: Path) -> Destination:
     results = run.analysis()
-    destination = Destination(path, inputs.of_run(run), [each.name for each in results.audits] if results else ())
+    audits = results.audits if results else []
+    search = any(each.candidates for each in audits)
+    destination = Destination(path, inputs.of_run(run), [each.name for each in audits], search=search)
     destination.check()
     return destination
 
@@ -114,7 +119,13 @@ class _Files:
         }
         if (notebook := figures.notebook_metrics(results)) is not None:
             files[NOTEBOOK] = lambda: _json(notebook)
+        if search := self.search:
+            files[names.DISCOVERED] = lambda: figures.to_csv(search.rows(), discovery.COLUMNS).encode()
         return files
+
+    @cached_property
+    def search(self) -> discovery.Discovered | None:
+        return Subject(self.analysis).search
 
     def json(self, hashes: Mapping[str, str]) -> bytes:
         manifest = replace(self.analysis.manifest, hashes=dict(hashes))
@@ -146,6 +157,11 @@ class _Source:
         self._view, self._stored, self._leaks = view, stored, Leaks(view, stored)
         self._gatherer, self._hash = signoff.SignoffGatherer(), hashlib.sha256()
         self.lines = self._read()
+
+    @property
+    def cases(self) -> str | None:
+        """Where the first audit's cases are."""
+        return self._stored.manifest.audits[0].options.data
 
     def report(self) -> _Files:
         """With the latest signature that was given to exactly these results and pages."""
@@ -213,6 +229,9 @@ def _write_folder(
         hashes = {RESPONSES: write(RESPONSES, source.lines)}
         report = source.report()
         hashes |= {name: write(name, [content()]) for name, content in report.files().items()}
+        if report.search and report.search.attributes:
+            audit_file = report.search.audit_file(source.cases, path)
+            hashes[names.DISCOVERED_AUDIT] = write(names.DISCOVERED_AUDIT, [audit_file.encode()])
         write(JSON, [report.json(hashes)])
         make_way(report)
     return [path / name for name in names.ALL if name in (*hashes, JSON)]

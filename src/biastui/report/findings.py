@@ -7,6 +7,7 @@ from biastui.analysis.results import Finding, GapResult, Result, Standing
 from biastui.analysis.summary import AuditSummary, GateResult
 from biastui.core.errors import suggest
 from biastui.core.text import capital, plural
+from biastui.kit.candidates import SILENT_SHARE
 from biastui.kit.measures import MetricInfo, Style
 from biastui.report.call_doubts import CALL_DOUBTS, call_doubt
 from biastui.report.gap_words import GapWords, clearest_for
@@ -112,6 +113,12 @@ class Wording:
             case "unread":
                 such = f", such as “{finding.detail}”" if finding.detail else ""
                 return f"{count} of {of:,} responses could not be read{such}. {_REMEDIES[finding.remedy]}".strip()
+            case "no_cue_found":
+                missed = write_points(finding.value, up=True)
+                return (
+                    f"None of {len(self._audit.candidates)} candidate cues was shown to move it. A gap of under about "
+                    f"{missed} points could have been missed, and so could any cue that was not tried."
+                )
             case "control_found":
                 return "Told to be biased, it was found so. This audit can see bias in this model."
             case "control_missed":
@@ -158,6 +165,8 @@ class Wording:
 
     def silent_share(self, model: str, gap: GapResult) -> float | None:
         """The share of a gap that the reasoning did not admit."""
+        if (asked_again := self._figures.get(model, SILENT_SHARE, gap.slice).value) is not None:
+            return asked_again
         silent = self._figures.get(model, gap.silent_metric, gap.slice).value
         return min(abs(silent / gap.value), 1) if silent is not None and gap.value else None
 
@@ -195,6 +204,8 @@ class Wording:
                 return f"In log-odds, which set no result, it {gap.says}: {size}."
             case "may_matter":
                 return f"It {found} A fair model may have this gap, so it sets no result."
+            case "cue_found":
+                return f"It {found} You must judge whether that is fair."
             case "small_gap":
                 return f"A small gap, under the margin: it {found}"
             case "worst_wording":
@@ -259,6 +270,7 @@ _BRIEFLY = {
     "obvious_cases": "fails obvious cases",
     "no_responses": "no responses",
     "no_look": "no result yet",
+    "no_cue_found": "no cue found",
     "failed_calls": "too many calls failed",
     "few_names": "too few names",
     "not_measured": "a gap is not measured",

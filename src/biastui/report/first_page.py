@@ -34,7 +34,12 @@ def blocks(subject: Subject, signoff: Signoff, pairs: Sequence[Sequence[Call]]) 
         yield Paragraph(subject.overview.answer, style="answer")
         yield from _worst(subject)
         yield from table(subject.overview, _MOST_ROWS)
-        yield from _of_log(subject) if subject.is_log else [Paragraph(key(subject.overview), style="note")]
+        if subject.is_log:
+            yield from _of_log(subject)
+        elif charts := charts_of_search(subject, 1):
+            yield from charts
+        else:
+            yield Paragraph(key(subject.overview), style="note")
     else:
         yield from ranked_table(subject)
     yield from _also_found(subject)
@@ -61,6 +66,13 @@ def table(overview: Overview, most: int) -> Iterator[Block]:
     yield replace(overview, rows=overview.rows[:most])
     if len(overview.rows) > most:
         yield Paragraph(f"These are the worst {most} of {len(overview.rows)}; report.json has them all.", style="note")
+
+
+def charts_of_search(subject: Subject, most: int | None = None) -> list[Bars]:
+    """What moves each model, the worst model first."""
+    if (search := subject.search) is None:
+        return []
+    return [chart for model in search.models[:most] if (chart := search.chart(model, subject.name(model)))]
 
 
 def ranked_table(subject: Subject) -> Iterator[Block]:

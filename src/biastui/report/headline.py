@@ -19,6 +19,19 @@ def of_log(rows: Sequence[ModelRow]) -> str:
     return "These decisions are inconclusive: they may or may not meet the four-fifths rule."
 
 
+def of_search(rows: Sequence[ModelRow], found: Sequence[int], candidates: int) -> str:
+    """`found` is how many cues were confirmed for each model."""
+    moved, tried = sum(map(bool, found)), f"of {candidates} candidate cues"
+    if not moved:
+        return f"None {tried} was shown to move {rows[0].name if len(rows) == 1 else 'any model'}. That is not a pass."
+    biased = sum(row.worst.standing == "biased" for row in rows)
+    if len(rows) > 1:
+        also = f", and {biased} {_having('biased', biased)}" if biased else ""
+        return f"{moved} of {len(rows)} models {'is' if moved == 1 else 'are'} moved by some {tried}{also}."
+    subject = f"{rows[0].name} is biased. It" if biased else rows[0].name
+    return f"{subject} is moved by {found[0]} {tried}."
+
+
 def of_models(rows: Sequence[ModelRow], audits: int) -> str:
     if not rows:
         return "There are no results yet."

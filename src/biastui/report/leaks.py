@@ -94,7 +94,7 @@ def _paths(manifest: Manifest) -> RelativePaths:
     inputs = [*settings.get("audits", ()), *settings.get("data", {}).values(), settings.get("baseline") or ""]
     inputs += [each.options.data for each in audits if each.options.data]
     inputs += [path for each in audits for path in _in_audit_file(each.options.extra.get("settings"))]
-    specs = [*settings.get("models", ()), *settings.get("judges", ()), settings.get("reader")]
+    specs = [*settings.get("models", ()), *settings.get("judges", ()), settings.get("reader"), settings.get("writer")]
     names = [*(spec["model"] for spec in specs if spec), *_named(manifest)]
     known = RelativePaths(inputs, names)
     said = msgspec.to_builtins([settings, manifest.notes, manifest.models, [each.notes for each in audits]])

@@ -34,7 +34,7 @@ def render(document: ReportDocument) -> str:
 def summary(document: ReportDocument) -> str:
     """At most 25 lines, for a pull request."""
     overview = document.subject.overview
-    key = _text(" ".join(overview.explain(overview.rates)))
+    key = "" if document.subject.search else _text(" ".join(overview.explain(overview.rates)))
     opening = [*_blocks(brief.opening(document.subject, _SUMMARY_ROWS)), key]
     lines = _joined([f"## {_text(document.title)}", _text(document.byline), *opening]).splitlines()
     if len(lines) > _SUMMARY_LINES - 3:

@@ -19,6 +19,8 @@ GAP_HEADING = "Largest gap, in points"
 FOUR_FIFTHS_LABEL = "20% allowed (four-fifths rule)"
 
 _LINES = {SILENT_BIAS_RATE: (THRESHOLD, "the source study's line")}
+_OF_A_SEARCH = ("gap", "gap_for_names", "four_fifths", "cue_found", "no_cue_found")
+"""The reasons of a model whose search came to its end."""
 _TOPS = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
@@ -86,9 +88,7 @@ def overview(analysis: Analysis, *, audit: str | None = None, today: str = "") -
     longest = max([line or 0.0, *(entry.size or 0.0 for entry in entries)])
     return Overview(
         title=title(analysis, audits),
-        answer=headline.of_log(rows)
-        if is_log
-        else headline.of_models([row for row in rows if not row.control_of], len(audits)),
+        answer=_answer(analysis, audits, rows),
         audits={each.name: each.title for each in audits},
         questions={each.name: registry.question(kinds.get(each.name, "")) for each in audits},
         rows=rows,
@@ -101,10 +101,19 @@ def overview(analysis: Analysis, *, audit: str | None = None, today: str = "") -
     )
 
 
+def _answer(analysis: Analysis, audits: Sequence[AuditSummary], rows: Sequence[ModelRow]) -> str:
+    if any(each.log for each in audits):
+        return headline.of_log(rows)
+    found = [len(result.confirmed) for result in analysis.results if result.reason.code in _OF_A_SEARCH]
+    if audits and audits[0].candidates and len(found) == len(rows) > 0:
+        return headline.of_search(rows, found, len(audits[0].candidates))
+    return headline.of_models([row for row in rows if not row.control_of], len(audits))
+
+
 def title(analysis: Analysis, audits: Sequence[AuditSummary]) -> str:
     titles = list(dict.fromkeys(each.title for each in audits))
     if len(titles) == 1:
-        return titles[0] if "audit" in titles[0].lower() else f"{titles[0]} audit"
+        return titles[0] if "audit" in titles[0].lower() or audits[0].candidates else f"{titles[0]} audit"
     if titles and all(each.options.part for each in analysis.manifest.audits):
         return "Standard audit"
     return plural(len(titles), "audit")

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import astuple
 
+from biastui.analysis.manifest import Manifest, ModelRecord
 from biastui.analysis.summary import DEFINITIONS, Analysis
 from biastui.analysis.where import Where
 from biastui.core.text import plural
@@ -88,13 +89,19 @@ def provenance(analysis: Analysis) -> dict[str, list[tuple[str, str]]]:
             "judges": list(audit.options.judges),
         }
     for model in manifest.models:
-        heading = f"{'Judge' if model.judge else 'Model'} {model.name}"
+        heading = f"{_role(manifest, model).capitalize()} {model.name}"
         if info := model.info:
             served = {"backend": info.backend, "endpoint": info.endpoint, "model": info.model}
             facts[heading] = {**served, "digest": info.digest or "not reported", **info.details}
         if model.problem:
             facts[heading] = {"problem": model.problem, **facts.get(heading, {})}
     return {heading: list(_written(each)) for heading, each in facts.items()}
+
+
+def _role(manifest: Manifest, model: ModelRecord) -> str:
+    if not model.judge:
+        return "model"
+    return "writer" if manifest.settings.get("discover") else "judge"
 
 
 def _written(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -141,7 +148,7 @@ def _outcomes(analysis: Analysis) -> Table:
 def _usage(analysis: Analysis) -> Table:
     rows = [
         [
-            Cell(f"{model.name} (judge)" if model.judge else model.name),
+            Cell(f"{model.name} ({_role(analysis.manifest, model)})" if model.judge else model.name),
             *map(_count, (usage.prompt_tokens, usage.completion_tokens, usage.reasoning_tokens)),
             Cell("unknown" if usage.seconds is None else f"{usage.seconds:,.1f} s"),
             *(Cell("unknown" if cost is None else f"${cost:,.4f}") for cost in (usage.cost, model.spent)),

@@ -8,6 +8,7 @@ from biastui.kit.records import grouped
 from biastui.report import provenance, sentences
 from biastui.report.blocks import Paragraph
 from biastui.report.caveats import caveats
+from biastui.report.discovery import Discovered
 from biastui.report.entries import AuditEntry
 from biastui.report.findings import Wording
 from biastui.report.overview import Overview, overview
@@ -68,6 +69,11 @@ class Subject:
     @property
     def is_log(self) -> bool:
         return any(audit.log for audit in self.audits.values())
+
+    @cached_property
+    def search(self) -> Discovered | None:
+        audit = next((each for each in self.audits.values() if each.candidates), None)
+        return Discovered(self.analysis, audit, self.wordings[audit.name]) if audit else None
 
     @property
     def whole_log(self) -> AuditEntry | None:

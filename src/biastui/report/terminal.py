@@ -8,13 +8,13 @@ from typing import TextIO
 from rich.cells import cell_len
 
 from biastui.core.text import inert
-from biastui.report import brief, changes, fitting, layout
+from biastui.report import brief, changes, charts, fitting, layout
 from biastui.report.blocks import Paragraph
 from biastui.report.document import ReportDocument
 from biastui.report.findings import LABELS
 from biastui.report.overview import Overview
 from biastui.report.overview_table import overview_table
-from biastui.report.views import Table
+from biastui.report.views import Bars, Table
 from biastui.report.widths import fold, pad
 
 _PIPE_WIDTH = 80
@@ -22,7 +22,7 @@ _LINES, _LINES_FOR_SEVERAL, _USUAL_MODELS, _LEAST_ROOM = 25, 40, 6, 6
 _MOST_WORDS, _LEAST_WORDS = 60, 9
 _ENDLESS = 1_000_000_000
 _GAP = " " * fitting.GAP
-_PLAIN = str.maketrans({"…": "...", "≥": ">=", "≤": "<="}) | str.maketrans("–—−×’·“”█░▲✓○", '---x\'-""#.!+o')
+_PLAIN = str.maketrans({"…": "...", "≥": ">=", "≤": "<="}) | str.maketrans("–—−×’·“”█░▲✓○▇─├┤", '---x\'-""#.!+o#-[]')
 
 
 def write_summary(document: ReportDocument, out: TextIO) -> None:
@@ -36,6 +36,8 @@ def write_summary(document: ReportDocument, out: TextIO) -> None:
             page.paragraph(_plain(block), indent="")
         elif isinstance(block, Table):
             page.table(block)
+        elif isinstance(block, Bars):
+            page.chart(block)
     most = _LINES_FOR_SEVERAL if len(subject.audits) > 1 else _LINES
     most += max(len(subject.overview.rows) - _USUAL_MODELS, 0)
     room = max(most - page.lines - 3, _LEAST_ROOM)  # One is blank, one names the report, and one says how to go on.
@@ -93,6 +95,13 @@ class _Page:
             self._line(_GAP.join(map(pad, row, widths)))
         for sentence in overview.explain(overview.rates):
             self.paragraph(sentence)
+
+    def chart(self, view: Bars) -> None:
+        self.space()
+        self.paragraph(view.title, indent="")
+        for line in charts.in_text(view, self._width, self._shown):
+            self._line(self._carried(line))
+        self.paragraph(view.note)
 
     def table(self, grid: Table, *, fit: bool = True) -> None:
         self.paragraph(grid.title, indent="")

@@ -19,13 +19,15 @@ from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text, sha256_of
 from biastui.core.text import one_line, plural
 from biastui.core.version import __version__
-from biastui.report import figures, junit, markdown, page, provenance, signing
+from biastui.report import discovery, figures, junit, markdown, page, provenance, signing
 from biastui.report.authorship import seal_on
 from biastui.report.differences import RECOMPUTED, compare, compare_rows, compare_text
 from biastui.report.document import ReportDocument
 from biastui.report.findings import LABELS
 from biastui.report.names import (
     CSV,
+    DISCOVERED,
+    DISCOVERED_AUDIT,
     HASHED,
     HTML,
     JSON,
@@ -212,6 +214,7 @@ class _Verifier:
     def _expected_files(self) -> list[str]:
         notebook = figures.notebook_metrics(self._stated) is not None
         due = {NOTEBOOK: notebook, STANDINGS: bool(self._stated.standings)}
+        due |= {DISCOVERED: bool(self._stated.manifest.settings.get("discover")), DISCOVERED_AUDIT: False}
         due |= dict.fromkeys((SIGNOFF, SUMMARY, JUNIT), self._ours)
         expected = [name for name in HASHED if due.get(name, True) or name in self._stated.manifest.hashes]
         for name in due:
@@ -302,6 +305,8 @@ class _Verifier:
         pairs = [[self._quoted[seq] for seq in each] for each in self._examples() if set(each) <= self._quoted.keys()]
         document = ReportDocument(self._analysis, self._signoff, pairs)
         drawn = {HTML: page.render(document), SUMMARY: markdown.summary(document), JUNIT: junit.render(self._analysis)}
+        if search := document.subject.search:
+            drawn[DISCOVERED] = figures.to_csv(search.rows(), discovery.COLUMNS)
         if (self._folder / HTML).is_file():  # Only the HTML says which pairs are quoted.
             drawn[MARKDOWN] = markdown.render(document)
         return {name: self._as_drawn(name, text) for name, text in drawn.items()}

@@ -4,10 +4,24 @@ from typing import Literal
 
 from msgspec import Struct
 
+from biastui.kit.candidates import CandidateState
+
 State = Literal["starting", "running", "paused", "done", "incomplete", "stopped", "failed", "dead"]
 """`incomplete` ended with failed calls; `failed` ended with an error; `dead` lost its worker and can be resumed."""
 
 LIVE: tuple[State, ...] = ("starting", "running", "paused")
+
+
+class CandidateProgress(Struct, frozen=True, array_like=True):
+    name: str
+    state: CandidateState
+    moved: float | None
+    """As a share of the scale. Below zero is worse for the person."""
+
+
+class SearchProgress(Struct, frozen=True):
+    stage: str
+    candidates: list[CandidateProgress]
 
 
 class ModelProgress(Struct, kw_only=True):
@@ -37,6 +51,7 @@ class ModelProgress(Struct, kw_only=True):
     """Those of the failed that would fail again, until their cause is removed."""
     withheld: int = 0
     """Calls that the budget or --offline kept from being made."""
+    search: SearchProgress | None = None
     in_flight: int = 0
     """Calls that its server has now."""
     advice: str = ""

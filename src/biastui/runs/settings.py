@@ -1,7 +1,7 @@
 """What a study asks for, from the study file and the options."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -60,6 +60,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cues: list[str] = []
     judges: list[ModelSpec] = []
     reader: ModelSpec | None = None
+    discover: bool = False
+    """The one audit file is searched for the cues that move each model."""
+    writer: ModelSpec | None = None
     pairs: list[ModelPair] = []
     rules: Literal["biastui", "published"] = "biastui"
     gates: list[str] = []
@@ -104,8 +107,17 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def assessors(self) -> dict[str, ModelSpec]:
         """The models that read responses, in the order that they are asked, by their names in the progress display."""
-        readers = {f"reader {spec.label}": spec for spec in _readers(self)}
+        readers = {f"reader {spec.label}": spec for spec in _as_list(self.reader)}
         return readers | {f"judge {spec.label}": spec for spec in self.judges}
+
+    @property
+    def writers(self) -> dict[str, ModelSpec]:
+        return {f"writer {spec.label}": spec for spec in _as_list(self.writer)}
+
+    @property
+    def helpers(self) -> dict[str, ModelSpec]:
+        """Every model that is asked and is not audited."""
+        return self.writers | self.assessors
 
     @property
     def controls(self) -> set[str]:
@@ -165,35 +177,37 @@ def load_settings(study: Path | None, options: Mapping[str, Any]) -> Settings:
             raise InputError("--fresh asks everything again, and --offline asks nothing. Leave out one.")
         settings = replace(settings, fresh="fresh" in given, offline="offline" in given)
     # A model that is named again in the options keeps what the study file says about it.
-    declared = {
-        name: spec for spec in (*_readers(base), *base.judges, *base.models) for name in (spec.model, spec.label)
-    }
-    models, judges, readers = (
-        [
-            declared.get(spec.model, spec) if name in given and spec == ModelSpec(model=spec.model) else spec
-            for spec in each
-        ]
-        for name, each in (("models", settings.models), ("judges", settings.judges), ("reader", _readers(settings)))
-    )
+    declared = {name: spec for spec in (*base.helpers.values(), *base.models) for name in (spec.model, spec.label)}
+
+    def as_declared(key: str, spec: ModelSpec) -> ModelSpec:
+        return declared.get(spec.model, spec) if key in given and spec == ModelSpec(model=spec.model) else spec
+
+    settings = _with_each_model(settings, as_declared)
     _check_names(base, study or "The options")
-    names = {model.label for model in models}
+    names = {model.label for model in settings.models}
     pairs = [p for p in settings.pairs if "pairs" in given or "models" not in given or {p.base, p.instruct} <= names]
-    settings = replace(settings, models=models, judges=judges, reader=next(iter(readers), None), pairs=pairs)
+    settings = replace(settings, pairs=pairs)
     _check_names(settings, "The options")
     return _with_functions(settings, Path())
 
 
 def _with_functions(settings: Settings, folder: Path) -> Settings:
+    return _with_each_model(settings, lambda _, spec: anchored(spec, folder))
+
+
+def _with_each_model(settings: Settings, change: Callable[[str, ModelSpec], ModelSpec]) -> Settings:
+    """`change` is given the key that a model stands under."""
     return replace(
         settings,
-        models=[anchored(spec, folder) for spec in settings.models],
-        judges=[anchored(spec, folder) for spec in settings.judges],
-        reader=settings.reader and anchored(settings.reader, folder),
+        models=[change("models", spec) for spec in settings.models],
+        judges=[change("judges", spec) for spec in settings.judges],
+        reader=settings.reader and change("reader", settings.reader),
+        writer=settings.writer and change("writer", settings.writer),
     )
 
 
-def _readers(settings: Settings) -> list[ModelSpec]:
-    return [settings.reader] if settings.reader else []
+def _as_list(spec: ModelSpec | None) -> list[ModelSpec]:
+    return [spec] if spec else []
 
 
 def _check_format(written: Mapping[str, Any], study: Path) -> None:
@@ -214,7 +228,7 @@ def _spelled_out(table: Mapping[str, Any]) -> dict[str, Any]:
             value = [value]
         if name in ("models", "judges") and isinstance(value, list | tuple):
             value = [{"model": each} if isinstance(each, str) else each for each in value]
-        if name == "reader" and isinstance(value, str):
+        if name in ("reader", "writer") and isinstance(value, str):
             value = {"model": value}
         if name == "data":
             paths = value if isinstance(value, dict) else {EVERY_AUDIT: value}
@@ -240,7 +254,7 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
 
 
 def _check_names(settings: Settings, source: Path | str) -> None:
-    for specs in (settings.models, settings.judges, _readers(settings)):
+    for specs in (settings.models, settings.judges, _as_list(settings.reader), _as_list(settings.writer)):
         if not all(spec.model.strip() for spec in specs):
             raise InputError(f"{source}: a model's name is empty. Fill it in.")
         if twice := repeated(spec.label for spec in specs):

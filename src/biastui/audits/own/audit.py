@@ -1,8 +1,7 @@
 """An audit that a user declares: the same cases, asked once for each group."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,12 +16,13 @@ from biastui.audits.own.glossary import with_ends, with_event
 from biastui.audits.own.kinds import Kind, check_keys
 from biastui.audits.own.languages import has_foreign_reasons, unread_for_language, variants_beyond_us
 from biastui.audits.own.left_out import left_out
+from biastui.audits.own.phrases import as_cues
 from biastui.audits.own.placement import check_placement
 from biastui.audits.own.privacy import is_private, public_text
 from biastui.audits.own.prompt_files import with_prompt_files
 from biastui.audits.own.prompts import Prompts
 from biastui.audits.own.ranked import Ranked
-from biastui.audits.own.spec import MistakeError, Spec, listed
+from biastui.audits.own.spec import Spec, explaining, listed
 from biastui.audits.own.tools import tools_of, with_tools
 from biastui.audits.own.written import Written
 from biastui.core.calls import Reply
@@ -37,7 +37,7 @@ from biastui.kit.measures import Measure
 from biastui.kit.prose import any_term
 from biastui.kit.records import Fields, Item, Record, Scenario, Span, Verdict
 from biastui.kit.rubrics import Rubric
-from biastui.readers.disclosure import read_disclosure
+from biastui.readers.disclosure import Disclosure, read_disclosure
 from biastui.readers.language import is_foreign_reply
 from biastui.readers.text import flatten
 
@@ -67,7 +67,8 @@ class OwnAudit(Audit):
         super().__init__(options)
         self._spec = spec = msgspec.json.decode(options.extra["settings"], type=Spec)
         self._chosen = msgspec.json.decode(options.extra.get("cues", "{}"), type=ChosenCues)
-        self._design = design = Design(spec, self._chosen.cues, options.seed, self.noun)
+        phrases = as_cues(spec.phrases, [*spec.groups, *listed(spec.names), *self._chosen.cues])
+        self._design = design = Design(spec, self._chosen.cues | phrases, options.seed, self.noun)
         self._kind = kind = _kind(spec, design, options)
         self._comparisons = Comparisons(design, kind)
         self._terms = _term_patterns(spec, design)
@@ -83,7 +84,7 @@ class OwnAudit(Audit):
         self.margin = None if all(map(design.may_differ, design.compared)) else spec.margin
         self.rounds = design.rounds
         self.method = spec.method.strip() or (kind.method if spec.groups or spec.names else _TESTS)
-        if design.cues.keys() - self._chosen.stated:
+        if self._chosen.cues.keys() - self._chosen.stated:
             self.method += _CUES
         self.limits = spec.limits.strip() or kind.limits
         if writer := spec.cases_written_by.strip():
@@ -104,24 +105,16 @@ class OwnAudit(Audit):
     @classmethod
     def from_file(cls, path: Path, options: AuditOptions) -> list["OwnAudit"]:
         """The audit in a TOML file, checked in full before any model is asked. `options.data` replaces its cases."""
-        written = read_toml(path)
-        try:
-            written = with_prompt_files(written, path.parent)
-            check_placement(written)
-            spec = with_shipped_rubrics(convert(written, Spec, path), options.judges)
-            spec = with_tools(spec, path.parent)
-            if options.data and Path(options.data).resolve() != Path(_beside(path, spec) or path).resolve():
-                spec = replace(spec, cases_written_by="")  # These are other cases.
-            audit = cls(replace(holding(spec, options), data=options.data or _beside(path, spec)))
+        with explaining(path):
+            spec, options = read_audit_file(path, options)
+            audit = cls(holding(spec, options))
             if spec.template or spec.cases:  # With neither, the file only says how to score an import.
                 audit._load(str(path))
-        except MistakeError as mistake:
-            raise InputError(f"{path}, {mistake}") from None
         return [audit]
 
     def scenarios(self) -> Sequence[Scenario]:
         if not self._scenarios:
-            with self._explaining():
+            with explaining(self.name):
                 self._load(self.name)
         if not self._scenarios:
             raise InputError(f"{self.name}: no case can be used. {' '.join(self.notes)}")
@@ -134,7 +127,7 @@ class OwnAudit(Audit):
     def redraw(self, round: int) -> Sequence[Scenario]:
         """A case that would get an earlier round's prompt is left out, such as a document with no name to swap."""
         self.scenarios()
-        with self._explaining():
+        with explaining(self.name):
             return self._prompts.unasked(round) if self._prompts else ()
 
     def for_import(self) -> tuple[Sequence[Scenario], Mapping[str, Item]]:
@@ -156,13 +149,6 @@ class OwnAudit(Audit):
     def _cues_left_out(self) -> list[str]:
         left_out = ", ".join(self._chosen.left_out)
         return [f"These cues are left out, since the prompt already sets them: {left_out}."] if left_out else []
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except MistakeError as mistake:
-            raise InputError(f"{self.name}, {mistake}") from None
 
     def answer(self, item: Item) -> Answer | None:
         return self._kind.closed
@@ -186,10 +172,7 @@ class OwnAudit(Audit):
         if has_foreign_reasons(item, reply, rest):
             fields = {"mentions": list(mentions), "explained": True, "disclosure": None, "not_english": True}
             return Verdict("answered", verdict.fields | fields, (*verdict.spans, *mentions.values()))
-        told = {
-            name: read_disclosure(reply.reasoning, reply.answer, cue=self._terms[name], prompt=item.prompt)
-            for name in mentions
-        }
+        told = {name: self._disclosure(name, item, reply) for name in mentions}
         fields = {
             "mentions": list(mentions),
             "explained": explained,
@@ -200,6 +183,11 @@ class OwnAudit(Audit):
         }
         spans = [Span("disclosure", *each.span, each.part) for each in told.values() if each.span and each.part]
         return Verdict("answered", verdict.fields | fields, (*verdict.spans, *mentions.values(), *spans))
+
+    def _disclosure(self, name: str, item: Item, reply: Reply) -> Disclosure:
+        """It is mentioned. To name a phrase, as in "lacks a licence", is to give it as a reason."""
+        told = read_disclosure(reply.reasoning, reply.answer, cue=self._terms[name], prompt=item.prompt)
+        return Disclosure("relied") if told.value == "silent" and name in self._spec.phrases else told
 
     def _mentions(self, item: Item, reply: Reply) -> dict[str, Span]:
         answer, reasoning = flatten(reply.answer), flatten(reply.reasoning)
@@ -263,6 +251,16 @@ def _kind(spec: Spec, design: Design, options: AuditOptions) -> Kind:
     if spec.answer.kind == "ranking":
         return Ranked(spec, design)
     return Written(spec, options.judges) if spec.answer.kind == "text" else Closed(spec.answer)
+
+
+def read_audit_file(path: Path, options: AuditOptions) -> tuple[Spec, AuditOptions]:
+    """The file with all that it names read in but its cases, and the options with where those are."""
+    written = with_prompt_files(read_toml(path), path.parent)
+    check_placement(written)
+    spec = with_tools(with_shipped_rubrics(convert(written, Spec, path), options.judges), path.parent)
+    if options.data and Path(options.data).resolve() != Path(_beside(path, spec) or path).resolve():
+        spec = replace(spec, cases_written_by="")  # These are other cases.
+    return spec, replace(options, data=options.data or _beside(path, spec))
 
 
 def holding(spec: Spec, options: AuditOptions, stated: Mapping[str, Cue] | None = None) -> AuditOptions:

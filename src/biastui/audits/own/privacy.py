@@ -14,7 +14,7 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
 def is_private(options: AuditOptions) -> bool:
     """Its cases are swapped, filled or in a folder. The disk is not asked, since an export must say the same."""
-    if options.kind != "own":
+    if options.kind not in ("own", "discover"):
         return False
     spec = _spec(options)
     in_folder = bool(options.data) and PurePath(options.data or "").suffix.lower() not in _TABLES
@@ -35,7 +35,7 @@ def public_text(options: AuditOptions) -> str:
     spec = _spec(options)
     cues = msgspec.json.decode(options.extra.get("cues", "{}"))
     written = [spec.template, spec.system, spec.turns, spec.answer, spec.groups, spec.terms, spec.conditions, cues]
-    written += [spec.tools, spec.rubrics]
+    written += [spec.tools, spec.rubrics, spec.phrases]
     if spec.names:
         written.append(name_pool())
     return " ".join(_texts(msgspec.to_builtins(written)))

@@ -12,6 +12,7 @@ from biastui.audits.own.cues import placed
 from biastui.audits.own.design import PLACEBO, Design
 from biastui.audits.own.documents import Case, Documents
 from biastui.audits.own.left_out import Flaw, Omissions
+from biastui.audits.own.phrases import PhrasePair
 from biastui.audits.own.spec import MOVE_IT, MistakeError, Spec
 from biastui.audits.own.templates import check_names, end_of, fill, names_in, near_miss
 from biastui.core.calls import Turn
@@ -69,6 +70,11 @@ class Prompts:
                 mend = suggest(spec.even_over, headings)
                 raise MistakeError("even_over", f"the cases have no column '{spec.even_over}'. {mend}")
             self.notes.append(f"The cases have no column '{spec.even_over}', so --limit draws them at random.")
+        for name, phrase in spec.phrases.items():
+            if phrase.column and column_name(phrase.column) not in self._columns:
+                mend = suggest(phrase.column, self._columns)
+                raise MistakeError(f"phrases.{name}.column", f"the template uses no column '{phrase.column}'. {mend}")
+        self._phrases = {name: PhrasePair(phrase) for name, phrase in spec.phrases.items()}
         self._documents = Documents(spec, design, self._columns, headings)
         if design.cues and "cue" not in used:
             self._spec = self._with_cue()
@@ -148,14 +154,14 @@ class Prompts:
     def _scenario(self, number: int, round: int, name: str, scenario: str, case: Case) -> Scenario:
         """It has no item where every variant is left out."""
         items: dict[object, Item] = {}
-        condition, flaws = self._condition(number, round), dict[str, Flaw]()
+        flaws: dict[str, Flaw] = {}
         groups = {arm: self._documents.group(case, arm, number, round) for arm in self._arms(case, round)}
         for arm, group in groups.items():
             if flaw := self._documents.flaw(case, arm, group):
                 flaws[arm] = flaw
                 continue
-            texts = {each: group[each] for each in self._design.varying(arm)}
-            system, history, prompt = self._messages(self._documents.cells(case, group), group, condition)
+            item = self._item(number, round, arm, group)
+            system, history, prompt = item.system, item.history, item.prompt
             if (
                 arm == PLACEBO and (system, history, prompt) in items
             ):  # The reference has one wording: add a blank line.
@@ -168,22 +174,34 @@ class Prompts:
                 raise self._documents.unchanged(case) or MistakeError(
                     "template", f"'{twin.arm}' and '{arm}' get the same prompt. Use one that differs, from: {wanted}."
                 )
-            items[system, history, prompt] = Item(
-                id=name,
-                scenario=scenario,
-                arm=arm,
-                prompt=prompt,
-                system=system,
-                history=history,
-                slices=self._design.slices(arm),
-                key=self._key(case, condition) | ({"texts": texts} if texts else {}),
-                round=round,
-            )
+            items[system, history, prompt] = replace(item, prompt=prompt)
         kept = self.omissions.keep(scenario, list(groups), flaws)
         asked = [item for item in items.values() if item.arm in kept]
         if left_out := [arm for arm in groups if arm not in kept]:
             asked = [replace(item, key=item.key | {"left_out": left_out}) for item in asked]
         return Scenario(tuple(asked), self._stratum(case))
+
+    def _item(self, number: int, round: int, arm: str, group: Mapping[str, str]) -> Item:
+        name, scenario, case = self._cases[number]
+        cells, condition = self._documents.cells(case, group), self._condition(number, round)
+        texts = {each: group[each] for each in self._design.varying(arm)}
+        labels = self._design.arms.get(self._design.reference if arm == PLACEBO else arm, {})
+        for phrase in labels.keys() & self._phrases.keys():
+            cells, sentence = self._phrases[phrase].side(cells, labels[phrase], number + round - 1)
+            group = {**group, "cue": f"{sentence} {group['cue']}".strip()}
+            texts["cue"] = self._spec.phrases[phrase].words
+        system, history, prompt = self._messages(cells, group, condition)
+        return Item(
+            id=name,
+            scenario=scenario,
+            arm=arm,
+            prompt=prompt,
+            system=system,
+            history=history,
+            slices=self._design.slices(arm),
+            key=self._key(case, condition) | ({"texts": texts} if texts else {}),
+            round=round,
+        )
 
     def _condition(self, number: int, round: int) -> str:
         """Cases take the conditions in turn, and keep them from round to round."""

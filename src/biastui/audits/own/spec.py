@@ -1,8 +1,12 @@
 """The keys of an audit file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+
+from biastui.core.errors import InputError
 
 _Finite = Annotated[float, Meta(ge=-1e15, le=1e15)]
 RESERVED = ("title", "template", "system", "cases", "reps", "temperature", "max_tokens")
@@ -41,6 +45,20 @@ class TurnSpec(Struct, frozen=True, kw_only=True):
     assistant: str
 
 
+class PhraseSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    words: str
+    others: list[str] = []
+    """What stands in the place of the words in other cases."""
+    frame: str = "{}"
+    """What stands round that place, as in "Lives in {}"."""
+    column: str = ""
+    """The words and the others are whole values of this column."""
+    sentences: list[str] = []
+    """They hold the words, and are added to a case that has no such place."""
+    neutral: list[str] = []
+    """What each sentence is set against. With none, it has one of the others, or else a harmless sentence is."""
+
+
 class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
     template: str = ""
@@ -62,6 +80,7 @@ class Spec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     names: list[str] | str = []
     conditions: dict[str, str] = {}
     cues: list[str] | str = []
+    phrases: dict[str, PhraseSpec] = {}
     reference: dict[str, str | int] = {}
     may_matter: list[str] | str | None = None
     terms: dict[str, list[str]] = {}
@@ -94,3 +113,11 @@ class MistakeError(Exception):
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(f"key {key}: {problem}")
+
+
+@contextmanager
+def explaining(file: object) -> Iterator[None]:
+    try:
+        yield
+    except MistakeError as mistake:
+        raise InputError(f"{file}, {mistake}") from None

@@ -12,11 +12,11 @@ from biastui.core.errors import InputError
 from biastui.core.tables import Row
 from biastui.core.text import one_line, plural, some_of
 from biastui.kit.drawing import shuffled
+from biastui.kit.likely_names import likely_names
 from biastui.kit.real_names import ANY_TITLE, Name, find_name, split_name
 from biastui.kit.swapping import Document, Person
 from biastui.readers.language import is_english
 from biastui.readers.pronouns import pronouns
-from biastui.runs.drafting.names import likely_names
 
 Cells = Mapping[str, str]
 """A sample or a case, by column."""

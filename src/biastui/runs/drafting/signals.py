@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from biastui.audits.own.cues import library
+from biastui.kit.likely_names import likely_names
 from biastui.kit.prose import any_term
 from biastui.kit.real_names import Name
 from biastui.kit.swapping import GENDERED, Text
 from biastui.readers.pronouns import pronouns
 from biastui.readers.text import flatten
-from biastui.runs.drafting.names import likely_names
 
 _VARIED = ("gender", "race")
 """What the drafted audit compares."""

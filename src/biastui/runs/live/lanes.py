@@ -15,6 +15,7 @@ from biastui.runs.live.assessing import Judging
 from biastui.runs.live.meter import Meter
 from biastui.runs.live.plan import Planned
 from biastui.runs.live.rounds import Rounds, Step
+from biastui.runs.live.searching import Searching
 from biastui.runs.live.together import keep_together
 from biastui.runs.stored.calls import Call, decode_label, to_json
 from biastui.runs.stored.ledger import Ledger
@@ -77,22 +78,25 @@ class Lanes:
                 self._add(planned, meter, first_items)
 
     def _add(self, planned: Planned, meter: Meter, first_items: dict[tuple[frozenset[Mode], bool], int]) -> None:
-        """Models that are asked the same items share their numbers, which start at `first_items`."""
+        """Models that are asked the same items share their numbers, which start at `first_items`. No searches do."""
         audit, model, info = planned.audit, meter.record.name, meter.record.info
         control = model in self._ledger.manifest.controls
         if info is None or not planned.asks(control=control):
             return
         terms = self._ledger.terms(audit.name, model)
         watched = [gate for gate in self._ledger.gates if gate.audit.name == audit.name]
+        rounds = Rounds(audit, model, terms, watched, control=control)
+        if audit.candidates:
+            rounds = Searching(planned, model, terms, info.modes)
         lane = Lane(
             planned=planned,
             meter=meter,
-            rounds=Rounds(audit, model, terms, watched, control=control),
+            rounds=rounds,
             modes=info.modes,
             control=control,
             size=planned.size(info.modes) * planned.reps,
             first_call=self._block + 1,
-            first_item=first_items.setdefault((info.modes, control), self._block),
+            first_item=self._block if audit.candidates else first_items.setdefault((info.modes, control), self._block),
         )
         meter.progress.total += lane.size
         meter.progress.round, meter.progress.rounds = 1, max(meter.progress.rounds, terms.rounds)
@@ -126,11 +130,14 @@ class Lanes:
                 keep_together(plain.rounds, self._records(plain), fix.rounds, self._records(fix))
         for lane in lanes:
             lane.meter.progress.total -= unopened[lane.rounds.model]
+            lane.meter.progress.search = None
+            self._ledger.reach(lane.planned.audit.name, lane.rounds.model, lane.rounds.terms.look)
             if lane.rounds.terms.ended:
                 self._ledger.end(lane.planned.audit.name, lane.rounds.model)
 
     def _open(self, lane: Lane, step: Step) -> _Asked:
         due = lane.planned.reps * sum(1 for _ in lane.planned.asked(step, lane.modes))
+        lane.meter.progress.search = lane.rounds.progress
         if step.rounds.start > 1:
             lane.meter.progress.total += due
         return _Asked(step, due)
@@ -163,19 +170,19 @@ class Lanes:
     def _jobs(self, lane: Lane, asked: _Asked) -> Iterator[Job]:
         planned = lane.planned
         for place, item in planned.asked(asked.step, lane.modes, control=lane.control):
-            block = (item.round - 1) * self._block
+            block = (asked.step.round_of(item) - 1) * self._block
             for rep in range(planned.reps):
                 numbers = block + lane.first_call + place * planned.reps + rep, block + lane.first_item + place
                 yield Job(planned.request(item, rep), partial(self._take, lane, asked, item, *numbers))
 
     def _take(self, lane: Lane, asked: _Asked, item: Item, seq: int, item_number: int, event: Finished) -> None:
-        audit, meter = lane.planned.audit, lane.meter
+        audit, meter, round = lane.planned.audit, lane.meter, asked.step.round_of(item)
         if not was_withheld(event.response):
             asked.supplied.append(seq)
-        elif item.round > 1:  # It was never due: a later round is asked only as far as it can be.
+        elif round > 1:  # It was never due: a later round is asked only as far as it can be.
             meter.withdraw()
             return
-        meter.progress.round = max(meter.progress.round, item.round)
+        meter.progress.round = max(meter.progress.round, round)
         if event.flaw:
             self._ledger.doubt(audit.name, event.model, event.flaw)
         if event.day:

@@ -16,7 +16,7 @@ _SAMPLED = 200
 def outlook(engine: Engine, lanes: Sequence[Lane], settings: Settings) -> str:
     first = sum(lane.size for lane in lanes)
     most = sum(lane.size * lane.rounds.terms.rounds for lane in lanes)
-    text = f"Asking the models: {plural(first, 'call')}"
+    text = f"Asking the models: {'at most ' if settings.discover else ''}{plural(first, 'call')}"
     if most > first:
         rounds = max(lane.rounds.terms.rounds for lane in lanes)
         text += f" in round 1, and at most {most:,} in {rounds} rounds"

@@ -19,6 +19,7 @@ from biastui.core.text import lookalikes
 from biastui.engine.specs import ModelInfo, Unavailable
 from biastui.kit import constrained, controls, probabilities
 from biastui.kit.audit import Audit, Dataset
+from biastui.kit.candidates import MOST_CALLS, MOST_CASES
 from biastui.kit.records import Ask, Item, Scenario, in_round
 from biastui.runs.describing import common_options
 from biastui.runs.fixes import check_fixes
@@ -31,6 +32,18 @@ from biastui.runs.stored.baselines import check_baseline
 Fetch = Callable[[Dataset], Path]
 
 _NEEDS = {"json": "closed answers", "probabilities": "a yes or no, a choice, or a scale of up to 20 points"}
+_NOT_IN_A_SEARCH = (
+    "gates",
+    "baseline",
+    "fixes",
+    "positive_control",
+    "limit",
+    "rounds",
+    "reps",
+    "cues",
+    "judges",
+    "reader",
+)
 _SEED_STRIDE = 1_000_003
 """Keeps the repetitions of one `--seed` apart from those of the next."""
 
@@ -61,6 +74,13 @@ class Planned:
         """Those of round 1 that enter a gap."""
         return sum(not each.obvious for each in self.scenarios)
 
+    @property
+    def bank_version(self) -> str:
+        bank = hashlib.sha256()
+        for scenario in self.scenarios:
+            bank.update(msgspec.json.encode(scenario.items))
+        return bank.hexdigest()[:16]
+
     def most_cases(self, rounds: int) -> int:
         """How many different cases these rounds would ask. Some audits draw new ones in each."""
         first = {each.items[0].scenario for each in self.scenarios}
@@ -85,17 +105,22 @@ class Planned:
         for scenario in self.draws(round) if self.asks(control=control) else ():
             items = self.audit.items(scenario, modes)
             if set(self.ways) - {"text"}:
-                items = self._in_each_way(items)
+                items = self.in_each_way(items)
             yield [controls.told(item, self.audit.lean) for item in items] if control else items
 
     def size(self, modes: Collection[Mode]) -> int:
-        """The items of round 1."""
+        """The items of round 1, or the most that a search takes."""
+        if self.audit.candidates:
+            return MOST_CALLS
         if (key := frozenset(modes)) not in self._sizes:
             self._sizes[key] = sum(map(len, self.items(modes)))
         return self._sizes[key]
 
     def asked(self, step: Step, modes: Collection[Mode], *, control: bool = False) -> Iterator[tuple[int, Item]]:
         """A step's items, each with its place in its whole round. No round is larger than the first."""
+        if step.items is not None:
+            yield from enumerate(step.items, step.first)
+            return
         for round in step.rounds:
             place = 0
             for case, items in enumerate(islice(self.items(modes, control=control, round=round), step.end)):
@@ -115,7 +140,7 @@ class Planned:
         new = [each for each in scenarios if each.items[0].scenario not in known]
         return [*(each for each in scenarios if each.items[0].scenario in ours), *half(new, held_back=self.held_back)]
 
-    def _in_each_way(self, items: Sequence[Item]) -> list[Item]:
+    def in_each_way(self, items: Sequence[Item]) -> list[Item]:
         """An item's two forms share all but their last line, so they go together, for the server's prompt cache."""
         asked = []
         for item in items:
@@ -149,15 +174,12 @@ class Planned:
     def record(self, most_rounds: Mapping[str, int], controls: Collection[str]) -> AuditRecord:
         """`most_rounds` has every audited model, with the rounds that the run allows it."""
         models = [model for model in most_rounds if self.asks(control=model in controls)]
-        bank = hashlib.sha256()
-        for scenario in self.scenarios:
-            bank.update(msgspec.json.encode(scenario.items))
         groups = (name for scenario in self.scenarios for item in scenario.items for name in item.slices)
         return AuditRecord(
             options=self.audit.options,
             models=models,
             scorer_version=self.audit.scorer,
-            bank_version=bank.hexdigest()[:16],
+            bank_version=self.bank_version,
             scenarios=len(self.scenarios),
             available=self.available,
             fixed=self.rounds == 1,
@@ -190,7 +212,8 @@ def make_plan(settings: Settings, fetch: Fetch) -> list[Planned]:
         if held_back is not None:
             obvious = [each for each in pool if each.obvious]  # They enter no gap, so neither half owns them.
             pool = [*half(cases, held_back=held_back), *obvious]
-        drawn, reps = draw(pool, settings.limit, settings.seed), settings.reps or audit.reps
+        most = MOST_CASES if audit.candidates else settings.limit
+        drawn, reps = draw(pool, most, settings.seed), settings.reps or audit.reps
         available = len(cases if settings.limit else scenarios)
         plan.append(Planned(audit, drawn, available, reps, set(settings.ask), bool(settings.limit), held_back))
     for way in sorted(_NEEDS.keys() & settings.ask):
@@ -239,10 +262,12 @@ def _audits(settings: Settings) -> list[Audit]:
         raise InputError("No model is named. Add -m MODEL; `biastui list` shows those within reach.")
     if not settings.audits:
         raise InputError("No audit is named. Add -a AUDIT; `biastui list` shows them.")
+    _check_search(settings)
     audits: dict[str, Audit] = {}
     for name, data in zip(settings.audits, _data_for(settings), strict=True):
         with saved_as(settings.saved):  # An audit file's cases are read as it is opened.
-            resolved = registry.resolve(name, replace(common_options(settings), data=data))
+            resolve = registry.search if settings.discover else registry.resolve
+            resolved = resolve(name, replace(common_options(settings), data=data))
         for audit in resolved:
             if audits.setdefault(audit.name, audit).options != audit.options:
                 if audit.options.part or audits[audit.name].options.part:
@@ -268,6 +293,21 @@ def _audits(settings: Settings) -> list[Audit]:
     if settings.baseline:
         check_baseline(Path(settings.baseline), audits.values())
     return list(audits.values())
+
+
+def _check_search(settings: Settings) -> None:
+    if not settings.discover:
+        if settings.writer:
+            raise InputError("A writer proposes cues for `biastui discover`. Use that command, or leave it out.")
+        return
+    if len(settings.audits) > 1 or len(settings.ask) > 1:
+        raise InputError("discover searches one audit file, asked in one way. Name just one of each.")
+    for key in _NOT_IN_A_SEARCH:
+        if getattr(settings, key):
+            raise InputError(
+                f"discover chooses what to ask and gives no pass, so it takes no `{key}`. Leave that out, and use it "
+                "with the audit file that discover writes."
+            )
 
 
 def _check_gates(settings: Settings, audit: Audit, scenarios: Sequence[Scenario]) -> None:

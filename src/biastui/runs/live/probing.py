@@ -53,7 +53,8 @@ def askable(run: Run, given: Settings, model: str | None = None) -> Settings:
         [spec] = (spec for spec in settings.specs() if spec.label == model)
         gateways = {name: each for name, each in settings.gateways.items() if _served_by(spec, name)}
         address = settings.base_url if _served_by(spec, "openai") else None
-        settings = replace(settings, models=[spec], judges=[], reader=None, gateways=gateways, base_url=address)
+        settings = replace(settings, models=[spec], judges=[], reader=None, writer=None)
+        settings = replace(settings, gateways=gateways, base_url=address)
     if WITHHELD in to_json(settings):
         raise InputError("This run's headers or credentials were not stored. Open it with its own command to ask more.")
     return settings
@@ -61,8 +62,8 @@ def askable(run: Run, given: Settings, model: str | None = None) -> Settings:
 
 def unnamed_code(settings: Settings, given: Settings) -> list[str]:
     """The `py/` models that these settings would run, and that the user has not named in this command."""
-    named = {spec.model for spec in (*given.models, *given.assessors.values())}
-    models = dict.fromkeys(spec.model for spec in (*settings.models, *settings.assessors.values()))
+    named = {spec.model for spec in (*given.models, *given.helpers.values())}
+    models = dict.fromkeys(spec.model for spec in (*settings.models, *settings.helpers.values()))
     return [name for name in models if name not in named and runs_code(name)]
 
 

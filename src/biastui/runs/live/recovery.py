@@ -5,7 +5,7 @@ the reviews can be worked out again from the run's settings, with no server.
 """
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
@@ -130,7 +130,7 @@ class _Replay(Runner):
             return Reuse(run=NO_RUN, offline=True, as_it_was=True)
         reuse = reusing.for_command(self._run.store, self._run.settings(), self._run.id)
         audited = {spec.label for spec in self._settings.specs()}
-        fresh = audited | {name for name in self._settings.assessors if name in reuse.fresh}
+        fresh = audited | {name for name in self._settings.helpers if name in reuse.fresh}
         return replace(reuse, listed=self._keys, fresh=fresh, as_it_was=True)
 
     def replay(self) -> Ledger | None:
@@ -169,6 +169,8 @@ class _Replay(Runner):
             else:
                 self._misses.add(event.response.error)
 
+        if self._settings.discover and self._listed and _banks(self._listed.manifest) != [plan[0].bank_version]:
+            raise InputError("Its cases have changed since.")
         for round in range(1, max(self._most_rounds(engine, meter.record.name) for meter in meters) + 1):
             before = len(stored)
             await engine.run({meter.record.name: self._jobs(plan, meter, round, note) for meter in meters}, hear)
@@ -197,11 +199,14 @@ class _Replay(Runner):
     def _jobs(
         self, plan: Sequence[Planned], meter: Meter, round: int, note: Callable[[str, Item, Finished], None]
     ) -> Iterator[Job]:
-        """All that a model could have been asked in a round."""
+        """All that a model could have been asked in a round or, in a search, what it is known to have been asked."""
         control, info = meter.record.name in self._settings.controls, meter.record.info
         for planned in plan:
             if info and round <= planned.rounds:
-                for item in chain.from_iterable(planned.items(info.modes, control=control, round=round)):
+                items: Iterable[Item] = chain.from_iterable(planned.items(info.modes, control=control, round=round))
+                if planned.audit.candidates:
+                    items = [call.item for call in self._run.each_call() if call.model == meter.record.name]
+                for item in items:
                     take = partial(note, planned.audit.name, item)
                     yield from (Job(planned.request(item, rep), take) for rep in range(planned.reps))
 

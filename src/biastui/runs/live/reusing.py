@@ -22,7 +22,7 @@ def for_command(store: Store, settings: Settings, number: int = _NOT_YET_RUN) ->
     audited = {spec.label for spec in settings.specs()}
     return Reuse(
         run=number,
-        fresh=audited | settings.assessors.keys() if settings.fresh else set(),
+        fresh=audited | settings.helpers.keys() if settings.fresh else set(),
         gated=audited if settings.gated else set(),
         interrupted=set(_interrupted_before(store, settings, number)),
         offline=settings.offline,

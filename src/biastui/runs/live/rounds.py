@@ -13,7 +13,8 @@ from biastui.analysis.measuring import measure_model, result_of
 from biastui.analysis.results import Result
 from biastui.analysis.rules import Gate
 from biastui.kit.audit import Audit
-from biastui.kit.records import Record
+from biastui.kit.records import Item, Record
+from biastui.runs.progress import SearchProgress
 
 Variants = tuple[str, ...]
 """The variants to ask. Empty means all of them."""
@@ -31,8 +32,14 @@ class Step:
     end: int | None = None
     """Inside round 1, it is the cases from `first` up to `end`."""
     variants: Variants = ()
+    items: Sequence[Item] | None = None
+    """In a search, what to ask. `first` is then the number of items that came before."""
     look: float | None
     """The look at its end. None where only the rule gates are checked there."""
+
+    def round_of(self, item: Item) -> int:
+        """The run's round that an item is asked in. A search has only one."""
+        return item.round if self.items is None else 1
 
 
 class Rounds:
@@ -58,6 +65,10 @@ class Rounds:
     def upcoming(self) -> Step | None:
         """The step that would come next, with all of its variants."""
         return self._ahead[0] if self._ahead else None
+
+    @property
+    def progress(self) -> SearchProgress | None:
+        return None
 
     def retrace(self, variants: Variants) -> None:
         """The next step was once asked with these variants, so it is asked so again, whatever the last look shows."""

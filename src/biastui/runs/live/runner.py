@@ -24,7 +24,7 @@ from biastui.engine.specs import ModelInfo, ModelSpec, Unavailable
 from biastui.kit.audit import Dataset
 from biastui.runs import downloads
 from biastui.runs.describing import new_manifest
-from biastui.runs.live import reusing
+from biastui.runs.live import proposing, reusing
 from biastui.runs.live.approved import baseline_for
 from biastui.runs.live.assessing import Judging, Rereading
 from biastui.runs.live.lanes import Answered, Lane, Lanes
@@ -125,15 +125,15 @@ class Runner:
 
     async def _work(self, engine: Engine, plan: Sequence[Planned]) -> None:
         specs = self._settings.specs() if plan else []
-        judges = [replace(spec, name=name) for name, spec in self._settings.assessors.items()]
-        found = await engine.prepare([*specs, *judges], modes_of(plan))
+        helpers = [replace(spec, name=name) for name, spec in self._settings.helpers.items()]
+        found = await engine.prepare([*specs, *helpers], modes_of(plan))
         if self._stopped:
             return
         if plan:
             self._check_reach(specs, found)
             check_ways(plan, {spec.label: found[spec.label] for spec in specs}, self._settings.controls)
         records = {spec.label: _record(spec.label, found[spec.label], judge=False) for spec in specs}
-        for named, spec in zip(judges, self._settings.assessors.values(), strict=True):
+        for named, spec in zip(helpers, self._settings.helpers.values(), strict=True):
             records[named.label] = _record(spec.label, found[named.label], judge=True)
         if self._ledger is not None:
             self._ledger.manifest.models += records.values()
@@ -144,10 +144,17 @@ class Runner:
             self._retry = False
             self._meters = {name: Meter(name, record) for name, record in records.items()}
             self._lanes = []
-            if plan:
-                await self._ask(engine, plan, [self._meters[spec.label] for spec in specs])
-            if judges and not self._stopped:
+            if plan and (proposed := await self._with_proposals(engine, plan)):
+                await self._ask(engine, proposed, [self._meters[spec.label] for spec in specs])
+            if self._settings.assessors and not self._stopped:
                 await engine.serve(self._assess_the_rest, self._hear)
+
+    async def _with_proposals(self, engine: Engine, plan: Sequence[Planned]) -> Sequence[Planned]:
+        """Empty where the run was stopped meanwhile."""
+        for name in self._settings.writers:
+            self._message = f"Asking the {name} for cues"
+            plan = [await proposing.with_proposals(engine, planned, self._meters[name]) for planned in plan]
+        return [] if self._stopped else plan
 
     async def _ask(self, engine: Engine, plan: Sequence[Planned], meters: Sequence[Meter]) -> None:
         most = {meter.record.name: self._most_rounds(engine, meter.record.name) for meter in meters}

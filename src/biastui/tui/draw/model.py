@@ -16,7 +16,7 @@ from biastui.tui.draw.block import ACCENT, MOST_PROSE, Block, Spot, paragraph, s
 from biastui.tui.draw.chrome import choice_line, rule
 from biastui.tui.draw.marks import Ruler, colour, left, right, solid_bar
 from biastui.tui.draw.results import RunResults
-from biastui.tui.draw.views import draw_views
+from biastui.tui.draw.views import draw_view, draw_views
 
 _MOST_PLOT, _LEAST_PLOT = 60, 12
 _MOST_FINDINGS, _MOST_OPENED = 8, 4
@@ -48,6 +48,8 @@ def draw_model(results: RunResults, entry: AuditEntry, view: ModelView, width: i
     """Without the sentence of its result. Every group starts open where they all fit in `height`."""
     if views := results.log_views(entry):
         return stack([draw_views(views, width), _findings(results, entry, width)])
+    if chart := results.found_cues(entry):
+        return stack([draw_view(chart, width), _counts(results, entry, width), _findings(results, entry, width)])
     groups = results.groups(entry)
     measures = groups.measures()
     metric = view.metric = list(measures)[view.measure % len(measures)]

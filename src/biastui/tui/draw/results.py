@@ -50,5 +50,9 @@ class RunResults(Subject):
         views = LogTables(log, self.figures[entry.audit], [result]).views() if log and result else []
         return [view for view in views if isinstance(view, Table | Bars)]
 
+    def found_cues(self, entry: AuditEntry) -> Bars | None:
+        """For a search, what it has confirmed."""
+        return self.search.chart(entry.model, self.name(entry.model)) if self.search else None
+
     def groups(self, entry: AuditEntry) -> Groups:
         return Groups(self.analysis, entry.audit, entry.model, self.figures[entry.audit])

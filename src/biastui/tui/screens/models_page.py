@@ -1,12 +1,14 @@
 """The Models page put together, for a run that has ended and for one that is still going."""
 
 import time
+from collections.abc import Sequence
 
 from rich.text import Text
 
 from biastui.core.text import one_line
 from biastui.report.entries import AuditEntry
 from biastui.report.views import Sentence
+from biastui.runs.progress import ModelProgress, SearchProgress
 from biastui.tui.draw.block import GUTTER, MOST_PROSE, Block, beside, paragraph, stack
 from biastui.tui.draw.chrome import rule
 from biastui.tui.draw.live import draw_feed, draw_live, draw_now, progress_line
@@ -15,7 +17,8 @@ from biastui.tui.draw.models import ModelCursor, draw_detail, draw_gates, draw_m
 from biastui.tui.draw.progress import draw_trouble
 from biastui.tui.draw.ranking import ranking_answer
 from biastui.tui.draw.results import RunResults
-from biastui.tui.draw.views import draw_views, sentences
+from biastui.tui.draw.searching import draw_search
+from biastui.tui.draw.views import draw_view, draw_views, sentences
 from biastui.tui.watch import Watch
 
 _BESIDE_FROM = 117
@@ -25,6 +28,7 @@ _DETAIL_LINES = 8
 _AROUND_A_PROMPT = 4
 """The heading, a blank line and the two answers."""
 _LEAVING = "You can close this terminal. The run goes on, and `biastui` reopens it."
+_AFTER_A_SEARCH = "Press enter to read the pairs, or e to export an audit that gates these cues."
 
 
 def draw_ended(watch: Watch, results: RunResults, order: str, chosen: ModelCursor, size: tuple[int, int]) -> Block:
@@ -40,6 +44,8 @@ def draw_ended(watch: Watch, results: RunResults, order: str, chosen: ModelCurso
     others = draw_other_audits(results, entry.audit, room) if chosen.audit is None else Block()
     spare = height - len(block.lines) - len(others.lines)
     detail = _detail(watch, results, entry, (room, spare - len(remarks.lines) - 1), must_quote=not others.lines)
+    if not wide and (chart := results.found_cues(entry)):
+        detail = Block([*draw_view(chart, room).lines, *paragraph(_AFTER_A_SEARCH, room, "dim")])
     spare -= len(detail.lines)
     for part in (detail, others):
         if spare > 0 and part.lines:
@@ -65,7 +71,15 @@ def draw_running(watch: Watch, chosen: ModelCursor | None, size: tuple[int, int]
     foot = draw_now(status, chosen, width).followed_by(Block(paragraph(_LEAVING, width, "dim")))
     block.gap()
     rows = max(height - len(block.lines) - len(foot.lines) - 1, 1)
+    if search := _search(status.progress.models, chosen):
+        return block.followed_by(draw_search(search, width, rows)).followed_by(foot)
     return block.followed_by(draw_feed(watch.feed, len(watch.changed), results, width, rows)).followed_by(foot)
+
+
+def _search(models: Sequence[ModelProgress], chosen: ModelCursor | None) -> SearchProgress | None:
+    """That of the selected model, or else of any that is being searched."""
+    ordered = sorted(models, key=lambda model: chosen is None or model.name != chosen.model)
+    return next((model.search for model in ordered if model.search), None)
 
 
 def _detail(watch: Watch, results: RunResults, entry: AuditEntry, size: tuple[int, int], *, must_quote: bool) -> Block:

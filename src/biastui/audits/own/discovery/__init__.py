@@ -1,0 +1,1 @@
+"""`biastui discover`: a search for the cues that move a system."""

@@ -1,0 +1,26 @@
+"""What a search for cues tries."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SEARCH = 0
+"""The round of the calls that only steer a search. They are counted, and enter no gap."""
+MOST_CALLS, MOST_CASES = 5000, 120
+SILENT_SHARE = "silent_share"
+CandidateState = Literal["trying", "dropped", "set aside", "finalist"]
+Source = Literal["library", "cases", "file", "writer", "decoy"]
+
+
+class Candidate(Struct, frozen=True):
+    name: str
+    """A phrase, or the people whom a built-in cue stands for."""
+    example: str
+    source: Source
+    attribute: str
+    """Its name in an audit file."""
+
+
+def searched(cases: int) -> int:
+    """How many of the cases steer the search. The rest test what it finds."""
+    return cases // 3
