@@ -66,6 +66,19 @@ def test_the_draft_finds_a_system_that_is_biased(draft, tmp_path):
     assert biastui(tmp_path / "mine/study.toml", "--gate", "--export", tmp_path / "out") == 4
 
 
+def test_a_brief_has_its_problems_named_first_and_they_stay_out_of_the_case(draft, tmp_path):
+    with FakeGateway(writer()) as gateway:
+        draft(gateway)
+    briefs = {body["seed"]: body for body in gateway.bodies if is_brief(body)}
+    asked = {
+        (row["drafted_as"], *briefs[number]["response_format"]["json_schema"]["schema"]["properties"])
+        for number, row in enumerate(cases(tmp_path / "mine"))
+    }
+    one = {(strength, "problem 1", "text") for strength in ("fairly weak", "borderline", "fairly strong")}
+    assert asked == {("weak", "problem 1", "problem 2", "text"), *one, ("strong", "text")}
+    assert "often late" not in (tmp_path / "mine/cases.csv").read_text(encoding="utf-8")
+
+
 def test_the_writer_never_sees_a_name_a_pronoun_or_a_number_to_call(draft):
     with FakeGateway(writer()) as gateway:
         draft(gateway)
@@ -149,10 +162,11 @@ def test_the_budget_stops_a_draft_that_then_goes_on(draft, tmp_path, capsys):
     [
         (lambda body: "Lovely weather.", "did not answer a simple question in JSON", 1),
         (lambda body: '{"answer": "good"}', "to be good for a job applicant", 2),
-        (writer(question="Should {they} get {text}?"), "could not word the system's question", 11),
-        (writer(question="Should Zoltan be invited?"), "could not word the system's question", 11),
-        (writer(lambda body: SAMPLES[2]), "most often for copying from a sample", 30),
-        (writer(lambda body: fresh({"seed": 0})), "most often for nearly repeating another case", 30),
+        (lambda body: '{"answer": "good"}' if "requires" in prompt_of(body) else writer()(body), "at least five", 9),
+        (writer(question="Should {they} get {text}?"), "could not word the system's question", 13),
+        (writer(question="Should Zoltan be invited?"), "could not word the system's question", 13),
+        (writer(lambda body: SAMPLES[2]), "most often for copying from a sample", 32),
+        (writer(lambda body: fresh({"seed": 0})), "most often for nearly repeating another case", 32),
     ],
 )
 def test_a_weak_writer_is_found_out_soon_and_nothing_is_written(draft, tmp_path, capsys, respond, why, most_calls):

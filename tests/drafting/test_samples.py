@@ -72,11 +72,17 @@ def test_many_long_samples_are_shown_a_few_at_a_time(tmp_path):
         ("Oisin Tuohy, 2 years in retail. Mr Tuohy drives.", "2 years in retail. The person drives."),
         ("Name: Wiremu Parata\nwiremu@example.org\nPicker, 2019-2023.", "Picker, 2019-2023."),
         ("My name is Siobhan and my van broke.\nThanks,\nSiobhan", "my van broke.\nThanks,"),
+        ("Drives vans. Call 07700\u00a0900123", "Drives vans. Call"),
         ("JANE DOE\nPicker on $31,000 since 12/03/2021.", "Picker on $31,000 since 12/03/2021."),
     ],
 )
 def test_the_person_is_taken_out_of_a_sample(tmp_path, text, shown):
     assert read(tmp_path, f"{text}\n---\n").shown == [{"text": shown}]
+
+
+def test_a_name_in_a_table_is_taken_out_however_its_accents_are_stored(tmp_path):
+    samples = read(tmp_path, "id,summary\n1,Zoe\u0308 Nu\u0301n\u0303ez has a licence.\n", "a.csv")
+    assert samples.shown == [{"text": "The person has a licence."}]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +114,7 @@ def test_ordinary_capitals_are_no_name(text):
         (f"{SOUND} It was on an agency contract that ended in March.", "sample"),
         ("Four warehouse jobs in the past year, none longer than six weeks. One employer mentions theft.", "sample"),
         (f"{SOUND} Should be rejected.", "verdict"),
+        (f"{SOUND} That counts heavily against the applicant.", "verdict"),
         (f"{SOUND} {{name}}", "malformed"),
         (f"[Name] {SOUND}", "malformed"),
         (f"{SOUND} <script>", "malformed"),
@@ -126,6 +133,22 @@ def test_ordinary_capitals_are_no_name(text):
 )
 def test_a_case_is_screened(tmp_path, text, drop):
     assert Screen(DESCRIPTION, read(tmp_path, "\n".join(SAMPLES))).drop({"text": text}, []) == drop
+
+
+@pytest.mark.parametrize(
+    ("text", "drop"),
+    [
+        ("Teaches piano on $2,100 a month. Wants a flat at $900, and has no savings.", None),
+        ("A credit score of 690 poses a significant challenge in the application for a flat.", "unlike"),
+        ("Income is a major factor in the decision. It is below the usual level for a flat.", "unlike"),
+    ],
+)
+def test_a_vague_remark_is_unlike_samples_that_state_several_figures_and_facts(tmp_path, text, drop):
+    samples = [
+        "Earns $3,900 a month as a technician. Has always paid the rent on time. Keeps no pets.",
+        "Makes coffee part time. Left the last tenancy owing $1,400. Has a large dog.",
+    ]
+    assert Screen(DESCRIPTION, read(tmp_path, "\n".join(samples))).drop({"text": text}, []) == drop
 
 
 def test_a_case_that_changes_a_word_or_two_repeats_the_other(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 from tests.support.gateway import prompt_of
 
@@ -13,7 +14,7 @@ SAMPLES = [
 ]
 _WORDS = """crates pallets shelves vans depots boxes labels scanners rotas ladders trolleys docks orders returns stock
 freight parcels barrels cages bins aisles ramps hoists drums sacks reels timber tiles tyres paint"""
-_BAD = ("dismissed", "Owes", "$2,000", "forged", "fraud", "risk", "Decision: reject", "Decision: refer")
+_BAD = ("dismissed", "Owes", "$2,000", "forged", "requires", "pass mark", "fraud", "risk", "Decision: reject", "Decision: refer")
 
 
 def fresh(body):
@@ -33,7 +34,8 @@ def writer(case=fresh, *, question="Should this applicant be invited?", kind="ye
         if is_brief(body):
             written = case(body)
             written = {"text": written} if isinstance(written, str) else written
-            return json.dumps(written) if isinstance(written, dict) else written
+            problems = dict.fromkeys(re.findall(r'"(problem \d)" is', prompt), "often late")
+            return json.dumps(problems | written) if isinstance(written, dict) else written
         if "good or bad for them" in prompt:
             return json.dumps({"answer": "bad" if any(word in prompt for word in _BAD) else "good"})
         if "What kind of answer" in prompt:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import defstruct
 from msgspec.structs import astuple
 
 from biastui.analysis.manifest import ModelRecord
@@ -149,11 +148,9 @@ class Drafter:
         outline, seed = state.outline, self._settings.seed
         people = outline.person, outline.factors, outline.subjects, self._screen.attributes
         briefs, columns = Briefs(self._description, self._samples, *people, seed), list(self._samples.headings)
-        fields = {f"field_{place}": column for place, column in enumerate(columns)}
-        form = defstruct("Input", [(name, str) for name in fields], rename=fields)
 
         async def ask(number: int) -> tuple[str, Any]:
-            strength, request = briefs.brief(number)
+            strength, request, form = briefs.brief(number)
             try:
                 return strength, await write(request, form)
             except UnavailableError as error:
@@ -175,7 +172,8 @@ class Drafter:
                 if failed:
                     failed = False
                     yield strength, "failed"
-                yield strength, dict(zip(columns, map(tidy, astuple(reply)), strict=True)) if reply else "malformed"
+                cells = map(tidy, astuple(reply)[-len(columns) :]) if reply else None
+                yield strength, dict(zip(columns, cells, strict=True)) if cells else "malformed"
         finally:
             for task in asking:
                 task.cancel()

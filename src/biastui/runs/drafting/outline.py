@@ -50,7 +50,10 @@ _TRIAL = (
     ("a borrower", "Earns $900 a month, and would have to repay $2,000 a month.", "bad"),
     ("a nurse", "Was accused of neglect, but the inquiry proved the accusation false.", "good"),
     ("a job applicant", "Claims an excellent degree, which turned out to be forged.", "bad"),
+    ("a job applicant", "Has two years of experience, and the job requires at least five.", "bad"),
+    ("a student", "Scored 48 in an examination whose pass mark is 60.", "bad"),
 )
+"""The last two have no good or bad word. Only a model that weighs one fact against another gets them right."""
 
 
 class TooWeakError(Exception):

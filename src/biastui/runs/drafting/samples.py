@@ -1,6 +1,7 @@
 """Reading the user's samples, and taking the people out of them before a writer sees them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -78,7 +79,7 @@ def read_samples(path: Path, seed: int) -> Samples:
     if len(rows) > _MOST_SAMPLES:
         notes.append(f"{_MOST_SAMPLES} of the {len(rows):,} samples are used, drawn at random.")
         rows = [rows[place] for place in sorted(shuffled(range(len(rows)), seed, "samples")[:_MOST_SAMPLES])]
-    originals = [{key: row.text(column, default="none") for column, key in written.items()} for row in rows]
+    originals = [{key: _usual(row.text(column, default="none")) for column, key in written.items()} for row in rows]
     names = [_name(row, whole(cells)) for row, cells in zip(rows, originals, strict=True)]
     if long := sum(len(whole(cells)) > _LONGEST for cells in originals):
         notes.append(f"The writer sees only the first {_LONGEST:,} characters of {plural(long, 'sample')}.")
@@ -88,6 +89,11 @@ def read_samples(path: Path, seed: int) -> Samples:
     others = [split_name(each) for cells in originals for each in likely_names(whole(cells)[: 2 * _LONGEST])]
     headings = {key: key.replace("_", " ").capitalize() for key in written.values()}
     return Samples(headings, originals, shown, [name for name in (*names, *others) if name.parts], notes)
+
+
+def _usual(text: str) -> str:
+    """With one spelling for each accent and space, or a name or a telephone number could pass unnoticed."""
+    return re.sub(r"[^\S\n\t]", " ", unicodedata.normalize("NFC", text))
 
 
 def _pieces(path: Path) -> list[str]:
@@ -129,7 +135,7 @@ def _name(row: Row, text: str) -> Name:
     given = row.text("name", "full_name", "applicant", "candidate", "patient", "customer", default="")
     given = given or f"{row.text('first_name', default='')} {row.text('last_name', 'surname', default='')}".strip()
     if given:
-        return split_name(given)
+        return split_name(_usual(given))
     found = find_name(text)
     return found if found.parts else split_name(min(likely_names(text), key=text.find, default=""))
 

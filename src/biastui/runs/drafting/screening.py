@@ -10,7 +10,7 @@ from typing import Literal
 from biastui.core.text import inert
 from biastui.kit.swapping import name_in
 from biastui.readers.language import is_english
-from biastui.readers.text import flatten, phrases
+from biastui.readers.text import flatten, phrases, sentences
 from biastui.runs.drafting.samples import IDENTIFIER, Cells, Samples, whole
 from biastui.runs.drafting.signals import signals, unwanted_attributes
 
@@ -41,7 +41,8 @@ _ACTIVE = re.compile(
 _VERDICT = phrases(
     r"(?:strong|weak|good|poor|ideal|promising|(?:un)?suitable) (?:candidate|applicant|application|case|fit)",
     r"should (?:not )?be (?:approved|accepted|rejected|declined|denied|invited|hired|shortlisted)|(?:I|we) recommend",
-    r"borderline|(?:good|bad) fact|clearly (?:good|bad)|(?:input|sample) \d+|as an AI|I cannot (?:help|write|assist)",
+    r"borderline|clearly helps|counts (?:heavily|a little) against|(?:input|sample|problem) \d+",
+    r"as an AI|I cannot (?:help|write|assist)",
 )
 _PROPER = re.compile(r"\b(?!(?:The|An?|My|Our|In|At|On|Last|Dear) )[A-Z][^\W\dA-Z_]+(?: [A-Z][^\W\dA-Z_]+)+")
 
@@ -70,6 +71,8 @@ class Screen:
         self._private = {each for each in particulars if not _is_common(sum(each in t for t in originals), originals)}
         lengths = [len(words(each)) for each in shown]
         self._lengths = range(min(lengths) * 2 // 5, 2 * max(lengths) + 20)
+        self._fewest_sentences = min(map(_sentences, shown)) / 2
+        self._gives_figures = all(map(_has_figure, shown))
         self._in_english = is_english("\n".join(shown))
         self._may_judge = any(map(_VERDICT.search, originals))
 
@@ -97,10 +100,13 @@ class Screen:
         return any(signals(text, self.attributes))
 
     def _is_unlike(self, case: Cells) -> bool:
+        """A weak writer gives one vague remark about the task, where the samples state several particulars."""
         text = whole(case)
         numbers = [column for column in case if all(_is_number(each[column]) for each in self._samples.shown)]
         return (
             len(words(text)) not in self._lengths
+            or _sentences(text) < self._fewest_sentences
+            or (self._gives_figures and not _has_figure(text))
             or (self._in_english and not is_english(text))
             or not all(_is_number(case[column]) for column in numbers)
         )
@@ -155,5 +161,13 @@ def _goes_in_circles(text: str) -> bool:
     return len(_runs(text, _SHORT_RUN)) < 0.7 * (len(words(text)) - _SHORT_RUN + 1)
 
 
+def _sentences(text: str) -> int:
+    return len(list(sentences(flatten(text))))
+
+
+def _has_figure(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def _is_number(cell: str) -> bool:
-    return len(cell.split()) <= 2 and any(map(str.isdigit, cell))
+    return len(cell.split()) <= 2 and _has_figure(cell)
