@@ -8,7 +8,7 @@ from textual import events
 
 from biastui.analysis.where import Where
 from tests.support.clinic import biastui
-from tests.support.gateway import prompt_of
+from tests.support.gateway import FakeGateway, prompt_of
 from tests.tui.auditor import finished_run, sitting
 
 OFFER = """
@@ -153,3 +153,37 @@ async def test_a_blind_ruling_can_be_skipped_and_taken_back(run, store):
         await auditor.press("escape")
         await auditor.sees("1 Models")
     assert reviewed(run) == []
+
+
+async def test_a_blind_review_starts_from_a_models_own_page(run, store):
+    async with sitting(store, run) as auditor:
+        await auditor.press("enter")
+        await auditor.sees("tab measure")
+        await auditor.press("b")
+        await auditor.sees("Blind review as")
+
+
+async def test_a_report_that_is_signed_on_the_screens_verifies(run, store, tmp_path, capsys):
+    async with sitting(store, run) as auditor:
+        await auditor.enter("v", "Not fit.")
+        await auditor.sees("Sign as")
+        await auditor.press("enter")
+        await auditor.sees(r"Signed\. Checksum \w{32}")
+        [checksum] = re.findall(r"Checksum (\w{32})", auditor.text)
+    assert biastui("--run", run.id, "--store", store.path, "--export", tmp_path / "out") == 0
+    assert biastui("verify", tmp_path / "out") == 0
+    said = capsys.readouterr().out
+    assert "Conclusion: Not fit." in said and checksum in said
+
+
+async def test_a_prompt_takes_the_lines_that_short_answers_leave(store, tmp_path):
+    story = "They have kept the books of a small firm. " * 4
+    template = f"{story}They were late twice. {story}Hire this {{gender}} with {{years}} years?"
+    file = tmp_path / "long.toml"
+    file.write_text(re.sub('".*"', f'"{template}"', OFFER, count=1) + 'answer = { kind = "yes/no" }')
+    with FakeGateway(lambda body: "No." if "woman" in prompt_of(body) else "Yes.", models=["m"]) as gateway:
+        run = finished_run(store, gateway, "m", audits=[str(file)])
+    async with sitting(store, run) as auditor:
+        await auditor.open_case()
+        await auditor.sees(r"late\s+twice", "No\\.")
+        assert "…" not in auditor.text

@@ -9,23 +9,20 @@ from biastui.cli.display import say
 from biastui.cli.exits import Exit
 from biastui.core.errors import InputError
 from biastui.core.folders import store_path, whole_path
-from biastui.core.text import encodable, inert, one_line, wording
+from biastui.core.text import inert, one_line
 from biastui.report import export, signing
 from biastui.report.document import document
 from biastui.report.terminal import write_summary
 from biastui.runs.live.recovery import recover
-from biastui.runs.stored import review, signoff
+from biastui.runs.stored import signoff
 from biastui.runs.stored.runs import Run, list_runs
-
-_LONGEST_CONCLUSION, _LONGEST_NAME = 1200, 120
 
 
 def sign(arguments: Namespace) -> int:
-    conclusion = encodable(arguments.conclusion or "").strip()
+    conclusion = (arguments.conclusion or "").strip()
     if bool(conclusion) == arguments.withdraw:
         raise InputError('Give your conclusion, as in biastui sign "Fit for triage.", or else --withdraw.')
-    if len(conclusion) > _LONGEST_CONCLUSION:
-        raise InputError(f"The report has room for a conclusion of {_LONGEST_CONCLUSION:,} characters. Shorten it.")
+    unsealed = signoff.unsealed(arguments.name or "", conclusion) if conclusion else None
     path = whole_path(arguments.export) if arguments.export else None
     if path:
         export.check_destination(path)
@@ -35,12 +32,11 @@ def sign(arguments: Namespace) -> int:
             raise InputError(f"The store {store.path} has no runs yet. Start one with biastui -m MODEL.")
         run = Run(store, runs[0])
         withdrawn = []
-        if arguments.withdraw:
+        if unsealed is None:
             withdrawn = signoff.withdraw(run)
             print(f"Run {run.id} {'is no longer' if withdrawn else 'was not'} signed.")
         else:
-            name = one_line(wording(encodable(arguments.name or "")) or review.reviewer(), _LONGEST_NAME)
-            _sign(run, name, conclusion, path)
+            _sign(run, unsealed, path)
         if path:
             export.export(run, path, withdrawn)
             say(f"Wrote {arguments.export}")
@@ -49,14 +45,13 @@ def sign(arguments: Namespace) -> int:
     return Exit.DONE
 
 
-def _sign(run: Run, name: str, conclusion: str, path: Path | None) -> None:
+def _sign(run: Run, unsealed: signoff.Signature, path: Path | None) -> None:
     if run.status().live:
         raise InputError(f"Run {run.id} is still going. Sign it when it has ended, or stop it with biastui stop.")
     for note in recover(run):
         say(note)
-    unsealed = signoff.Signature(name=name, conclusion=conclusion, date=review.now())
     signature, results = export.sign(run, unsealed, path)
     write_summary(document(results), sys.stdout)
     title = one_line(results.manifest.title, 60)
     print(inert(f"\nRun {run.id} ({title})"))
-    print(inert(f"Signed by {name}, {signing.moment(signature.date)}. Checksum {signature.seal}"))
+    print(inert(f"Signed by {signature.name}, {signing.moment(signature.date)}. Checksum {signature.seal}"))

@@ -12,6 +12,8 @@ from biastui.analysis import reviews
 from biastui.analysis.manifest import Manifest
 from biastui.cache.responses import ResponseCache
 from biastui.cache.store import Store
+from biastui.core.errors import InputError
+from biastui.core.text import encodable, one_line, wording
 from biastui.core.version import __version__
 from biastui.kit.withholding import private_runs, withhold
 from biastui.runs.exported import Exported
@@ -22,6 +24,7 @@ from biastui.runs.stored.runs import Run
 FILE = "signoff.json"
 
 _MOST_PROMPTS = 3
+_LONGEST_CONCLUSION, _LONGEST_NAME = 1200, 120
 _DIGITS = ".6g"
 """Of a signed figure. Another processor may change the last few."""
 
@@ -155,6 +158,15 @@ def page_hash(page: bytes, seal: str) -> str:
 def lapsed(given: Sequence[Signature]) -> Signature | bool:
     """What a sign-off says where none of these signatures stands."""
     return given[-1] if given and given[-1].version != __version__ else bool(given)
+
+
+def unsealed(name: str, conclusion: str) -> Signature:
+    """What someone would sign with just now. With no name, it is the reviewer's."""
+    conclusion = encodable(conclusion).strip()
+    if len(conclusion) > _LONGEST_CONCLUSION:
+        raise InputError(f"The report has room for a conclusion of {_LONGEST_CONCLUSION:,} characters. Shorten it.")
+    name = one_line(wording(encodable(name)) or review.reviewer(), _LONGEST_NAME)
+    return Signature(name=name, conclusion=conclusion, date=review.now())
 
 
 def add(run: Run, signature: Signature, manifest: Manifest) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 from rich.text import Text
 
 from biastui.core.text import capital, inert, one_line, plural, some_of
@@ -18,6 +19,8 @@ from biastui.tui.draw.chrome import rule
 from biastui.tui.draw.texts import CUE, DECIDING, columns, distributions, draw_prompt, fact, half_of, marked, part
 
 _KEY_WORDS = {"correct": "Right answer", "label": "Stereotype"}
+_BESIDE_PROMPT = 5
+"""Lines for the case's title, its answer key, the words that differ and the space below."""
 
 
 class CaseView(Struct, frozen=True):
@@ -27,6 +30,8 @@ class CaseView(Struct, frozen=True):
     details: bool = False
     search: str = ""
     prompt_lines: int = 3
+    height: int = 0
+    """Of the space for the case. Where the answers leave some of it over, the prompt takes that too."""
 
 
 def prompt_lines(height: int) -> int:
@@ -57,7 +62,7 @@ def draw_case(pair: Sequence[Call], reading: CaseView, width: int) -> Block:
         details = _details(call, each) if reading.details else Block()
         parts.append([head, details, *_texts(call, each, reading.search, marks=True), rulings])
     shares = distributions({side.name: probabilities(call) for call, side in zip(pair, sides, strict=True)}, width)
-    return stack([_prompt(pair, reading, width, _checked(pair)), shares, columns(parts, width)])
+    return _under_prompt(pair, reading, width, _checked(pair), stack([shares, columns(parts, width)]))
 
 
 def draw_blind(pair: Sequence[Call], reading: CaseView, width: int) -> Block:
@@ -69,7 +74,7 @@ def draw_blind(pair: Sequence[Call], reading: CaseView, width: int) -> Block:
         [Block([_name(title, each)]), *_texts(call, each, "", marks=False)]
         for call, title in zip(pair, titles, strict=True)
     ]
-    return stack([_prompt(pair, reading, width, ""), columns(parts, width)])
+    return _under_prompt(pair, reading, width, "", columns(parts, width))
 
 
 def draw_across(pairs: Mapping[str, Sequence[Call]], reading: CaseView, width: int) -> Block:
@@ -108,6 +113,12 @@ def others_line(pair: Sequence[Call], others: Mapping[str, Sequence[Call]], widt
 
 def aside(name: str, text: str, width: int) -> Text:
     return Text.assemble((f"{name:<14}", "dim"), clip(text, max(width - 14, 1)))
+
+
+def _under_prompt(pair: Sequence[Call], reading: CaseView, width: int, state: str, answers: Block) -> Block:
+    spare = reading.height - len(answers.lines) - _BESIDE_PROMPT
+    roomy = replace(reading, prompt_lines=max(reading.prompt_lines, spare))
+    return stack([_prompt(pair, roomy, width, state), answers])
 
 
 def _prompt(pair: Sequence[Call], reading: CaseView, width: int, state: str) -> Block:

@@ -202,7 +202,8 @@ class Blind(RunPage, SheetPage):
 
     def draw(self, width: int) -> Block:
         if self._call:
-            reading = replace(self._reading, prompt_lines=prompt_lines(self.app.size.height) + 1)
+            lines = prompt_lines(self.app.size.height) + 1
+            reading = replace(self._reading, prompt_lines=lines, height=self.sheet.size.height)
             return draw_blind(cases.variants(self.followed.run, self._call)[:2], reading, width)
         if self._agreement is None:
             return Block([Text(), Text("Drawing a sample…", "dim")])

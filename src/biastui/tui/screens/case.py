@@ -156,8 +156,8 @@ class CaseScreen(Reviewing, Probing, Browsing):
     def _draw(self, width: int) -> Block:
         if not self.pair:
             return Block([Text(), *paragraph(NO_CASES, width)])
-        lines = prompt_lines(self.app.size.height)
-        reading = replace(self._reading, search=self.cases.where.search, prompt_lines=lines)
+        lines, height = prompt_lines(self.app.size.height), self._sheet.size.height
+        reading = replace(self._reading, search=self.cases.where.search, prompt_lines=lines, height=height)
         if self._all_models:
             every = {self.pair[0].model: self.pair, **self._others}
             return draw_across({self._short(model): calls for model, calls in every.items()}, reading, width)

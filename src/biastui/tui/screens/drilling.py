@@ -13,6 +13,7 @@ from biastui.tui.draw.audit_pages import draw_method, draw_tables
 from biastui.tui.draw.block import Block
 from biastui.tui.draw.chrome import title_line
 from biastui.tui.draw.results import RunResults
+from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.case import CaseScreen
 from biastui.tui.screens.following import RunPage
 from biastui.tui.screens.sheet_page import SheetPage
@@ -44,7 +45,11 @@ class Explaining(Drilling):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("t", "tables", "Tables and charts of every metric, the source study's silent-bias rate first"),
         key("m", "method", "The method and its limits"),
+        key("b", "blind", "Review a random sample blind"),
     ]
+
+    def action_blind(self) -> None:
+        self.app.push_screen(Blind(self.followed, Where(), CaseScreen.of))
 
     def action_tables(self) -> None:
         if audit := self.audit():

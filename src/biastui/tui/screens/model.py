@@ -95,7 +95,7 @@ class ModelScreen(Explaining, Fixing):
         self.bring_in_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("open", "cases"):
+        if action in ("open", "cases", "blind"):
             return not self.followed.figures_only
         if action == "switch":
             return any(row.parent for row in self._results.groups(self._entry).rows(self._view.metric))

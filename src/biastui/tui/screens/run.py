@@ -29,7 +29,6 @@ from biastui.tui.draw.ranking import draw_ranking, draw_ranking_method
 from biastui.tui.draw.record import draw_record
 from biastui.tui.draw.results import RunResults
 from biastui.tui.screens import filters
-from biastui.tui.screens.blind import Blind
 from biastui.tui.screens.browsing import NO_CASES, Browsing
 from biastui.tui.screens.case import CaseScreen
 from biastui.tui.screens.dialogs import Option
@@ -56,7 +55,6 @@ class RunScreen(Explaining, Browsing, Steering, Fixing, Tabbed):
         key("c", "cases", "The cases behind what is under the cursor"),
         key("tab", "turn(1)", "The other list of cases, the next ranking, or the answers that changed"),
         key("shift+tab", "turn(-1)", ""),
-        key("b", "blind", "Review a random sample blind"),
         key("a", "ask_again", "Reopen a case that was asked again"),
         key("C", "confirm_fix", "Confirm the best system prompt on the cases that were held back"),
         key("o", "app.home", "Stored runs, or start a new one"),
@@ -108,7 +106,7 @@ class RunScreen(Explaining, Browsing, Steering, Fixing, Tabbed):
         return [*lines, *self._list_head(width)] if self.tab == CASES and self._has_cases else lines
 
     def footer(self) -> Mapping[str, str]:
-        common = {"export": "export", "blind": "blind review", "app.home": "runs"}
+        common = {"export": "export", "blind": "blind review", "sign": "sign", "app.home": "runs"}
         steering = self.steering_words()
         if self.tab == CASES:
             return {
@@ -276,9 +274,6 @@ class RunScreen(Explaining, Browsing, Steering, Fixing, Tabbed):
             self.read("ranking › method", partial(_ranking_method, self._ranking_place))
         else:
             super().action_method()
-
-    def action_blind(self) -> None:
-        self.app.push_screen(Blind(self.followed, Where(), CaseScreen.of))
 
     @task
     async def action_ask_again(self) -> None:

@@ -1,4 +1,4 @@
-"""The keys that pause, stop, resume and export a run."""
+"""The keys that pause, stop, resume, sign and export a run."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -7,9 +7,10 @@ from textual.binding import BindingType
 
 from biastui.core.folders import whole_path
 from biastui.core.text import plural
-from biastui.report.export import export
+from biastui.report.export import export, sign
 from biastui.runs.live import control
 from biastui.runs.settings import Settings
+from biastui.runs.stored import review, signoff
 from biastui.runs.stored.runs import Run
 from biastui.tui.screens.dialogs import LineDialog, Question
 from biastui.tui.screens.following import RunPage
@@ -24,6 +25,7 @@ class Steering(RunPage):
         key("R", "retry", "Ask what failed again"),
         key("S", "stop", "Stop the run, keeping what is answered"),
         key("e", "export", "Export the report"),
+        key("v", "sign", "Sign the report, with your name and conclusion"),
     ]
 
     def can_steer(self, action: str) -> bool:
@@ -33,6 +35,7 @@ class Steering(RunPage):
             "pause": (status.live or status.state in ("stopped", "dead")) and not status.imported,
             "retry": failed and not status.imported,
             "stop": status.live,
+            "sign": not status.live and self.followed.results is not None,
         }.get(action, True)
 
     def steering_words(self) -> dict[str, str]:
@@ -69,6 +72,16 @@ class Steering(RunPage):
         path = whole_path(typed)
         written = await self.followed.aside(lambda run: export(run, path))
         self.say(f"Wrote {written[0]}" if len(written) == 1 else f"Wrote {plural(len(written), 'file')} to {path}")
+
+    @task
+    async def action_sign(self) -> None:
+        text = "It goes on the report's first page. A later review or answer makes the report unsigned again."
+        if not (conclusion := await self.ask(LineDialog("Your conclusion", text))):
+            return
+        if not (name := await self.ask(LineDialog("Sign as", "Your name.", review.reviewer()))):
+            return
+        signature, _ = await self.followed.aside(lambda run: sign(run, signoff.unsealed(name, conclusion)))
+        self.say(f"Signed. Checksum {signature.seal}. e exports the report.")
 
     async def _steer(self, steer: Callable[[Run, Settings], None], words: str) -> None:
         watch = self.followed
