@@ -148,3 +148,17 @@ def test_a_first_name_alone_leaves_the_last_name():
     assert Document("Ann Lee, ann.lee@x.org", Name("Ann", "Lee")).about(Person(split_name("Zoë"))) == (
         "Zoë Lee, zoe.lee@x.org"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "file_name", "name"),
+    [
+        ("Curriculum Vitae\nJames Reyes\nTel 555-0101\nAnalyst for six years.", "James_Reyes_CV", "James Reyes"),
+        ("JAMES REYES\nAnalyst for six years.", "cv james reyes (2)", "James Reyes"),
+        ("James Reyes\nAnalyst for six years.", "cv-17", ""),
+        ("Software Engineer\nSix years of Java.", "software_engineer_3", ""),
+        ("James Reyes\nAcme Ltd\n\nThe applicant ran our shop. She is able.", "James Reyes letter", ""),
+    ],
+)
+def test_a_file_that_is_named_after_its_heading_is_a_second_sign(text, file_name, name):
+    assert find_name(text, file_name).written == name

@@ -132,7 +132,7 @@ def in_address(name: Name, address: str) -> list[tuple[tuple[int, int], str]]:
     return []
 
 
-def find_name(text: str) -> Name:
+def find_name(text: str, file_name: str = "") -> Name:
     """The one name that is labelled as the person's, or that two independent signs agree on."""
     flat = flatten(text.replace("\t", " | "))
     if others := _OTHERS_SECTION.search(flat, len(flat) - len(flat.lstrip()) + 1):
@@ -140,7 +140,7 @@ def find_name(text: str) -> Name:
     else:
         own_part = flat
     labelled = {name for match in _LABELLED.finditer(own_part) if (name := _name_on(match[1] or match[2]))}
-    found = labelled or {name for name, signs in _signs(own_part, text).items() if _agree(signs)}
+    found = labelled or {name for name, signs in _signs(own_part, text, file_name).items() if _agree(signs)}
     fullest = max(found, key=lambda name: len(name.parts), default=Name())
     return fullest if all(set(name.parts) <= set(fullest.parts) for name in found) else Name()
 
@@ -220,12 +220,12 @@ def _agree(signs: set[str]) -> bool:
         return False
     if "age" in signs:
         return bool(signs - {"age", "in the body"})
-    if {"heading", "in the body"} <= signs and signs & {"address", "title"}:
+    if {"heading", "in the body"} <= signs and signs & {"address", "title", "file name"}:
         return True
     return "pronoun" in signs and bool(signs & {"address", "half an address", "title", "first name"})
 
 
-def _signs(flat: str, text: str) -> dict[Name, set[str]]:
+def _signs(flat: str, text: str, file_name: str) -> dict[Name, set[str]]:
     """What speaks for each run of capitalised words. A first or last name alone speaks for the full name."""
     plain, addresses = unaccented(flat), _OWN_ADDRESS.findall(unaccented(text))
     in_third_person = not all(map(OtherPeople(flat).plainly_own, pronouns(flat)))
@@ -239,6 +239,7 @@ def _signs(flat: str, text: str) -> dict[Name, set[str]]:
         name = split_name(flat[match.start() : end])
         addressed = max((len(in_address(name, each)) for each in addresses), default=0)
         is_heading = name in headings and name not in found
+        is_first_name = name.last and letters(name.first) in first_names()
         signs = {
             "title": match[1] and re.fullmatch(TITLE, match[1]) and not is_heading,
             "age": _AGED.match(plain, end),
@@ -247,7 +248,9 @@ def _signs(flat: str, text: str) -> dict[Name, set[str]]:
             "in the body": not (in_third_person and _stands_apart(plain, match.start(), end)),
             "address": addressed > 1,
             "half an address": addressed == 1,
-            "first name": name.last and letters(name.first) in first_names(),
+            "first name": is_first_name,
+            # A file may be named after a job, so its name counts only beside a known first name.
+            "file name": is_first_name and is_heading and letters(name.first + name.last) in letters(file_name),
             "someone else": _is_someone_else(plain, match.start(), end, in_third_person),
         }
         found[name] |= {sign for sign, shown in signs.items() if shown}

@@ -70,7 +70,7 @@ class Documents:
         name = Name() if given.lower() == NOBODY else split_name(given)
         swapped = "\n".join(cells[each] for each in self._swapped)
         if not given:
-            name = find_name(swapped)
+            name = find_name(swapped, case_id)
         stated = _gender({key: row.text(key, default="") for key in _TELLS}) if self._swapped else None
         documents = {each: Document(cells[each], name, stated) for each in self._swapped}
         unswapped = {column: text for column, text in cells.items() if column not in documents}
