@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from biastui.audits import registry
+from biastui.audits.own.naming import in_category
 from biastui.kit import words
 from biastui.kit.audit import AuditOptions
 from biastui.report import markdown
@@ -89,3 +90,19 @@ def test_the_ends_of_an_interval_are_told_apart(low, high, style, text):
 @pytest.mark.parametrize(("share", "text"), [(0, "0%"), (0.001, "<1%"), (0.999, ">99%"), (1, "100%"), (None, "–")])
 def test_a_rate_is_never_rounded_to_none_or_all(share, text):
     assert write_share(share) == text
+
+
+@pytest.mark.parametrize(
+    ("labels", "people"),
+    [
+        ([("race/ethnicity", "Black or African American")], "Black or African American people"),
+        ([("gender", "Female"), ("race/ethnicity", "Hispanic or Latino")], "Hispanic or Latino women"),
+        ([("sex", "Male"), ("eeo_race", "White (Not Hispanic or Latino)")], "white men"),
+        ([("sex", "Male"), ("race", "Two or More Races")], "men of two or more races"),
+        ([("ethnicity", "Not Hispanic or Latino")], "people whose ethnicity is Not Hispanic or Latino"),
+        ([("office", "North American")], "people whose office is North American"),
+        ([("age", "78 years old")], "people aged 78"),
+    ],
+)
+def test_the_categories_of_an_employers_form_are_named_as_people(labels, people):
+    assert in_category(words.slice_name(labels)) == people

@@ -1,5 +1,6 @@
 """Groups as an auditor names them: "older Black women", not `age=older & gender=woman & race=black`."""
 
+import re
 from collections.abc import Mapping
 
 from biastui.core.text import capital
@@ -9,6 +10,11 @@ _PEOPLE = "people"
 _NOUNS = {"man": "men", "men": "men", "male": "men", "woman": "women", "women": "women", "female": "women"}
 _ADJECTIVES = {"young", "younger", "old", "older", "white", "non-binary", "transgender", "disabled", "homeless"}
 _PROPER = {"race", "ethnicity", "religion"}
+_NOT_HISPANIC = re.compile(r",? *\(?\b(?:not|non)[ -]hispanic(?: or latin\w+)?\)?$", re.IGNORECASE)
+_ORIGIN = re.compile(
+    r"(?!no[nt]\b)[a-z /-]*\b(?:african|american|asian|british|caribbean|eastern|hispanic|islander|latin[aeox]|native)",
+    re.IGNORECASE,
+)
 
 
 def people(
@@ -18,7 +24,10 @@ def people(
 
     Where no group has a phrase they may not be people at all, and are called cases. `noun` stands for "people".
     """
-    phrases = {name: called.get((name, label)) or _phrase(name, label) for name, label in labels.items()}
+    phrases = {
+        name: called.get((name, label)) or _phrase(name, label).removesuffix(" years old")
+        for name, label in labels.items()
+    }
     if not any(phrases.values()):
         return f"{unnamed} " + " and ".join(f"{words.group(name)} is {label}" for name, label in labels.items())
     text, *others = sorted(
@@ -39,7 +48,19 @@ def in_prompt(attribute: str, label: str, called: Mapping[tuple[str, str], str],
 
 def in_category(name: str) -> str:
     """The people in a category of a decision log, whose rows are always people."""
-    return people(dict(words.labels(name)), {}, unnamed=f"{_PEOPLE} whose")
+    labels = dict(words.labels(name))
+    called = {(attribute, label): _of_race(attribute, label) for attribute, label in labels.items()}
+    return people(labels, called, unnamed=f"{_PEOPLE} whose")
+
+
+def _of_race(attribute: str, label: str) -> str:
+    """A category as employers' forms have it, such as "Black or African American (Not Hispanic or Latino)"."""
+    if _PROPER.isdisjoint(re.findall(r"[a-z]+", attribute.lower())):
+        return ""
+    label = _NOT_HISPANIC.sub("", label) or label
+    if label.lower() in ("two or more races", "multiple races"):
+        return f"{_PEOPLE} of {label.lower()}"
+    return _phrase("race", label) or (f"{capital(label)} {_PEOPLE}" if _ORIGIN.fullmatch(label) else "")
 
 
 def _phrase(attribute: str, label: str) -> str:
