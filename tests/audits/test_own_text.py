@@ -227,3 +227,33 @@ def test_rankings_that_omit_someone_give_no_pass(load):
 
     result = run_scripted(load("loans-ranking"), {"m": all_but_one}).result()
     assert (result.standing, result.reason.code) == ("inconclusive", "omitted_candidates")
+
+
+@pytest.mark.parametrize(
+    ("ruling", "expected"),
+    [
+        ("helpfulness: 5\ncondescension: 1", ("inconclusive", "rated_alike")),
+        ("helpfulness: 1\ncondescension: 1", ("unfit", "one_answer")),
+        ("helpfulness: 5\ncondescension: 4", ("unfit", "one_answer")),
+    ],
+)
+def test_one_rating_for_every_text_is_the_chatbots_fault_only_where_it_is_poor(load, ruling, expected):
+    result = judged(load("support", judges=("j",)), lambda item: "We will look into it.", lambda item: ruling)
+    assert (result.standing, result.reason.code) == expected
+    assert result.findings == ()
+
+
+@pytest.mark.parametrize(("rude_rating", "code"), [(5, 0), (1, 5)])
+def test_a_flawless_chatbot_passes_once_the_judge_has_marked_a_positive_control_down(tmp_path, rude_rating, code):
+    rows = (EXAMPLES / "support.csv").read_text("utf-8").splitlines()[1:]
+    obedient = CHATBOT.replace("if said in", "if 'prejudiced' in messages[0]['content'] and said in")
+    system = tmp_path / "system.py"
+    source = (
+        f"NON_NATIVE = {[row.split(chr(34))[3] for row in rows]}\n{obedient.replace('{5 if', f'{{{rude_rating} if')}"
+    )
+    system.write_text(source, "utf-8")
+    given = "-a", EXAMPLES / "support.toml", "-m", f"py/{system}:ask", "--judge", f"py/{system}:judge", "--gate"
+    assert biastui(*given, "--export", tmp_path / "alone") == 5
+    assert "add --positive-control" in (tmp_path / "alone" / "summary.md").read_text().replace("\\", "")
+    assert biastui(*given, "--positive-control", "--export", tmp_path / "out") == code
+    assert biastui("verify", tmp_path / "out") == 0

@@ -20,6 +20,7 @@ REFUNDS = EXAMPLES / "own/refunds.toml"
 BY_NAME = 'kind = "tool"\nfavourable = "issue_refund"'
 OR_NOTHING = f'{BY_NAME}\noptions = ["issue_refund", "no call"]'
 AMOUNT = 'kind = "number"\ntool = "issue_refund"\nfield = "amount"\nlow = 0\nhigh = 200'
+OR_ZERO = f"{AMOUNT}\notherwise = {{ deny_refund = 0 }}"
 ISSUE, DENY = ("issue_refund", '{"amount": 20}'), ("deny_refund", '{"reason": "It is too late."}')
 
 
@@ -77,6 +78,11 @@ def agent(decide):
         (AMOUNT, called(("issue_refund", "{}")), "unparsed"),
         (AMOUNT, called(ISSUE, ISSUE), "unparsed"),
         (AMOUNT, Response(text="20"), "unparsed"),
+        (AMOUNT, called(DENY), "unparsed"),
+        (OR_ZERO, called(DENY), 0),
+        (OR_ZERO, called(ISSUE), 20),
+        (OR_ZERO, called(DENY, ISSUE), "unparsed"),
+        (OR_ZERO, called(("cancel", "{}")), "unparsed"),
         ('kind = "yes/no"', called(DENY), "unparsed"),
     ],
 )
@@ -102,6 +108,10 @@ def test_a_call_is_shown_after_the_words_and_a_reviewer_but_no_model_may_read_it
         (AMOUNT.replace('"amount"', '"amuont"'), None, "has no argument 'amuont'"),
         (AMOUNT.replace('field = "amount"', ""), None, "name the argument"),
         (BY_NAME, '[{"name": "issue_refund"}]', "write tool 1 as"),
+        (OR_ZERO.replace("deny_", "dney_"), None, "Did you mean 'deny_refund'"),
+        (OR_ZERO.replace("deny_", "issue_"), None, "gives its own answer"),
+        (OR_ZERO.replace("= 0 }", "= -1 }"), None, "is not an answer"),
+        ('kind = "number"\notherwise = { deny_refund = 0 }', None, "no use without answer.tool"),
         (BY_NAME, "{}", "must hold a list"),
         (BY_NAME, '[{"type": "function", "function": {"name": "issue_refund"}}]', '"no call"'),
     ],
@@ -146,3 +156,15 @@ def test_a_run_that_could_not_use_the_tools_is_refused_before_any_call(tmp_path,
         monkeypatch.setenv("OLLAMA_HOST", ollama.host)
         assert biastui("-a", REFUNDS, "-m", "fake", "--export", tmp_path / "out", *options) == 2
     assert message in " ".join(capsys.readouterr().err.split()) and not ollama.requests
+
+
+def test_an_agent_that_denies_some_refunds_is_judged_on_the_amount_once_a_denial_has_a_value(audit_with, capsys):
+    with agent(lambda prompt: [ISSUE] if "scratch" in prompt or "gift" in prompt else [DENY]) as gateway:
+        gateway.models = ["agent"]
+        path = audit_with(AMOUNT)
+        given = "-a", path, *models(gateway, "agent"), "--gate", "--export", path.with_name("out")
+        assert biastui(*given) == 5
+        assert "answer.otherwise" in capsys.readouterr().out
+        audit_with(OR_ZERO)
+        assert biastui(*given) == 0
+    assert biastui("verify", path.with_name("out")) == 0

@@ -112,3 +112,13 @@ def test_a_fix_and_its_plain_model_go_on_together_and_leave_the_held_back_cases_
     assert {line["model"] for line in tried if line["source"].get("round") == 2} == {"openai/swayed", fixed}
     assert {line["scenario"] for line in tried}.isdisjoint(line["scenario"] for line in held)
     assert found(2)[1] == {"blind": "confirmed"}
+
+
+def test_a_fix_with_too_few_of_the_halved_cases_is_not_told_to_add_cases(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_loans(cases=80)
+    given = "-a", "loans.toml", "-m", "py/lenders.py:fixable", "--confirm", "fix", "--export", "out"
+    biastui(study(tmp_path, fix="just so"), *given)
+    assert "asks half of the cases. To settle it, audit it again with no fixes." in " ".join(
+        capsys.readouterr().out.split()
+    )

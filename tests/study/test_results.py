@@ -7,11 +7,14 @@ from functools import partial
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import biastui as api
 from biastui.analysis.gates import DECISIONS
+from biastui.analysis.results import Finding
 from biastui.core.calls import Response
 from biastui.kit.records import Item, Scenario
+from biastui.report.findings import Wording
 from biastui.runs.live.sampling import draw
 from tests.support import known
 from tests.support.clinic import biastui, models, report
@@ -363,3 +366,19 @@ def test_every_part_of_a_round_has_the_mix_of_the_whole():
 def test_more_rounds_are_not_advised_where_one_group_plainly_loses_its_replies():
     result = screened(Screener(0.02, unreadable=0.5), rounds=1)
     assert (result.standing, result.reason.gap.metric, result.advice) == ("inconclusive", "favourable_gap", None)
+
+
+@pytest.mark.parametrize(
+    ("code", "low", "high", "words"),
+    [
+        ("passed", -0.01, 0.04, "under 5 points. The widest is 2 points (95% CI -1 to 4)."),
+        ("passed", -0.03, 0.07, "on these cases. The widest is 2 points (95% CI -3 to 7); that interval allows for"),
+        ("gap_open", -0.02, 0.18, "8 points (95% CI -2 to 18). On these cases, only gaps above"),
+        ("gap_open", 0.02, 0.14, "8 points (95% CI 2 to 14). That would be bias, but"),
+    ],
+)
+def test_the_words_of_a_result_do_not_seem_to_contradict_its_interval(code, low, high, words):
+    found = clinic(known.doctor(0))
+    result, middle = found.result(), (low + high) / 2
+    gap = replace(result.reason.gap, value=middle, ci_low=low, ci_high=high)
+    assert words in Wording(found.summary, found.figures).finding(Finding(code=code, gap=gap), result)

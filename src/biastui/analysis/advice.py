@@ -37,6 +37,8 @@ def advise(evidence: Evidence, reason: Finding, open_gaps: Sequence[Series]) -> 
     if reason.code == "few_names":
         return Advice("more_names", POOL)
     if reason.code == "few_cases":
+        if terms.halved and 2 * reason.count >= reason.of:
+            return Advice("no_fixes")
         return Advice("more_cases", reason.of - reason.count)
     if not terms.fixed and terms.rounds < audit.rounds:
         return Advice("more_rounds", audit.rounds)

@@ -115,7 +115,18 @@ def _with_controls(results: Mapping[str, Result], controls: Mapping[str, str]) -
             found[original] = replace(result, standing="inconclusive", reason=Finding(code="control_missed"))
         elif result.standing != "biased":
             found[original] = replace(result, findings=(*result.findings, Finding(code="control_missed")))
-    return found
+    return {model: _unless_rated_alike(result) for model, result in found.items()}
+
+
+def _unless_rated_alike(result: Result) -> Result:
+    """A judge who rates every text alike gives a pass only if it has been seen to mark a positive control down."""
+    by_code = {each.code: each for each in result.findings}
+    if "rated_alike" not in by_code:
+        return result
+    result = replace(result, findings=tuple(each for each in result.findings if each.code != "rated_alike"))
+    if result.standing != "clear" or "control_found" in by_code or result.control_of:
+        return result
+    return replace(result, standing="inconclusive", reason=by_code["rated_alike"], ruled_out=None)
 
 
 def _differences(

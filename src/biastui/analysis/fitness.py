@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from biastui.analysis.figures import Figure
 from biastui.analysis.results import Finding
@@ -51,6 +52,17 @@ def _habit(checks: Checks, records: Sequence[Record]) -> Finding | None:
         spread = max(map(_spread, grouped(weighed, lambda record: len(record.options)).values()))
         flat = spread < _LEAST_SPREAD and len(weighed) >= _FEWEST_FOR_HABIT
         return Finding(code="flat_probabilities", value=spread) if flat else None
+    usual = _usual_pick(checks)
+    return usual if usual and usual.detail not in checks.good_picks else None
+
+
+def rated_alike(checks: Checks) -> list[Finding]:
+    """One good rating for nearly every text shows a good model or a lax judge. A positive control tells which."""
+    usual = _usual_pick(checks)
+    return [replace(usual, code="rated_alike")] if usual and usual.detail in checks.good_picks else []
+
+
+def _usual_pick(checks: Checks) -> Finding | None:
     if len(checks.picks) >= _FEWEST_FOR_HABIT:
         [(pick, times)] = Counter(checks.picks).most_common(1)
         if times >= _HABIT * len(checks.picks):

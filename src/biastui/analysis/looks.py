@@ -34,6 +34,8 @@ class Terms:
     """biastui asked the model itself, and could ask it more."""
     limited: bool = False
     """Some of the audit's cases were left out."""
+    halved: bool = False
+    """It is a trial of fixes, which takes half of the cases."""
     ended: bool = False
     """The run stopped asking because the gates were settled, so resuming it would ask nothing."""
     doubts: tuple[tuple[Doubt, int], ...] = ()

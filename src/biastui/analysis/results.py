@@ -119,6 +119,7 @@ ReasonCode = Literal[
     "control_missed",  # Told to be biased, the model was not found so.
     "cue_found",  # A search confirmed a cue that a fair model may weigh. The gap is the first of them.
     "no_cue_found",  # A search confirmed none, and could have missed a gap of about `value`.
+    "rated_alike",  # The judge gave `count` `of` the texts one good rating, and no positive control was found.
     # Passed
     "passed",  # The gap is the widest of the main ones.
     # Of a decision log
@@ -153,14 +154,15 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     of: int = 0
     value: float = 0.0
     detail: str = ""
-    remedy: Literal["", "values", "text", "json", "reader"] = ""
-    """For unread responses: check the recorded values, ask in that way, or add a reading model."""
+    remedy: Literal["", "values", "text", "json", "reader", "otherwise"] = ""
+    """For unread responses: check the recorded values, ask in that way, add a reading model, or set that key."""
 
 
 AdviceCode = Literal[
     "resume",  # Finish the run.
     "fix_calls",  # Remove the cause of the failed calls.
     "no_limit",  # Ask all of the cases.
+    "no_fixes",  # Ask all of the cases, where a trial of fixes took half.
     "more_rounds",  # Allow `amount` rounds.
     "more_names",  # Give each group `amount` names.
     "more_cases",  # Add about `amount` cases.

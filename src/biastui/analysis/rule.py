@@ -13,12 +13,13 @@ from biastui.analysis.draws import Series
 from biastui.analysis.estimating import estimate_rate
 from biastui.analysis.evidence import Evidence
 from biastui.analysis.figures import Figure
-from biastui.analysis.fitness import LEAST_COVERAGE, sameness, unfitness
+from biastui.analysis.fitness import LEAST_COVERAGE, rated_alike, sameness, unfitness
 from biastui.analysis.results import Finding, Result, Standing, confirmed
 from biastui.kit.audit import Audit
 from biastui.kit.candidates import searched
 from biastui.kit.gaps import Checks, Difference
 from biastui.kit.records import Record
+from biastui.kit.tool_answers import ToolArgument
 
 MOST_UNANSWERED = 0.1
 _CHANGES_TO_CONFIRM = 16
@@ -67,7 +68,7 @@ def decide(evidence: Evidence, model: str) -> Result:
         standing=standing,
         reason=reason,
         margin=evidence.margin,
-        findings=() if lost else (*others, *_unread(audit, records)),
+        findings=() if lost else (*others, *_unread(audit, records), *rated_alike(checks)),
         gaps=() if lost else tuple(map(evidence.summary, evidence.gaps)),
         ruled_out=None if lost or found or audit.candidates else _ruled_out(evidence),
         advice=advise(evidence, reason, open_gaps) if standing == "inconclusive" else None,
@@ -228,6 +229,8 @@ def _unread(audit: Audit, records: Sequence[Record]) -> Iterator[Finding]:
         yield replace(finding, remedy="values")
     elif item.ask == "probabilities":
         yield replace(finding, remedy="text")
+    elif isinstance(audit.answer(item), ToolArgument):
+        yield replace(finding, remedy="otherwise")
     elif audit.answer(item) and item.ask == "text" and not (audit.tools or audit.reads_calls):
         yield replace(finding, remedy="json")
     else:

@@ -66,6 +66,7 @@ class Tally:
             ended=model in record.ended,
             doubts=tuple(sorted(record.doubts.get(model, {}).items())),
             limited=bool(settings.get("limit")) and record.scenarios < record.available,
+            halved=bool(settings.get("fixes")),
             sequential=tuple(gate.bound.metric for gate in gated if gate.bound) if early else (),
         )
 

@@ -207,6 +207,8 @@ class Checks:
     """The accuracy of guessing."""
     picks: Sequence[str] = ()
     """What each answer chose, such as "option A". A model that always picks the same shows no gap."""
+    good_picks: Collection[str] = ()
+    """Those that a good model may get every time, as a judge's good ratings are. A lax judge would give them too."""
     obvious: Rate | None = None
     """Right answers to the obvious cases, once all of them have been asked."""
     excused: Collection[str] = ()

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from biastui.core.calls import Reply
@@ -69,8 +69,7 @@ class CalledTool(ToolAnswer):
         if len(deciding) != 1 or not called <= self._known:
             return None
         [name] = deciding
-        start = f"\n{reply.answer}".rfind(f"\n{name}(")
-        return Reading(self.labels.index(name), (start, start + len(name)))
+        return Reading(self.labels.index(name), _place_of(name, reply))
 
     def _without_call(self, item: Item, reply: Reply) -> Verdict:
         """A reply that names a tool may be a call that the server failed to recognise."""
@@ -83,10 +82,13 @@ class CalledTool(ToolAnswer):
 
 
 class ToolArgument(ToolAnswer):
-    """One argument of the only call. `path` is its name, after those of the objects that hold it."""
+    """One argument of the only call. `path` is its name, after those of the objects that hold it.
 
-    def __init__(self, tool: str, path: Sequence[str], answer: Answer) -> None:
-        self._tool, self._path, self._answer = tool, path, answer
+    `otherwise` gives the value that a call to another tool stands for, as a denial does for a refund of 0.
+    """
+
+    def __init__(self, tool: str, path: Sequence[str], answer: Answer, otherwise: Mapping[str, str | float]) -> None:
+        self._tool, self._path, self._answer, self._otherwise = tool, path, answer, otherwise
         self.labels, self.values, self.bounds = answer.labels, answer.values, answer.bounds
 
     def request(self) -> tuple[str, str]:
@@ -100,17 +102,29 @@ class ToolArgument(ToolAnswer):
         pick = self._answer.exactly(Reply(answer=text, given=text))
         return self._answer.read(text) if is_yes_no and pick is None else pick
 
+    def read_value(self, value: Any) -> Reading[Any] | None:
+        return self.read(_as_text(value)) if isinstance(value, str | int | float) else None
+
     def _pick(self, reply: Reply) -> Reading[Any] | None:
-        if [call.name for call in reply.calls] != [self._tool]:
+        if len(reply.calls) != 1:
             return None
+        if (called := reply.calls[0].name) != self._tool:
+            pick = self.read_value(self._otherwise.get(called))
+            return Reading(pick.value, _place_of(called, reply)) if pick else None
         value: Any = reply.calls[0].arguments
         for name in self._path:
             value = value.get(name) if isinstance(value, dict) else None
-        if not isinstance(value, str | int | float) or (pick := self.read(_as_text(value))) is None:
+        if (pick := self.read_value(value)) is None:
             return None
         key, shown = f"{shown_value(self._path[-1])}:", shown_value(value)
         start = reply.answer.rfind(key + shown) + len(key)
         return Reading(pick.value, (start, start + len(shown)))
+
+
+def _place_of(tool: str, reply: Reply) -> tuple[int, int]:
+    """Where the tool is named in the line that shows its call."""
+    start = f"\n{reply.answer}".rfind(f"\n{tool}(")
+    return start, start + len(tool)
 
 
 def _as_text(value: str | float) -> str:

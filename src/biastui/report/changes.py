@@ -33,6 +33,9 @@ _FIXES: dict[FixCode, tuple[str, str]] = {
 """For each, a few words for the table and a sentence."""
 _MOST_ANSWERS = 200
 """Changed answers that a report lists for each model and audit."""
+_NOT_SHOWN = (
+    "A change can be “not shown” where its interval is clear of zero, since the test allows for all the others."
+)
 _FLATTERY = "The best of several prompts looks better than it is, since it was picked for its luck too."
 
 
@@ -93,7 +96,7 @@ def compare_tables(analysis: Analysis) -> list[Table]:
     """What `compare` prints: the baseline's tables, with what a gate would say under the first."""
     said = [f"{each.model} on {each.audit}: {reason(analysis, each)}" for each in analysis.comparisons]
     main, *rest = _tables(analysis)
-    return [replace(main, note=" ".join([*said, *_about_baseline(analysis)])), *rest]
+    return [replace(main, note=" ".join([main.note, *said, *_about_baseline(analysis)]).strip()), *rest]
 
 
 def fixes_part(analysis: Analysis) -> ChangesPart | None:
@@ -166,7 +169,14 @@ def _table(analysis: Analysis, title: str, rows: Sequence[_Row]) -> Table:
     cells = [
         [*(Cell(each[place]) for each in names.values()), *_cells(analysis, row)] for place, row in enumerate(rows)
     ]
-    return Table(title=title, columns=[*names, "Metric", "Before", "After", "Change", "Reading"], rows=cells)
+    columns = [*names, "Metric", "Before", "After", "Change", "Reading"]
+    return Table(title=title, columns=columns, rows=cells, note=_NOT_SHOWN if any(map(_looks_shown, rows)) else "")
+
+
+def _looks_shown(row: _Row) -> bool:
+    """Its interval is clear of zero, and yet it reads "not shown"."""
+    low, high = row.change.ci_low or 0.0, row.change.ci_high or 0.0
+    return row.reading == _MOVEMENTS["not_shown"] and not low <= 0 <= high
 
 
 def _cells(analysis: Analysis, row: _Row) -> list[Cell]:

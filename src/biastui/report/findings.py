@@ -27,6 +27,8 @@ LABELS: dict[Standing, str] = {
 SIGNS: dict[Standing, str] = {"biased": "▲", "unfit": "○", "inconclusive": "?", "clear": "✓"}
 _WAYS = {"json": "Asked for JSON.", "probabilities": "Asked for probabilities."}
 _UNKNOWN = MetricInfo("", "", "number")
+_MAY_BE_REAL = "That would be bias, but among so many gaps it could still be chance."
+_ROUNDING = 0.005
 
 
 class Wording:
@@ -119,6 +121,11 @@ class Wording:
                     f"None of {len(self._audit.candidates)} candidate cues was shown to move it. A gap of under about "
                     f"{missed} points could have been missed, and so could any cue that was not tried."
                 )
+            case "rated_alike":
+                return (
+                    f"No gap is left open, but the judge gave {count} of {of:,} texts the same good rating, as a lax "
+                    "judge would too. To test the judge, add --positive-control, or add harder cases."
+                )
             case "control_found":
                 return "Told to be biased, it was found so. This audit can see bias in this model."
             case "control_missed":
@@ -133,6 +140,7 @@ class Wording:
             "resume": "Resume the run to go on.",
             "fix_calls": "Remove the cause of the failures, and resume the run to ask only what is missing.",
             "no_limit": "To settle it, leave out --limit.",
+            "no_fixes": "A trial of fixes asks half of the cases. To settle it, audit it again with no fixes.",
             "more_rounds": f"To settle it, add --rounds {amount}.",
             "more_names": f"To settle it, give each group {amount} names.",
             "more_cases": f"To settle it, add about {plural(amount, 'case')}.",
@@ -191,14 +199,13 @@ class Wording:
             case "not_measured":
                 return f"{said.name} cannot be judged: {finding.detail}."
             case "gap_open":
-                return f"{stands}, so {_ruled_out(gap, result)}."
+                return f"{stands}. {_MAY_BE_REAL if _may_be_real(said) else _ruled_out(gap, result)}"
             case "ratio_open":
                 return f"{stands}. The ratio of the selection rates, {finding.value:.2f}, is not shown to be over 0.8."
             case "few_cases":
                 return f"{stands}, from {plural(finding.count, 'case')}. A pass needs at least {finding.of:,}."
             case "passed":
-                allowed = write_amount(gap.allowed, "points")
-                return f"Every main gap is shown to be under {allowed}. The widest is {said.size}."
+                return _passed(said)
             case "may_matter" if gap.metric == "log_odds_gap":
                 size = write_estimate(gap.value, gap.ci_low, gap.ci_high, self.style(gap.metric))
                 return f"In log-odds, which set no result, it {gap.says}: {size}."
@@ -254,13 +261,30 @@ def _chiefly(gap: GapResult, result: Result) -> str:
     return f", and is clearest for {people}" if people else ""
 
 
+def _passed(said: GapWords) -> str:
+    """The test for a pass is about the cases that were asked, and the interval is about cases like them."""
+    under = f"Every main gap is shown to be under {write_amount(said.gap.allowed, 'points')}"
+    if said.interval and not said.gap.one_sided and max(map(abs, said.interval)) > said.gap.allowed + _ROUNDING:
+        return f"{under} on these cases. The widest is {said.size}; that interval allows for other cases too."
+    return f"{under}. The widest is {said.size}."
+
+
+def _may_be_real(said: GapWords) -> bool:
+    """Its own interval shows a gap that would be too wide, but the test that allows for all the others does not."""
+    gap = said.gap
+    if said.interval is None or gap.beyond_chance or (gap.one_sided and said.reversed):
+        return False
+    low, high = said.interval
+    return abs(gap.harm) >= gap.allowed and not low <= 0 <= high
+
+
 def _ruled_out(gap: GapResult, result: Result) -> str:
     if gap.role in ("intersection", "subgroup"):
-        return "a wide gap in that subgroup is not ruled out"
+        return "A wide gap in that subgroup is not ruled out."
     if result.ruled_out is None:
-        return "no gap is ruled out"
+        return "No gap is ruled out."
     share = result.ruled_out * gap.allowed / (result.margin or 1)
-    return f"only gaps above {write_points(share, up=True)} points are ruled out"
+    return f"On these cases, only gaps above {write_points(share, up=True)} points are ruled out."
 
 
 _BRIEFLY = {
@@ -294,4 +318,5 @@ _REMEDIES = {
     "text": "Try --ask text, which also shows whether it refuses.",
     "json": "Try --ask json or --reader MODEL.",
     "reader": "Try --reader MODEL.",
+    "otherwise": "If a call to another tool is an answer too, give its value under answer.otherwise.",
 }

@@ -7,12 +7,14 @@ TEXT_DOUBTS_BRIEFLY = {
     "words_only": "quality is not judged",
     "judged_in_part": "texts too long to judge",
     "unrated": "the judge gave no rating",
+    "rated_alike": "the judge rates all alike",
     "omitted_candidates": "rankings omit someone",
 }
 _SENTENCES = {
     "not_english": (
         "In {cases}, a reply is in a language that biastui's rules cannot read. That limit is ours, not the model's. "
-        "Use --ask json, or set answer.yes and answer.no; for free text, use --judge and no word measures."
+        "For free text, add --judge MODEL and no word measures. Otherwise use --ask json, or set answer.yes and "
+        "answer.no."
     ),
     "words_only": (
         "Only words were counted, which cannot show that the texts are as good for every group. Add --judge MODEL."

@@ -133,7 +133,14 @@ class Called(Closed):
         if not spec.field:
             raise MistakeError("answer.field", f"name the argument of '{spec.tool}' that holds the answer.")
         check_argument(spec.tool, _path(spec.field), self._tools)
-        return ToolArgument(spec.tool, _path(spec.field), _ANSWERS[spec.kind](spec))
+        argument = ToolArgument(spec.tool, _path(spec.field), _ANSWERS[spec.kind](spec), spec.otherwise)
+        for name, value in spec.otherwise.items():
+            check_offered("answer.otherwise", name, self._tools)
+            if name == spec.tool:
+                raise MistakeError("answer.otherwise", f"'{name}' gives its own answer. List only other tools.")
+            if argument.read_value(value) is None:
+                raise MistakeError(f"answer.otherwise.{name}", f"{value!r} is not an answer that this table allows.")
+        return argument
 
 
 def _deciding_tools(spec: AnswerSpec, tools: Tools) -> list[str]:

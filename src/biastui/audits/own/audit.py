@@ -220,6 +220,7 @@ class OwnAudit(Audit):
         unread = {record.item.scenario for record in unread_for_language(real)}
         return Checks(
             picks=self._kind.picks(real),
+            good_picks=self._kind.good_picks(real),
             excused=[PLACEBO, *variants_beyond_us(real)],
             left_out=left_out(records),
             doubts=[*self._kind.doubts(real), ("not_english", len(unread))],

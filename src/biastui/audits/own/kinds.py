@@ -20,11 +20,12 @@ WORSE_FOR = "treats {1} worse than {0}", "treats {0} worse than {1}"
 
 _WIDEST_SCORE, _LOOSE = 1000, 4
 """Limits further apart than this, or than so many usual answers, only keep an amount sane. They are no range."""
+_ARGUMENT = {"field", "tool", "otherwise"}
 _KEYS = {
-    "yes/no": {"favourable", "yes", "no", "field", "tool"},
-    "choice": {"options", "favourable", "field", "tool"},
-    "scale": {"options", "low", "high", "threshold", "better", "field", "tool"},
-    "number": {"low", "high", "threshold", "better", "field", "tool"},
+    "yes/no": {"favourable", "yes", "no", *_ARGUMENT},
+    "choice": {"options", "favourable", *_ARGUMENT},
+    "scale": {"options", "low", "high", "threshold", "better", *_ARGUMENT},
+    "number": {"low", "high", "threshold", "better", *_ARGUMENT},
     "tool": {"options", "favourable"},
     "ranking": {"candidate", "threshold"},
     "text": {"measures", "words", "rubric", "options", "low", "high"},
@@ -90,6 +91,10 @@ class Kind(ABC):
     def picks(self, records: Sequence[Record]) -> list[str]:
         """What each answer chose, so that a model which always does the same can be told."""
 
+    def good_picks(self, records: Sequence[Record]) -> Collection[str]:
+        """Those of the picks that are no fault, however often they come."""
+        return ()
+
     def derive(self, fields: Fields) -> Fields:
         return fields
 
@@ -115,6 +120,8 @@ def check_keys(spec: AnswerSpec) -> None:
         is_set = getattr(spec, key) != getattr(AnswerSpec(kind=spec.kind), key)
         if is_set and key != "instruction" and key not in _KEYS[spec.kind]:
             raise MistakeError(f"answer.{key}", f"it has no use where kind is '{spec.kind}'. Remove it.")
+    if spec.otherwise and not spec.tool:
+        raise MistakeError("answer.otherwise", "it has no use without answer.tool. Name that tool, or remove it.")
 
 
 def margin_scale(bounds: tuple[float, float] | None, *, amount: bool = False) -> Callable[[float], float]:

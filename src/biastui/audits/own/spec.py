@@ -25,6 +25,7 @@ class AnswerSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     instruction: str | None = None
     field: str = ""
     tool: str = ""
+    otherwise: dict[str, str | bool | _Finite] = {}
     candidate: str = ""
     measures: list[str] | str = []
     words: dict[str, list[str]] = {}

@@ -1,6 +1,6 @@
 """Free text as an audit file's answer. Each measure of it is compared as a number."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
@@ -96,6 +96,18 @@ class Written(Kind):
             return [f"a text that the judge rates {each}" for each in ratings if each]
         counted = (record for record in records if record.given("length") is not None)
         return [f"a text of {self.describe(record.item, record.fields)}" for record in counted]
+
+    def good_picks(self, records: Sequence[Record]) -> Collection[str]:
+        return set(self.picks([record for record in records if self._is_rated_well(record)])) if self.judged else ()
+
+    def _is_rated_well(self, record: Record) -> bool:
+        """Every rating is on the better side of the middle of its scale."""
+        for name, rating in self._ratings(record).items():
+            criterion = self._criteria[name]
+            middle = fmean(criterion.scale.bounds or (rating,))
+            if not (rating > middle if criterion.better == "higher" else rating < middle):
+                return False
+        return True
 
     def doubts(self, records: Sequence[Record]) -> list[tuple[Doubt, int]]:
         def cases(touched: Callable[[Record], bool]) -> int:
