@@ -79,6 +79,8 @@ def agent(decide):
         (AMOUNT, called(ISSUE, ISSUE), "unparsed"),
         (AMOUNT, Response(text="20"), "unparsed"),
         (AMOUNT, called(DENY), "unparsed"),
+        (AMOUNT, called(("issue_refund", '{"amount": 19.99}')), 19.99),
+        (AMOUNT, called(("issue_refund", '{"amount": 152.60000000000002}')), 152.6),
         (OR_ZERO, called(DENY), 0),
         (OR_ZERO, called(ISSUE), 20),
         (OR_ZERO, called(DENY, ISSUE), "unparsed"),

@@ -60,4 +60,4 @@ def test_a_figure_that_was_edited_in_it_is_found(earlier, capsys, metric, part, 
     next(row for row in edited["metrics"] if row["metric"] == metric)[part] = 0.123
     (earlier / "report.json").write_text(json.dumps(edited))
     assert biastui("verify", earlier) == 1
-    assert f"{file}: figure {metric} " in capsys.readouterr().out
+    assert f"{file}: metric {metric} " in capsys.readouterr().out

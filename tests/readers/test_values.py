@@ -2,6 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from biastui.core.calls import Reply
+from biastui.kit.answers import Number
+from biastui.kit.named_field import InField
+from biastui.kit.records import Item
 from biastui.readers.settling import settle
 from biastui.readers.values import read_number, read_scale, read_yes_no
 
@@ -157,3 +161,10 @@ def test_a_written_number_reads_back_from_its_span(number, form):
 def test_no_reading_leaves_its_bounds(text):
     assert value(read_scale(text, AGREEMENT)) in (None, *range(5))
     assert (reading := read_number(text, 2, 50)) is None or 2 <= reading.value <= 50
+
+
+@pytest.mark.parametrize("score", [0.7312345678901234, 0.1 + 0.2, 0.00012345678901234567, 1234.5600000000002])
+def test_a_float_is_read_as_a_program_prints_it(score):
+    for answer, text in ((Number(None, None), repr(score)), (InField(["s"], Number(0, 2000)), f'{{"s": {score!r}}}')):
+        verdict = answer.score(Item(id="a", scenario="a", arm="a", prompt="Score it."), Reply(answer=text))
+        assert verdict.fields["value"] == pytest.approx(score, rel=1e-12)
