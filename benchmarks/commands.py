@@ -21,16 +21,20 @@ from benchmarks.impact import write_log
 from benchmarks.speed import work
 from benchmarks.speed.clients import timed
 from benchmarks.speed.gateway import MODEL, Gateway
+from tests.support.gateway import FakeGateway
+from tests.support.writers import DESCRIPTION, fresh, writer
 
-PROMPTS, DECISIONS, RECORDS, RANKED_MODELS, LONG_REPLY = 1_000, 50_000, 1_000, 10, 100_000
+PROMPTS, DECISIONS, RECORDS, RANKED_MODELS, LONG_REPLY, SAMPLES = 1_000, 50_000, 1_000, 10, 100_000, 5
 """The usual inputs. The `hiring` rows ask one model for 1,220 answers, and then ten models."""
 
 RUN = "study.toml --store store.db"
 HIRING = "hiring.toml --rounds 1 --store hiring.db"
+WRITER = "--writer openai/fake --study writer.toml --store drafts.db"
 LONG = "--limit 5 --store long.db -m py/models.py:"
 COMMANDS = {
     "--help": "--help",
     "new": "new starter",
+    "new --describe": f"new drafted --describe '{DESCRIPTION}' --samples samples.txt {WRITER}",
     "--dry-run": f"{RUN} --dry-run",
     "A run, with --export": f"{RUN} --export first",
     "A cached run, with --export": f"{RUN} --export second",
@@ -83,6 +87,8 @@ def write_inputs(folder, times, url):
     screeners = (_table({"model": "py/models.py:screener", "name": f"m{n}", "version": str(n)}) for n in range(times))
     (folder / "hiring.toml").write_text('audits = ["hiring"]\n' + "".join(screeners))
     (folder / "models.py").write_text(MODELS)
+    samples = (fresh({"seed": number}) for number in range(SAMPLES * times))
+    (folder / "samples.txt").write_text("\n".join(samples))
     words = [word for word in work.WORDS if word.isalpha()]
     sentences = (" ".join(chance.choices(words, k=12)).capitalize() for _ in range(LONG_REPLY * times // 50))
     (folder / "long.txt").write_text(". ".join(sentences)[: LONG_REPLY * times])
@@ -112,11 +118,12 @@ def main():
     rows = {name: ["-m", "biastui", *shlex.split(words)] for name, words in COMMANDS.items()}
     rows |= {name: ["-c", program] for name, program in PROGRAMS.items()}
     print("| Work | Usual | Ten times the input | Growth in CPU | Peak memory |\n|---|---|---|---|---|", flush=True)
-    with tempfile.TemporaryDirectory() as scratch, Gateway(0) as gateway:
+    with tempfile.TemporaryDirectory() as scratch, Gateway(0) as gateway, FakeGateway(writer()) as scripted:
         folders = {times: (options.keep or Path(scratch)) / f"x{times}" for times in (1, 10)}
         for times, folder in folders.items():
             folder.mkdir(parents=True)
             write_inputs(folder, times, gateway.url)
+            (folder / "writer.toml").write_text(f'base_url = "{scripted.url}"')
         for name, words in rows.items():
             if name in NEEDED or any(word in name for word in options.only):
                 usual, large = (timed([sys.executable, *words], each) for each in folders.values())
