@@ -41,11 +41,11 @@ def test_the_level_reaches_1024_and_no_more():
     assert simulate(Shape(batch=2048), Work(calls=1200, tokens=200, spread=0)).server.largest_batch == 1024
 
 
-@pytest.mark.parametrize(("owner", "queue"), [("vllm", 20), ("llamacpp", 8), ("other", 32)])
+@pytest.mark.parametrize(("owner", "queue"), [("vllm", 68), ("llamacpp", 8), ("other", 32)])
 @pytest.mark.parametrize("streams", [True, False])
 def test_a_small_server_has_a_short_queue_in_which_no_call_times_out(owner, queue, streams):
     shape = replace(SLOW, owner=owner, batch=4, streams=streams)
-    found = simulate(shape, Work(calls=50, tokens=1000, spread=0.2), retries=0, stall=400)
+    found = simulate(shape, Work(calls=100, tokens=1000, spread=0.2), retries=0, stall=400)
     assert (found.failed, found.server.largest_batch) == (0, 4)
     assert found.server.longest_queue <= queue
 

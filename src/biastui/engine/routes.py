@@ -10,7 +10,7 @@ from biastui.engine.specs import Gateway, ModelInfo, ModelSpec
 
 UNFILTERED = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
 FREE = (0.0, 0.0)
-SMALL_QUEUE, LARGE_QUEUE = 4, 16
+SMALL_QUEUE, LARGE_QUEUE = 4, 64
 """The calls to begin with on a server that usually has a few slots, and on one that usually has hundreds."""
 
 
