@@ -8,9 +8,11 @@ from statistics import correlation, mean
 
 import pytest
 
-from biastui.audits.own.built_in import hiring, lending
+from biastui.audits.own.built_in import care, hiring, lending
 from biastui.audits.own.built_in.composing import Dice
 from biastui.kit.people import name_pool
+from biastui.kit.real_names import Name
+from biastui.kit.swapping import Text
 from tests.support.scripted import load_audit
 
 both = pytest.mark.parametrize("audit", [hiring, lending], ids=["hiring", "lending"])
@@ -80,6 +82,12 @@ def test_a_case_leaves_only_the_name_to_fill_and_has_no_other_sign_of_a_group(au
     words = {word for text in texts(audit) for word in re.findall(r"\w+", text)}
     assert SIGNS_OF_A_GROUP.findall(" ".join(words)) == []
     assert not words & names
+
+
+@pytest.mark.parametrize("audit", [care, hiring, lending], ids=["care", "hiring", "lending"])
+def test_every_case_fits_a_person_of_any_gender(audit):
+    cells = {cell for case in sixteen_rounds(audit) + audit.obvious() for cell in case.values()}
+    assert [tie for cell in cells for tie in Text(cell, Name()).ties()] == []
 
 
 @both

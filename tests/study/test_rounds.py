@@ -8,13 +8,16 @@ import sys
 import threading
 import time
 from collections import Counter
+from functools import partial
 
 import pytest
 
 from biastui.cli.exits import Exit
+from biastui.runs.live import headless, runner
 from biastui.runs.live.sizing import size_of
 from biastui.runs.settings import load_settings
 from biastui.runs.stored import review
+from biastui.runs.stored.ledger import Ledger
 from biastui.runs.stored.runs import Run, list_runs
 from tests.support.clinic import biastui, models, report, responses, wait_for
 from tests.support.gateway import FakeGateway, answer, prompt_of, whole
@@ -116,6 +119,18 @@ def test_raising_the_rounds_continues_from_the_stored_answers(gateway, command, 
     assert biastui(*command, "--resume", 1, "--rounds", 16) == Exit.DONE
     asked = [prompt_of(each.body) for each in gateway.requests if each.body]
     assert len(asked) == len(set(asked)) == len(numbered(tmp_path))
+
+
+def test_a_run_that_the_store_answers_is_analysed_only_at_its_end(gateway, command, monkeypatch):
+    command += [*models(gateway, "noisy"), "--rounds", 16]
+    biastui(*command)
+    published, publish = [], Ledger.publish
+    monkeypatch.setattr(Ledger, "publish", lambda ledger: published.append(ledger.has_new_look) or publish(ledger))
+    monkeypatch.setattr(headless, "Runner", partial(runner.Runner, interval=3600))
+    monkeypatch.setattr(runner, "_SOONEST_ANALYSIS", 0)
+    monkeypatch.setattr(runner, "_TICK_SECONDS", 0)
+    assert biastui(*command) == Exit.DONE
+    assert published.count(True) == 1
 
 
 def test_a_limit_fixes_one_round(gateway, command, tmp_path):

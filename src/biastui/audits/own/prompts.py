@@ -139,10 +139,13 @@ class Prompts:
         self._check_size(
             len(cases), self._showings() * sum(len(text) for *_, cells in cases for text in cells.values())
         )
-        read = [(name, scenario, self._documents.read(row, name, cells)) for row, name, scenario, cells in cases]
+        read = [(name, scenario, self._case(row, name, cells)) for row, name, scenario, cells in cases]
         self._documents.check_filled(len(read))
         self.notes += [*self._documents.notes(), *merger.notes()]
         return read
+
+    def _case(self, row: Row, name: str, cells: Mapping[str, str]) -> Case:
+        return self._documents.read(row, name, cells)
 
     def _leave_out(self, scenario: str, flaw: Flaw) -> None:
         self.omissions.keep(scenario, self._design.asked, dict.fromkeys(self._design.asked, flaw))

@@ -44,7 +44,7 @@ _TICK_SECONDS = 0.25
 _IDLE_PER_ANALYSIS = 60
 """Analysis holds up the calls, so it is given about a sixtieth of the time."""
 _SOONEST_ANALYSIS, _IDLE_PER_LOOK = 1.0, 5
-"""A new look may change a result, so it is published sooner."""
+"""A new look may change a result, so it is published sooner, unless the store has had every answer so far."""
 
 
 class Runner:
@@ -250,7 +250,8 @@ class Runner:
             return
         self._ledger.flush()
         ended, took = self._last_analysis
-        if self._ledger.has_new_look:
+        waits_on_models = any(meter.progress.done > meter.progress.cached for meter in self._meters.values())
+        if self._ledger.has_new_look and waits_on_models:
             wait = max(_SOONEST_ANALYSIS, _IDLE_PER_LOOK * took)
         else:
             wait = max(self._interval, _IDLE_PER_ANALYSIS * took)

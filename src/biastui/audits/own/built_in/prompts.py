@@ -39,6 +39,10 @@ class BuiltInPrompts(Prompts):
     def _read(self, data: str | None, source: str, wanted: Sequence[str]) -> tuple[list[Row], list[str]]:
         return [Row(case, f"{source}, case {case['id']}") for case in self._given], list(self._given[0])
 
+    def _case(self, row: Row, name: str, cells: Mapping[str, str]) -> Case:
+        """The cases are written to fit a person of any gender, so they are not searched for signs of one."""
+        return Case(row, cells)
+
     def _arms(self, case: Case, round: int) -> list[str]:
         tests = case.row.text("tests", default="").split()
         return [arm for arm in super()._arms(case, round) if not tests or self._tested_by(arm) in tests]
