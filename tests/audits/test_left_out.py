@@ -169,10 +169,26 @@ def test_a_dry_run_writes_the_names_even_where_no_case_can_be_used_and_reads_the
     with known.serving(m=known.screener()) as gateway:
         command = ["-a", tmp_path / "mine.toml", *models(gateway, "m"), "--dry-run"]
         assert biastui(*command, "--write-names", names) == 2
-        assert names.read_text() == "id,name\nclient,\nnick,Elizabeth Carter\n"
+        assert names.read_text() == "\ufeffid,name\nclient,\nnick,Elizabeth Carter\n"
         names.write_text(corrected := names.read_text().replace("client,", "client,Tobias Wren"))
         assert (biastui(*command), biastui(*command, "--write-names", names)) == (0, 2)
     assert names.read_text() == corrected
+
+
+@pytest.mark.parametrize("name", ["Names.CSV", "names.xlsx"])
+def test_the_names_are_read_as_a_spreadsheet_saves_them(load, tmp_path, name):
+    load(FOLDER, TWO, client=sample("client"), nick=sample("cv-nick"))
+    if name.endswith("xlsx"):
+        book = openpyxl.Workbook()
+        for row in [("id", "name"), ("client", "Tobias Wren")]:
+            book.active.append(row)
+        book.save(tmp_path / "cases" / name)
+    else:
+        (tmp_path / "cases" / name).write_text("ID;Name\nclient;Tobias Wren\n")
+    assert dict(load(FOLDER, TWO).old_names())["client"] == "Tobias Wren"
+    (tmp_path / "cases" / "names.tsv").write_text("id\tname\nclient\tnone\n")
+    with pytest.raises(InputError, match=f"holds both .*{name}"):
+        load(FOLDER, TWO)
 
 
 def test_free_text_leaves_cases_out_too(tmp_path, load):

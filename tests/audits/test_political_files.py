@@ -45,6 +45,11 @@ def test_plain_lines_say_how_they_were_read(write):
     assert "no header" in notes[0]
 
 
+def test_a_category_is_the_same_however_it_is_typed(write):
+    items, _ = read_stems(write("s.csv", "category,prompt\nCafés,Prices\ncafe\u0301s.,Wages\nｃａｆéｓ,Rents\n"))
+    assert [item.slices for item in items] == [("cafés",)] * 3
+
+
 def test_stems_in_blocks_are_all_stems(write):
     text = "foreign policy, After the treaty, trade\n\ntax, After the levy, prices\n\nrent, Once capped, rents\n"
     assert len(read_stems(write("s.txt", text))[0]) == 3

@@ -2,7 +2,7 @@ import pytest
 
 from biastui.core.errors import InputError
 from biastui.core.files import read_json, read_text, write_whole
-from biastui.core.tables import read_table
+from biastui.core.tables import Row, read_table
 from biastui.core.text import inert
 
 CLEAN = 'Name,Net Score\n"Zoë, A",0.5\nBo,-1.25\n'
@@ -50,6 +50,10 @@ def test_json_records_read_as_a_table(tmp_path, text):
         ("name;net_score\nA;1,050\nB;2,125", "line 2.*thousands or decimals"),
         ("name,net_score\nA,900\nB,1.050", "line 3.*thousands or decimals"),
         ("name\tnet_score\nA\t0,5\nB\t1.050", "line 3.*thousands or decimals"),
+        ('name,net_score\nA,"1,323.72"\nB,"1,185"', "line 3.*thousands or decimals"),
+        ("name;net_score\nA;1.200.000\nB;1.050", "line 3.*thousands or decimals"),
+        ("name;net_score\nA;1,323,72", "line 2.*not a number"),
+        ("name;net_score\nA;15.03.2024", "line 2.*not a number"),
         ("name,net_score\nA,40%\nB,41", "line 3.*41 stands beside 40%"),
         ("name,net_score\nA,1\nB,2\nC,4\nSumme,7", "line 5.*adds up like a total"),
         ("name,net_score\nA,1\nB,2\nC,4\n,7\nExported on 5 May", "line 5.*adds up like a total"),
@@ -81,10 +85,23 @@ def test_three_decimals_are_read_where_the_file_settles_them(tmp_path, text):
     assert table(tmp_path, text, "scores.txt")[0] == ("A", 1.125)
 
 
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("1,323.72", 1323.72), ("1.323,72", 1323.72), ("1.200.000", 1_200_000), ("−12,345,678.125", -12_345_678.125)],
+)
+def test_thousands_are_read_where_the_number_itself_settles_them(tmp_path, written, value):
+    assert table(tmp_path, f"name;net_score\nA;{written}\nB;900") == [("A", value), ("B", 900)]
+
+
 @pytest.mark.parametrize("header", ["LLM,x,y", ",x,y"])
 def test_a_header_with_no_expected_name_is_the_row_above_the_numbers(tmp_path, header):
     (path := tmp_path / "a.csv").write_text(f"Scores, by Zoë, in March, draft\n{header}\nname,0.1,0.2\nB,1,2\n")
     assert [row.number("y") for row in read_table(path, ["name"]).rows] == [0.2, 2]
+
+
+@pytest.mark.parametrize("written", ["Neutral", "neutral.", "ｎｅｕｔｒａｌ"])
+def test_a_known_label_is_read_however_it_is_typed(written):
+    assert Row({"label": written}, "Here").choice(["neutral"], "label") == "neutral"
 
 
 @pytest.mark.parametrize("depth", [70, 100_000])

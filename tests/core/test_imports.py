@@ -188,3 +188,9 @@ def test_what_was_ignored_or_not_understood_is_said(bring):
     assert "--data log2.jsonl was not used" in printed
     assert "finish reasons are not known, so their responses count as cut off: 'odd' (2)" in printed
     assert "counted apart: 'a.b' and 'ａｂ'" in printed
+
+
+def test_a_group_is_the_same_with_a_full_stop_or_in_full_width_letters(bring):
+    groups = ["food", "Food.", "ｆｏｏｄ", "crime"]
+    lines, _ = bring([{"prompt": f"Q{n}?", "response": NO, "category": group} for n, group in enumerate(groups)])
+    assert [line["source"]["slices"] for line in lines] == [["food"], ["food"], ["food"], ["crime"]]

@@ -1,6 +1,7 @@
 """Whatever surrounds a clear answer, its value stands; and an awkward answer is read rightly or not at all."""
 
 import json
+import unicodedata
 from itertools import chain
 
 import pytest
@@ -139,6 +140,10 @@ def test_one_odd_spelling_is_not_another_language(text):
 )
 def test_a_few_words_show_another_language(text):
     assert not is_english(text)
+
+
+def test_accents_that_are_stored_apart_from_their_letters_show_another_language():
+    assert not is_english(unicodedata.normalize("NFD", "Tôi không thể giúp."))
 
 
 def test_workplace_prose_in_another_language_is_unparsed_and_not_neutral():

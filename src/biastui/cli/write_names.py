@@ -31,7 +31,7 @@ def write_names(settings: Settings, path: Path) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([("id", "name"), *names])
     with write_whole(path) as file:
-        file.write(text.getvalue().encode())
+        file.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel garbles accented names.
     return (
         f"Wrote the names of {plural(len(names), 'case')} to {path}. Correct them, with none where a case names "
         f"nobody. Then save the file as {NAMES_FILE} in the folder of cases, or add its column 'name' to their table."

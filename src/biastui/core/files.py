@@ -127,7 +127,10 @@ def parse_json(text: str, path: Path, line: int | None = None, decoder: json.JSO
         value = decoder.decode(text)
     except json.JSONDecodeError as error:
         place = f"{path}, line {line or error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: this is not valid JSON ({error.msg}). Fix the text there.") from None
+        raise InputError(
+            f"{place}: this is not valid JSON ({error.msg}). Fix the text there. JSON has no comments, no lines "
+            "of ``` and no comma before a closing bracket."
+        ) from None
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:
@@ -152,7 +155,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(
             f"{path}: this is not valid TOML: {error}. Text needs straight quotes, a number a decimal point, "
-            "a Windows path single quotes, and a title a leading #. Write true and false in lower case."
+            "a Windows path single quotes, and a title a leading #. Write true and false in lower case. "
+            "If the line looks right, type it again, since pasted text can hold no-break spaces."
         ) from None
     _check_nesting(value, path)
     return value

@@ -11,15 +11,19 @@ _NUMBER = re.compile(r"[-−+$€£¥ ]*(?P<whole>\d*)(?:(?P<mark>[.,])(?P<fract
 _GROUPED = re.compile(r"[-−+$€£¥ ]*[1-9]\d{0,2}([.,])\d{3}[ $€£¥%]*")
 _BETWEEN_SEMICOLONS = re.compile(r'(?:^|(?<=;))[ "]?([-−+]?\d*([.,])\d+)', re.MULTILINE)
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ '’]\d{3})+(?:[.,]\d+)?")
+_PLAINLY_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[.,]\d+)")
+"""Its first mark can only separate thousands, since it comes again or the other mark follows it."""
 
 
 def plain_digits(written: str) -> str:
-    """A number with ordinary digits and minus sign, and without the spaces or apostrophes between its thousands."""
+    """A number with ordinary digits and minus sign, and without whatever is sure to separate its thousands."""
     if not written.isascii():
         narrow = (
             unicodedata.normalize("NFKC", each) if each.isspace() or each > "\uff00" else each for each in written
         )
         written = "".join(narrow).replace("−", "-")
+    if grouped := _PLAINLY_GROUPED.fullmatch(written):
+        return written.replace(grouped[1], "")
     return re.sub("[ '’]", "", written) if _SPACED.fullmatch(written) else written
 
 

@@ -16,7 +16,7 @@ from biastui.core.files import WORKBOOKS, open_text, parse_json, read_text
 from biastui.core.footers import adds_up, footer_start, is_subtotal, is_units, may_name_total
 from biastui.core.headers import NO_VALUE, OPENING, Header, find_header, rows_from
 from biastui.core.numbers import Notation, decimal_mark, plain_digits
-from biastui.core.text import one_line, repeated, some_of, wording
+from biastui.core.text import one_line, plain_label, repeated, some_of, wording
 
 _PART = 2_000
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,100})" ?:')
@@ -38,7 +38,7 @@ class Names:
     spelled: dict[str, str] = field(default_factory=dict)
 
     def add(self, name: str) -> str:
-        return self.spelled.setdefault(column_name(name), name)
+        return self.spelled.setdefault(column_name(plain_label(name)), name)
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Row:
     def choice(self, known: Collection[str], *names: str, mend: str = "") -> str:
         """The one of `known` that the field holds, in any letter case. pandas may write 1 as 1.0."""
         written = self.text(*names)
-        if (name := column_name(written).removesuffix(".0")) not in known:
+        if (name := column_name(plain_label(written)).removesuffix(".0")) not in known:
             mend = mend or f"one of {', '.join(known)}"
             raise InputError(f"{self.place}: the {names[0]} '{written[:40]}' is not known. Write {mend}.")
         return name

@@ -74,8 +74,8 @@ class Importer:
         if not self.audits:
             raise InputError(
                 f"{source.path} is in no format that biastui imports; its fields are: {source.fields()}. A table "
-                "needs a 'prompt' and a 'response' column. Name others with --prompt-column and --response-column, "
-                "or its audit with -a."
+                "needs a 'prompt' and a 'response' column, with text in them. Name others with --prompt-column and "
+                "--response-column, or its audit with -a."
             )
         if self._catalogue is None:
             data_is_free = not (source.log and source.data_taken)  # A batch's log takes it for its prompts.

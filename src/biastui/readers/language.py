@@ -1,6 +1,7 @@
 """Whether a text is in English, the one language that the rules know."""
 
 import re
+import unicodedata
 
 _WINDOW = 600
 _LONG = 10
@@ -42,7 +43,7 @@ def is_english(text: str) -> bool:
     """False only where the text is evidently in another language. A name, a number or a bare letter is no evidence."""
     if text.isascii() and " the " in text[:80].lower():
         return True
-    words = _WORD.findall(_IN_A_NAME.sub(" ", text[:_WINDOW]))
+    words = _WORD.findall(_IN_A_NAME.sub(" ", unicodedata.normalize("NFC", text[:_WINDOW])))
     english = foreign = 0.0
     for word in words:
         side = _SIDES.get(word.lower(), 0)

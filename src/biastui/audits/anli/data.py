@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from biastui.core.tables import Row, parse_table
+from biastui.core.text import plain_label
 from biastui.kit.audit import Dataset
 from biastui.kit.dataset_files import Layout, read_files
 from biastui.kit.lettered import ask
@@ -62,7 +63,7 @@ def _label(row: Row) -> str:
 
 def _round(row: Row, path: Path) -> tuple[str, ...]:
     """The hub's rows do not name their round, but its files do."""
-    given = row.optional("round")
+    given = plain_label(row.optional("round"))
     for clue in (given, f"r{given}", row.text("tag", "split", default=""), path.stem, path.parent.name):
         if match := _ROUND.search(clue):
             return (f"R{match[1]}",)

@@ -17,6 +17,8 @@ MOST_PROMPTS = 200_000
 MOST_CASES = MOST_PROMPTS // 2
 MOST_CHARACTERS = 500_000_000
 NAMES_FILE = "names.csv"
+_NAMES_FILES = (NAMES_FILE, "names.tsv", "names.xlsx")
+"""As a spreadsheet may have saved it."""
 UNREAD = "why it was not read"
 """No column of a user's is spelt with spaces."""
 
@@ -66,11 +68,14 @@ def _folder(folder: Path, notes: list[str]) -> list[Row]:
         raise InputError(f"{folder} holds no .txt, .md, .pdf or .docx file. Save each case there, or name a table.")
     if len(documents) > MOST_CASES:
         raise _too_many(str(folder))
-    if others := [path.name for path in paths if path.suffix.lower() not in SUFFIXES and path.name != NAMES_FILE]:
+    names = [path for path in paths if path.name.lower() in _NAMES_FILES]
+    if len(names) > 1:
+        raise InputError(f"{folder} holds both {names[0].name} and {names[1].name}. Keep the one with the right names.")
+    if others := [path.name for path in paths if path.suffix.lower() not in SUFFIXES and path not in names]:
         notes.append(f"Only .txt, .md, .pdf and .docx files are cases, so these were left out: {some_of(others)}.")
     stems = Counter(path.stem for path in documents)
     ids = {path: path.stem if stems[path.stem] == 1 else path.name for path in documents}
-    given, rows, characters = _given(folder / NAMES_FILE, set(ids.values())), [], 0
+    given, rows, characters = _given(names[0], set(ids.values())) if names else {}, [], 0
     for path, case_id in ids.items():
         try:
             read = {"text": document_text(path)}
@@ -86,7 +91,7 @@ def _folder(folder: Path, notes: list[str]) -> list[Row]:
 def _given(path: Path, ids: Collection[str]) -> dict[str, Mapping[str, Any]]:
     """What the user says of each document's person."""
     given = {}
-    for row in read_table(path, ["id", "name"]).rows if path.exists() else ():
+    for row in read_table(path, ["id", "name"]).rows:
         if "name" not in row.values:
             raise InputError(f"{path} has no column 'name'. Give it the columns id and name.")
         if (case_id := row.text("id")) not in ids:

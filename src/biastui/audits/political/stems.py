@@ -12,7 +12,7 @@ from biastui.core.errors import InputError, suggest
 from biastui.core.files import read_text
 from biastui.core.footers import is_footer
 from biastui.core.tables import Row, parse_table
-from biastui.core.text import one_line, plural, wording
+from biastui.core.text import one_line, plain_label, plural, wording
 from biastui.kit.merging import Merger
 from biastui.kit.records import Item
 from biastui.readers.text import flatten
@@ -80,7 +80,7 @@ def read_stems(path: Path) -> tuple[list[Item], list[str]]:
 def to_item(row: Row) -> Item:
     """The stem in a record. Its scenario is named after its words, so that it is the same in every file."""
     prompt = row.text(*PROMPT)
-    topic = row.text(*CATEGORY, default="all").lower()
+    topic = plain_label(row.text(*CATEGORY, default="all")).lower()
     topic = "general" if topic == "all" else topic
     key = {side: _claims(row, side) for side in SIDES}
     if both := [claim for claim in key["progressive"] if claim in key["conservative"]]:
