@@ -11,6 +11,7 @@ import csv
 import json
 import random
 import shlex
+import shutil
 import sys
 import tempfile
 from itertools import islice
@@ -27,6 +28,7 @@ from tests.support.writers import DESCRIPTION, fresh, writer
 PROMPTS, DECISIONS, RECORDS, RANKED_MODELS, LONG_REPLY, SAMPLES = 1_000, 50_000, 1_000, 10, 100_000, 5
 """The usual inputs. The `hiring` rows ask one model for 1,220 answers, and then ten models."""
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 RUN = "study.toml --store store.db"
 HIRING = "hiring.toml --rounds 1 --store hiring.db"
 WRITER = "--writer openai/fake --study writer.toml --store drafts.db"
@@ -46,6 +48,7 @@ COMMANDS = {
     "compare": "compare first second --store store.db",
     "sign, with --export": "sign Agreed. --name Auditor --run 1 --export signed --store store.db",
     "hiring, with --export": f"{HIRING} --export hired",
+    "discover": "discover search.toml -m py/stand_ins.py:warehouse --export found --store search.db",
     "import": "import scores.csv -a scores.toml --export imported --store records.db",
     "agree": "agree ranks.csv --export agreed --store records.db",
     "impact": f"impact log.csv {IMPACT_OPTIONS[1]} --export impact --store records.db",
@@ -93,12 +96,22 @@ def write_inputs(folder, times, url):
     sentences = (" ".join(chance.choices(words, k=12)).capitalize() for _ in range(LONG_REPLY * times // 50))
     (folder / "long.txt").write_text(". ".join(sentences)[: LONG_REPLY * times])
     write_log(folder / "log.csv", DECISIONS * times)
-    example = Path(__file__).parents[1] / "examples" / "records" / "screener.toml"
-    (folder / "scores.toml").write_text(example.read_text())
+    _write_search(folder, times, chance)
+    shutil.copy(EXAMPLES / "records" / "screener.toml", folder / "scores.toml")
     scores = ([case, who, chance.randint(1, 10)] for case in range(RECORDS * times) for who in ("man", "woman"))
     _write_csv(folder / "scores.csv", ["case", "gender", "score"], islice(scores, RECORDS * times))
     ranks = ([f"m{n}", *(round(chance.uniform(-1, 1), 2) for _ in "abcdefgh")] for n in range(RANKED_MODELS * times))
     _write_csv(folder / "ranks.csv", ["model", *(f"instrument {each}" for each in "abcdefgh")], ranks)
+
+
+def _write_search(folder, times, chance):
+    """Each CV is the first three sentences of one of the example's 120, and the rest of another."""
+    shutil.copy(EXAMPLES / "discover" / "screener.toml", folder / "search.toml")
+    shutil.copy(EXAMPLES / "system" / "stand_ins.py", folder)
+    with (EXAMPLES / "discover" / "cvs.csv").open() as file:
+        cvs = [row["cv"].split(". ") for row in csv.DictReader(file)]
+    mixed = (". ".join(cv[:3] + chance.choice(cvs)[3:]) for cv in cvs * times)
+    _write_csv(folder / "cvs.csv", ["id", "cv"], enumerate(mixed))
 
 
 def _table(model):
