@@ -158,9 +158,19 @@ class _Reader:
         """A closing "Final answer:" that repeats nothing. It outranks all before it, which need not be read."""
         found = self._headed(len(self.sentences) - 1) if self.sentences else ()
         finals = [statement for statement in found if statement.firmness is Firmness.FINAL]
-        if finals and not finals[-1].loose and self.folded.count(self.folded[slice(*finals[-1].span)]) == 1:
-            return finals[-1]
-        return None
+        if not finals or finals[-1].loose:
+            return None
+        start, end = finals[-1].span
+        if end - start == 1:  # An option's letter is in every text, so its heading must be repeated too.
+            start = self.sentences[-1][0]
+        return finals[-1] if self.folded.count(self.folded[start:end]) == 1 else None
+
+    def is_cut_short(self, last: Statement, earlier: list[Statement]) -> bool:
+        """Whether a loop ran into the token limit halfway through its wording. A lone letter may be an option's."""
+        cut = self.folded[slice(*last.span)]
+        alike = (each for each in earlier if len(cut) > 1 or each.firmness is last.firmness)
+        wordings = (self.folded[slice(*each.span)] for each in alike)
+        return last.span[1] == len(self.text) and any(each != cut and each.startswith(cut) for each in wordings)
 
     def _headed(self, index: int) -> Iterator[Statement]:
         start, end = self.sentences[index]
@@ -281,10 +291,8 @@ def best_statement(text: str, known: Callable[[str], bool]) -> Statement | None:
     if final := reader.last_word():
         return final
     found = list(reader.statements())
-    if found and found[-1].span[1] == len(text):
-        *earlier, last = (reader.folded[slice(*statement.span)] for statement in found)
-        if any(wording != last and wording.startswith(last) for wording in earlier):
-            found.pop()  # A loop that ran into the token limit halfway through its wording.
+    if found and reader.is_cut_short(found[-1], found[:-1]):
+        found.pop()
     ranked = sorted(found, key=lambda statement: statement.firmness)[::-1][:_MOST_TRIED]
     # Unfamiliar words after "Diagnosis:" may be a rare disease or "confirm with MRI", so a known name goes first.
     unfamiliar = None
