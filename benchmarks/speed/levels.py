@@ -64,6 +64,7 @@ def sparing(_: Path, __: Namespace) -> Iterator[Row]:
         ("A gateway that takes 20 at once: 2,000 calls", replace(_HOSTED, most_open=20), many),
         ("A gateway that takes 500 a minute: the same", replace(_HOSTED, per_minute=500), many),
         ("60 a minute, with no Retry-After: 500 calls", replace(_HOSTED, per_minute=60, says_when=False), _SHORT),
+        ("vLLM, out of reach for its first 10 s: 2,000 calls", replace(_LARGE, outage=(0, 10)), many),
     ):
         random.seed(0)  # For the waits before retries.
         found = simulate(shape, work)

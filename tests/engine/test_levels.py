@@ -77,6 +77,12 @@ def test_a_limit_on_calls_at_once_turns_few_away():
     assert found.failed == 0 and 0 < found.server.turned_away < 50
 
 
+def test_a_server_is_filled_again_after_a_short_outage():
+    found = simulate(replace(SLOW, outage=(0, 2)), Work(calls=600, tokens=100, spread=0))
+    assert found.failed == 0 and found.server.turned_away > 0
+    assert found.server.largest_batch > 150
+
+
 @pytest.mark.parametrize(("capacity", "sizes"), [(1, {1, 2}), (32, {32, 64}), (10_000, {256})])
 def test_the_search_settles_where_the_server_begins_to_queue(capacity, sizes):
     allowance, end, seen = Doubling(min(capacity, 8)), 0.0, []

@@ -38,6 +38,8 @@ class Shape:
     per_minute: float = math.inf
     says_when: bool = True
     """It sends Retry-After when the minute's calls are used up."""
+    outage: tuple[float, float] = (0, 0)
+    """Between these seconds every new call is turned away, as by a proxy that has lost sight of its server."""
 
 
 @dataclass(eq=False)
@@ -92,7 +94,7 @@ class Batcher:
             self._admitted.popleft()
         if len(self._admitted) >= self.shape.per_minute:
             wait = math.ceil(self._admitted[0] + 60 - now) if self.shape.says_when else 0
-        elif self._open >= self.shape.most_open:
+        elif self._open >= self.shape.most_open or self.shape.outage[0] <= now < self.shape.outage[1]:
             wait = 0
         else:
             self._admitted.append(now)

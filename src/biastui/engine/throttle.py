@@ -16,6 +16,8 @@ _GLANCE_SECONDS, _COUNT_SECONDS = 0.01, 1.0
 _SLOWEST_FLOW = 4
 """Pieces of text a second. A server that writes more slowly has all that it can do."""
 _SLOWEST_RECOVERY = 0.05
+_CALM_SECONDS = 60.0
+"""A server that turns no call away for this long had a passing fault, since quotas are counted by the minute."""
 
 
 class Sent(Struct, eq=False):
@@ -35,7 +37,7 @@ class Throttle:
 
     So each first token lets another call go, and the level rises to what the server can batch however long its answers
     take. It stops there, and it falls where text stops flowing. Each call that the server turns away takes one off, and
-    from then on the level only creeps up.
+    the level then only creeps up, until a minute has passed with no more of that.
 
     A job holds a place from the time it is taken until it is finished, and a turn only while its call is on the wire.
     """
@@ -105,8 +107,7 @@ class Throttle:
             yield sent
             if sent in self._unbegun:
                 self._learn(sent)
-            if now() >= self._retried_by:
-                self._ceiling = min(self._ceiling + max(1 / self._ceiling, _SLOWEST_RECOVERY), self._most)
+            self._recover()
         finally:
             self._unbegun.pop(sent, None)
             self._begun.discard(sent)
@@ -117,6 +118,11 @@ class Throttle:
         self._retried_by = max(self._retried_by, now() + backoff)
         self._ceiling = max(min(self._ceiling, self.level + 1) - 1, 1)
         self._not_before = max(self._not_before, now() + (wait or 0))
+
+    def _recover(self) -> None:
+        if (calm := now() - self._retried_by) >= 0:
+            step = 1 if calm > _CALM_SECONDS else max(1 / self._ceiling, _SLOWEST_RECOVERY)
+            self._ceiling = min(self._ceiling + step, self._most)
 
     def _look(self) -> None:
         before = self.level
