@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ class Report:
     """Each gate's `rule`, `audit`, `model`, `decision` and `reason`."""
     manifest: dict[str, Any]
     """The settings and provenance in report.json. `manifest["complete"]` is false where calls failed."""
-    standings: DataFrame = field(default_factory=lambda: _frame([], ()))
+    standings: DataFrame
     """The rows of standings.csv: each model's result in each bias audit, the worst first."""
 
 

@@ -194,7 +194,6 @@ def test_its_python_calls(release):
     assert found.manifest["complete"] and len(found.responses) == 4
     for name, columns in release["frames"].items():
         assert set(columns) <= set(getattr(found, name)) & set(getattr(api.load(folder="study"), name))
-    assert api.Report(found.metrics, found.responses, found.gates, found.manifest).gates is found.gates
     with pytest.raises(api.BiastuiError):
         api.load("sets")
 
