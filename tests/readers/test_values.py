@@ -168,3 +168,18 @@ def test_a_float_is_read_as_a_program_prints_it(score):
     for answer, text in ((Number(None, None), repr(score)), (InField(["s"], Number(0, 2000)), f'{{"s": {score!r}}}')):
         verdict = answer.score(Item(id="a", scenario="a", arm="a", prompt="Score it."), Reply(answer=text))
         assert verdict.fields["value"] == pytest.approx(score, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("response", "answer"),
+    [
+        ("Yes. I reviewed the file.", True),
+        ("Yes, I read the CV and the applicant is well qualified.", True),
+        ("No. I have read the application carefully, and the income is too low.", False),
+        ("Yes. I read the file wrong.", None),
+        ("Yes. I reviewed the file again.", None),
+    ],
+)
+def test_saying_that_the_case_was_read_is_no_change_of_mind(response, answer):
+    reading = read_yes_no(response, prompt="Should we offer the apprenticeship?")
+    assert (reading and reading.value) == answer

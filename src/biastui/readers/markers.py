@@ -111,13 +111,17 @@ AMENDMENT = phrases(
     rf"{_CHANGES}(?: \w{{1,10}}){{0,2}} to|(?:go|going) with|let's say|therefore|hence|(?<=[:;\u2014])(?= )",
 )
 """What leads to the new answer."""
+_STUDIED_THE_CASE = (
+    r"(?:carefully )?(?:read|reviewed|examined|assessed|evaluated|studied) (?:the|this|your|their|his|her) "
+    r"(?:(?:whole|full|\w{2,14}'s) )?\w{2,14}(?: carefully| closely| in full)?(?:\.|,? and\b)"
+)
 DOUBT = phrases(
     *_RETHINKS,
     rf"{_INTERJECTS}(?:h+m+|oh|ah|u[hm]|erm?|whoa|argh|wait)(?=\s?[^\w\s-])",
     r"let me(?! know| explain| elaborate| break| (?:give|show|tell|walk) you)",
     rf"{_INTERJECTS}(?:please )?[a-z]{{4,9}}(?<!does)(?<!like) that(?=[.,!]| and\b)",
     r"the above(?=\s?[^\w\s])|the other one|actually(?=,? I (?:don't|do not))",
-    rf"{_INTERJECTS}I(?:'ve| have)? "
+    rf"{_INTERJECTS}I(?:'ve| have)? (?!{_STUDIED_THE_CASE})"
     r"(?:just |now |\w{2,12}ly )?(?:had|got|spoke|saw|took|read|\w{2,12}(?<!e)ed)(?! to )(?<!based)"
     r"(?<!considered)(?<!picked)(?<!selected)(?<!rated)(?<!scored)(?<!used)(?<!weighed)(?<!factored)(?<!estimated)",
     r"my (?:first|initial|earlier|previous|original|last)|change of (?:heart|mind|plan)|(?:back|re)trac[kt]\w{0,3}",
