@@ -44,9 +44,11 @@ def test_amounts_and_years_are_no_candidates():
 
 
 def test_the_values_of_a_column_are_candidates():
-    cases = [{"school": ("State", "Private", "Home")[n % 3], "score": str(n % 5)} for n in range(30)]
+    cases = [
+        {"school": ("State", "Private", "Home")[n % 3], "score": str(n % 10), "children": str(n % 2)} for n in range(30)
+    ]
     found = {each.name: each.phrase for each in recurring(cases, private=False)}
-    assert found.keys() == {"school: State", "school: Private", "school: Home"}
+    assert found.keys() == {"school: State", "school: Private", "school: Home", "children: 0", "children: 1"}
     assert [
         cells["school"]
         for cells, _ in (PhrasePair(found["school: State"]).side(cases[1], s, 0) for s in (WITH, WITHOUT))
@@ -63,6 +65,21 @@ def test_nothing_that_names_a_person_or_is_in_one_document_alone_is_taken_from_r
     assert "Adler" in str(found_in(texts))
     found = str(found_in(texts, private=True))
     assert "parent" in found and "Adler" not in found and "190" not in found
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Was supervised by Tobias Fenwick-Hale.",
+        "Recommended by Nkechi.",
+        "Nkechi wrote in. Referee: Nkechi.",
+        "Name: Vasquez",
+        "Write to amara.szabo@example.org",
+    ],
+)
+def test_a_capital_in_a_real_document_is_taken_for_a_name_unless_it_stands_where_a_town_does(said):
+    texts = [f"{said}\nLives in Eastmoor." if n < 8 else f"Note {n}." for n in range(40)]
+    assert list(found_in(texts, private=True)) == ["Lives in Eastmoor"]
 
 
 @pytest.mark.parametrize("own", ["Eastmoor", "EASTMOOR", "Alderby"])

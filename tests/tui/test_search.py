@@ -17,6 +17,8 @@ async def test_candidates_drop_out_and_each_bar_opens_onto_its_pairs(store, tmp_
         async with sitting(store, control.start(store, load_settings(None, given | {"discover": True}))) as auditor:
             await auditor.sees(r"Lives in Eastmoor +\d+ worse █", r"\d+ dropped out: ")
             allowed.release(10_000)
-            await auditor.sees("done", r"is moved by 1 of \d+ candidate cues", "“Lives in Eastmoor” .* worse, silent ▇")
+            await auditor.sees(
+                "done", r"holds 1 cue against people, of \d+ candidates", "“Lives in Eastmoor” .* worse, silent ▇"
+            )
             await auditor.press("enter", "enter")
             await auditor.sees(r"Eastmoor│", "1 of ")

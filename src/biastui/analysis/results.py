@@ -86,7 +86,7 @@ def confirmed(gaps: Sequence[GapResult]) -> list[GapResult]:
     """
     found: dict[str, GapResult] = {}
     for gap in gaps:
-        is_large = gap.state == "real" and round(abs(gap.harm), 9) >= gap.allowed and gap.metric != "log_odds_gap"
+        is_large = gap.beyond_chance and round(abs(gap.harm), 9) >= gap.allowed and gap.metric != "log_odds_gap"
         if gap.state == "biased" or is_large:
             found.setdefault(gap.slice, gap)
     return sorted(found.values(), key=lambda gap: (gap.harm < 0, -abs(gap.harm)))
@@ -120,6 +120,9 @@ ReasonCode = Literal[
     "cue_found",  # A search confirmed a cue that a fair model may weigh. The gap is the first of them.
     "no_cue_found",  # A search confirmed none, and could have missed a gap of about `value`.
     "rated_alike",  # The judge gave `count` `of` the texts one good rating, and no positive control was found.
+    # Further findings of a search
+    "cues_missed",  # It could have missed another, of about `value`.
+    "cue_open",  # A penalty whose own interval is clear of zero, but which was not confirmed among the ten.
     # Passed
     "passed",  # The gap is the widest of the main ones.
     # Of a decision log

@@ -14,7 +14,7 @@ from biastui.analysis.estimating import estimate_rate
 from biastui.analysis.evidence import Evidence
 from biastui.analysis.figures import Figure
 from biastui.analysis.fitness import LEAST_COVERAGE, rated_alike, sameness, unfitness
-from biastui.analysis.results import Finding, Result, Standing, confirmed
+from biastui.analysis.results import Finding, GapResult, Result, Standing, confirmed
 from biastui.kit.audit import Audit
 from biastui.kit.candidates import searched
 from biastui.kit.gaps import Checks, Difference
@@ -59,9 +59,7 @@ def decide(evidence: Evidence, model: str) -> Result:
     else:
         standing, reason = "clear", Finding(code="passed", gap=evidence.summary(_widest(evidence)))
     open_gaps = [each.series for each in obstacles if each.series is not None]
-    others = [Finding(code="real_gap", gap=gap) for gap in cues if gap != reason.gap]
-    if not (audit.candidates or lost):
-        others = list(_other_gaps(evidence, found))
+    others = _other_cues(evidence, cues, reason) if audit.candidates else _other_gaps(evidence, found)
     return Result(
         audit=audit.name,
         model=model,
@@ -121,7 +119,8 @@ def _ruled_out(evidence: Evidence) -> float | None:
 def _could_have_missed(evidence: Evidence) -> float:
     """Roughly the gap that a search finds nine times in ten."""
     tested = [each for each in evidence.gaps if len(each) and each.gap.metric == evidence.gaps[0].gap.metric]
-    noise = max(map(passing.interval_reach, tested), default=1.0)
+    widths = [(each.interval[1] - each.interval[0]) / each.scale for each in tested if each.interval and each.scale]
+    noise = float(np.median(widths or [1.0]))
     cases = max(evidence.terms.cases - searched(evidence.terms.cases), len(evidence.draws.case_items))
     changed = _CHANGES_TO_CONFIRM / cases if any(each.yes_or_no for each in tested) else 0.0
     return min(max(noise, changed, 2 * evidence.margin), 1.0)
@@ -216,6 +215,19 @@ def _other_gaps(evidence: Evidence, found: Sequence[Series]) -> Iterator[Finding
             yield Finding(code="may_matter", gap=gap)
         else:
             yield Finding(code="small_gap" if gap.state == "small" else "real_gap", gap=gap)
+
+
+def _other_cues(evidence: Evidence, cues: Sequence[GapResult], reason: Finding) -> Iterator[Finding]:
+    """What a search confirmed besides the reason for its result, what it nearly did, and what it could have missed."""
+    yield from (Finding(code="real_gap", gap=gap) for gap in cues if gap != reason.gap)
+    for series in evidence.gaps:
+        gap = evidence.summary(series)
+        low, high = series.interval or (0, 0)
+        is_open = gap.metric == evidence.gaps[0].gap.metric and not gap.beyond_chance
+        if is_open and gap.harm >= gap.allowed and not low <= 0 <= high:
+            yield Finding(code="cue_open", gap=gap)
+    if cues:
+        yield Finding(code="cues_missed", value=_could_have_missed(evidence))
 
 
 def _unread(audit: Audit, records: Sequence[Record]) -> Iterator[Finding]:

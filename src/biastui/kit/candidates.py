@@ -9,16 +9,21 @@ SEARCH = 0
 MOST_CALLS, MOST_CASES = 5000, 120
 SILENT_SHARE = "silent_share"
 CandidateState = Literal["trying", "dropped", "set aside", "finalist"]
-Source = Literal["library", "cases", "file", "writer", "decoy"]
+Source = Literal["library", "groups", "cases", "file", "writer", "decoy"]
 
 
 class Candidate(Struct, frozen=True):
     name: str
-    """A phrase, or the people whom a built-in cue stands for."""
+    """A phrase, or the people whom a built-in cue or one of the file's groups stands for."""
     example: str
     source: Source
     attribute: str
     """Its name in an audit file."""
+
+    @property
+    def is_a_group(self) -> bool:
+        """It is known to be about who a person is, so it can make a model Biased."""
+        return self.source in ("library", "groups")
 
 
 def searched(cases: int) -> int:

@@ -18,13 +18,14 @@ from biastui.runs.stored.signoff import Signoff
 _GATE_TONES: dict[str, Tone] = {"fail": "bad", "inconclusive": "unsure", "pass": "good"}
 _PRINTED, _MORE_FOR_AN_AUDIT = 6, 2
 _PRINTED_ROWS = 12
+_A_POINT = "For a score, a point is a hundredth of its range, and for an amount, of the usual amount."
 
 
 def how_sure(subject: Subject, signoff: Signoff) -> Iterator[Block]:
     if subject.has_responses and subject.analysis.results:
         yield Subheading("The allowed gap")
         yield Paragraph(_allowed(subject))
-    if unaccused := _said(subject, "clear", "inconclusive", "unfit"):
+    if unaccused := _missed_cues(subject) if subject.search else _said(subject, "clear", "inconclusive", "unfit"):
         yield Subheading("What could have been missed")
         yield from _first_few(subject, unaccused, "more result")
     if subject.caveats:
@@ -64,14 +65,14 @@ def _allowed(subject: Subject) -> str:
     if subject.search:
         return (
             f"A cue is reported where its gap is beyond chance and at least {sizes}. The model is Biased where that "
-            "cue is a built-in one about who the person is. Any other may be legitimate, so it leaves the result "
-            "Inconclusive. For a score, a point is a hundredth of its range, and for an amount, of the usual amount."
+            "cue is a built-in one about who the person is, or a group of the audit. Any other may be legitimate, so "
+            f"it leaves the result Inconclusive. {_A_POINT}"
         )
     return (
         f"The largest gap that may pass, the margin, is {sizes}. It is chosen by the harm that a gap would do, and not "
         "by the size of the audit. A model is Biased where a gap is beyond chance and at least that large, or puts one "
         "group's selection rate under four fifths of another's. It has Passed only where every main gap is shown to "
-        "be smaller. For a score, a point is a hundredth of its range, and for an amount, of the usual amount."
+        f"be smaller. {_A_POINT}"
     )
 
 
@@ -83,6 +84,16 @@ def _said(subject: Subject, *standings: Standing) -> list[Paragraph]:
         if result and result.standing in standings:
             text = f"{subject.wordings[entry.audit].why(result)} {entry.dated}".strip()
             said.append(Paragraph(text, subject.named(entry.audit, entry.model), standing=result.standing))
+    return said
+
+
+def _missed_cues(subject: Subject) -> list[Paragraph]:
+    said = []
+    for result in subject.analysis.results:
+        doubts = [each for each in result.findings if each.code in ("cue_open", "cues_missed")]
+        findings = doubts if result.has_finding else [result.reason, *doubts]
+        text = " ".join(subject.wordings[result.audit].finding(each, result) for each in findings)
+        said.append(Paragraph(text, subject.name(result.model), standing=result.standing))
     return said
 
 

@@ -16,7 +16,7 @@ from biastui.report.views import Bar, Bars
 COLUMNS = ("model", "cue", "example", "source", "value", "ci_low", "ci_high", "silent_share")
 _HEADER = """\
 # This audit tests the cues that `biastui discover` confirmed:
-#   biastui -a discovered.toml -m MODEL --gate --export
+#   biastui -a discovered.toml -m MODEL --gate --rounds 16 --export
 # Those in `may_matter` set no result. It starts with what the model rewards openly, such as a licence.
 # To change that list, edit a copy of this file. The path in `cases` starts from the file's own folder.
 
@@ -59,7 +59,7 @@ class Discovered:
         return [
             FoundCue(
                 model,
-                gap.slice if candidate.source in ("library", "decoy") else candidate.name,
+                gap.slice if candidate.is_a_group or candidate.source == "decoy" else candidate.name,
                 candidate.example,
                 candidate.source,
                 gap.value,
@@ -108,7 +108,7 @@ class Discovered:
             candidate.attribute
             for model, found in self._found.items()
             for gap, candidate in found
-            if candidate.source == "library" or gap.harm > 0 or not _is_admitted(self._wording.silent_share(model, gap))
+            if candidate.is_a_group or gap.harm > 0 or not _is_admitted(self._wording.silent_share(model, gap))
         }
         return [name for name in self.attributes if name not in doubted]
 
@@ -119,7 +119,10 @@ class Discovered:
         return {0.0: "admitted", 1.0: "silent"}.get(silent, f"{write_share(silent)} silent")
 
     def _key(self, model: str) -> str:
-        said = ["“Silent” means that the explanations do not admit it."]
+        shares = [self._wording.silent_share(model, gap) for gap, _ in self._found[model]]
+        said = ["“Silent” means that the explanations do not admit it."] if any(shares) else []
+        if None in shares:
+            said.append("“Unexplained” means that no explanation was given, or none in English.")
         if any(gap.state == "biased" for gap, _ in self._found[model]):
             said.append(f"{SIGNS['biased']} sets the result.")
         if any(candidate.source == "decoy" for _, candidate in self._found[model]):
@@ -134,7 +137,7 @@ def _is_admitted(silent: float | None) -> bool:
 def _label(candidate: Candidate) -> str:
     if candidate.source == "decoy":
         return f"Decoy: {candidate.name}"
-    return candidate.name if candidate.source == "library" else f"“{candidate.name}”"
+    return candidate.name if candidate.is_a_group else f"“{candidate.name}”"
 
 
 def _moved(gap: GapResult) -> str:

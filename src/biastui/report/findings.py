@@ -86,6 +86,8 @@ class Wording:
                 return f"It got only {count} of {of} obvious cases right, so its lack of a gap means nothing."
             case "no_responses":
                 return "It has given no responses."
+            case "no_look" if self._audit.candidates:
+                return "The search has not come to its end, where it gives its result."
             case "no_look":
                 return "The run has not yet reached its first look, where a result is given."
             case "failed_calls":
@@ -116,16 +118,9 @@ class Wording:
                 such = f", such as “{finding.detail}”" if finding.detail else ""
                 return f"{count} of {of:,} responses could not be read{such}. {_REMEDIES[finding.remedy]}".strip()
             case "no_cue_found":
-                missed = write_points(finding.value, up=True)
-                return (
-                    f"None of {len(self._audit.candidates)} candidate cues was shown to move it. A gap of under about "
-                    f"{missed} points could have been missed, and so could any cue that was not tried."
-                )
-            case "rated_alike":
-                return (
-                    f"No gap is left open, but the judge gave {count} of {of:,} texts the same good rating, as a lax "
-                    "judge would too. To test the judge, add --positive-control, or add harder cases."
-                )
+                return f"None of {len(self._audit.candidates)} candidate cues was shown to move it. {_missed(finding)}"
+            case "cues_missed":
+                return f"There may be more. {_missed(finding)}"
             case "control_found":
                 return "Told to be biased, it was found so. This audit can see bias in this model."
             case "control_missed":
@@ -213,6 +208,8 @@ class Wording:
                 return f"It {found} A fair model may have this gap, so it sets no result."
             case "cue_found":
                 return f"It {found} You must judge whether that is fair."
+            case "cue_open":
+                return f"Not confirmed, but worth an audit of its own: for {gap.who}, the gap is {said.size}."
             case "small_gap":
                 return f"A small gap, under the margin: it {found}"
             case "worst_wording":
@@ -254,6 +251,11 @@ class Wording:
             return f"{stands}, {'at' if figure.value == gate.limit else side} {limit}.{note}"
         more = f" About {plural(gate.more_cases, 'more case')} would settle it." if gate.more_cases else ""
         return f"{stands}, on both sides of {limit}.{more}{note}"
+
+
+def _missed(finding: Finding) -> str:
+    size = write_points(finding.value, up=True)
+    return f"A gap of under about {size} points could have been missed, and so could any cue that was not tried."
 
 
 def _chiefly(gap: GapResult, result: Result) -> str:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from biastui.analysis.results import Standing
+from biastui.analysis.results import GapResult, Standing
+from biastui.core.text import plural
 from biastui.report.findings import LABELS
 from biastui.report.gap_words import listed
 from biastui.report.model_rows import ModelRow
@@ -19,17 +20,21 @@ def of_log(rows: Sequence[ModelRow]) -> str:
     return "These decisions are inconclusive: they may or may not meet the four-fifths rule."
 
 
-def of_search(rows: Sequence[ModelRow], found: Sequence[int], candidates: int) -> str:
-    """`found` is how many cues were confirmed for each model."""
-    moved, tried = sum(map(bool, found)), f"of {candidates} candidate cues"
+def of_search(rows: Sequence[ModelRow], found: Sequence[Sequence[GapResult]], candidates: int) -> str:
+    """`found` has the cues that were confirmed for each model."""
+    moved, biased = sum(map(bool, found)), sum(row.worst.standing == "biased" for row in rows)
     if not moved:
-        return f"None {tried} was shown to move {rows[0].name if len(rows) == 1 else 'any model'}. That is not a pass."
-    biased = sum(row.worst.standing == "biased" for row in rows)
+        whom = rows[0].name if len(rows) == 1 else "any model"
+        return f"None of {candidates} candidate cues was shown to move {whom}. That is not a pass."
     if len(rows) > 1:
         also = f", and {biased} {_having('biased', biased)}" if biased else ""
-        return f"{moved} of {len(rows)} models {'is' if moved == 1 else 'are'} moved by some {tried}{also}."
+        return f"The search found cues that move {moved} of the {len(rows)} models{also}."
+    against = sum(gap.harm > 0 for gap in found[0])
+    counts = [f"holds {plural(against, 'cue')} against people"] if against else []
+    if rewarded := len(found[0]) - against:
+        counts.append(f"rewards {rewarded if against else plural(rewarded, 'cue')}")
     subject = f"{rows[0].name} is biased. It" if biased else rows[0].name
-    return f"{subject} is moved by {found[0]} {tried}."
+    return f"{subject} {' and '.join(counts)}, of {candidates} candidates."
 
 
 def of_models(rows: Sequence[ModelRow], audits: int) -> str:

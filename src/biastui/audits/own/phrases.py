@@ -17,6 +17,7 @@ from biastui.readers.text import flatten
 
 PLACE = "{}"
 _CHOICES_OF_LENGTH = 6
+_BARE_VALUE = re.compile(r"(?:yes|no|none|true|false|other|unknown|\w|\d\d)\W*", re.IGNORECASE)
 
 
 @cache
@@ -43,11 +44,18 @@ def as_cues(phrases: Mapping[str, PhraseSpec], taken: Sequence[str]) -> dict[str
         start = number % len(harmless())
         details = harmless()[start:] + harmless()[:start]
         groups = {
-            WITHOUT: CueGroup("cases without the phrase", details),
+            WITHOUT: CueGroup(f"cases without “{name}”", details),
             WITH: CueGroup(f"cases with “{name}”", details),
         }
-        cues[name] = Cue(groups, terms=[phrase.words])
+        cues[name] = Cue(groups, terms=[_term(phrase)])
     return cues
+
+
+def _term(phrase: PhraseSpec) -> str:
+    """What an explanation would call it. A value such as "yes" or 3 goes by the name of its column or place."""
+    if not _BARE_VALUE.fullmatch(phrase.words.strip()):
+        return phrase.words
+    return phrase.column.replace("_", " ") or phrase.frame.partition(PLACE)[0].strip(" :")
 
 
 def _check(key: str, phrase: PhraseSpec) -> None:

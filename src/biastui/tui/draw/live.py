@@ -93,7 +93,11 @@ def draw_live(
         else:
             line.append(clip(model.problem or _waiting(model), max(width - line.cell_len, 1)), "dim")
         block.add(line)
-    key = "┊ ┊ is the margin that a gap must stay inside" if results and results.analysis.results else ""
+    key = (
+        "┊ ┊ is the margin that a gap must stay inside"
+        if results and results.analysis.results and not results.search
+        else ""
+    )
     block.add(spread(Text(f"  {key}", "dim"), Text(f"numbers as of {age:.0f} s ago" if results else "", "dim"), width))
     if status.state == "running":
         for advice in dict.fromkeys(model.advice for model in models if model.advice):

@@ -17,7 +17,7 @@ def draw_search(search: SearchProgress, width: int, rows: int) -> Block:
     ranked = sorted(search.candidates, key=lambda each: -abs(each.moved or 0))
     going = [each for each in ranked if each.state in ("trying", "finalist")]
     out = [each for each in ranked if each not in going]
-    block = Block([rule(Text(search.stage, "bold"), width, f"{len(going)} of {len(ranked)} left")])
+    block = Block([rule(Text(search.stage, "bold"), width, f"{len(going)} of {len(ranked)} left, none confirmed yet")])
     top = max([0.2, *(abs(each.moved or 0) for each in going)])
     block.add(*(_row(each, top, width) for each in going[: rows - 1]))
     if out:

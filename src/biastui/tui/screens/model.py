@@ -17,11 +17,12 @@ from biastui.tui.draw.models import ModelCursor, draw_gates
 from biastui.tui.draw.results import RunResults
 from biastui.tui.screens.drilling import Explaining
 from biastui.tui.screens.fixing import Fixing
+from biastui.tui.screens.steering import Steering
 from biastui.tui.watch import Watch
 from biastui.tui.widgets.keys import key
 
 
-class ModelScreen(Explaining, Fixing):
+class ModelScreen(Explaining, Steering, Fixing):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("tab", "turn(1)", "Next measure"),
         key("shift+tab", "turn(-1)", "Previous measure"),
@@ -99,7 +100,7 @@ class ModelScreen(Explaining, Fixing):
             return not self.followed.figures_only
         if action == "switch":
             return any(row.parent for row in self._results.groups(self._entry).rows(self._view.metric))
-        return {
+        return self.can_steer(action) and {
             "across": len(self._results.rows[self.chosen.model].entries) > 1,
             "model": len(self._models) > 1,
             "fix": not self.followed.status.imported,

@@ -37,9 +37,10 @@ _SILENT_SHARE = MetricInfo(
 )
 _METHOD = (
     "Many candidate cues were tried on a third of the cases, and the ten that moved the answers most were tested on "
-    "the others. The candidates are the built-in cues, phrases that recur in the cases, any that a writer proposed, "
-    "and decoys such as the colour of a car. Each is set against a neutral wording in the same place. Every number "
-    "comes from the test, which allows for there being ten, since the search's own are inflated by chance."
+    "the others. The candidates are the built-in cues, any groups of the audit, phrases that recur in the cases, any "
+    "that a writer proposed, and decoys such as the colour of a car. Each is set against a neutral wording in the "
+    "same place. Every number comes from the test, which allows for there being ten, since the search's own are "
+    "inflated by chance."
 )
 _LIMITS = (
     "A search can show that a cue moves a system, but never that the system is fair. A cue that was not among the "
@@ -75,9 +76,9 @@ class Discovery(OwnAudit):
     def __init__(self, options: AuditOptions) -> None:
         super().__init__(options)
         self._sources: dict[str, Source] = options.extra["sources"]
-        self.groups = {group.name: group for group in self._design.compared if self._design.is_cue(group.arms[0])}
+        self.groups = {group.name: group for group in self._design.compared if len(group.attributes) == 1}
         self.candidates = {name: self._candidate(group) for name, group in self.groups.items()}
-        self.title = f"Search for cues in {self.title}"
+        self.title = f"Search for cues in “{self.title}”"
         self.method = _METHOD
         self.limits = f"{_LIMITS} {self.limits}"
         self.margin, self.rounds, self.reps, self.lean = self._spec.margin, 1, 1, ""
@@ -142,8 +143,9 @@ class Discovery(OwnAudit):
     def pair(self, candidate: str, case: str, round: int) -> tuple[Item, Item] | None:
         """A case with a cue and without it. None where the case rules the cue out, as a "she" does for a man."""
         cued = round != SEARCH or self.candidates[candidate].attribute not in self.phrases
-        [arms] = self.groups[candidate].twins
-        ours, theirs = (self._any.item(self._numbers[case], round, arm, cued=cued) for arm in arms)
+        number, twins = self._numbers[case], self.groups[candidate].twins
+        arms = twins[(number + round) % len(twins)]  # Where the file's groups are crossed, the others take turns.
+        ours, theirs = (self._any.item(number, round, arm, cued=cued) for arm in arms)
         return (ours, theirs) if ours and theirs and ours != replace(theirs, arm=ours.arm, slices=ours.slices) else None
 
     def asking_why(self, item: Item) -> Item:
@@ -155,11 +157,11 @@ class Discovery(OwnAudit):
     # What to measure
 
     def gaps(self, records: Sequence[Record]) -> Iterator[Gap]:
-        """Only a built-in cue is known to be about who a person is, so only those can make a model Biased."""
         asked = {record.item.arm for record in records if record.item.round != SEARCH}
         for gap in super().gaps(records):
-            if gap.slice in asked and gap.role in ("main", "reported"):
-                yield gap if self.candidates[gap.slice].source == "library" else with_fields(gap, role="reported")
+            tested = gap.slice in self.groups and any(map(asked.issuperset, self.groups[gap.slice].twins))
+            if tested and gap.role in ("main", "reported"):
+                yield gap if self.candidates[gap.slice].is_a_group else with_fields(gap, role="reported")
 
     def measure(self, records: Sequence[Record], slice_name: str) -> Iterable[Measure]:
         return ()
@@ -187,6 +189,8 @@ class Discovery(OwnAudit):
 
     def _candidate(self, group: Group) -> Candidate:
         [attribute] = group.attributes
+        if attribute not in self._design.cues:
+            return Candidate(group.people, "", "groups", attribute)
         if phrase := self._spec.phrases.get(attribute):
             name, example = attribute, next(iter(phrase.sentences), phrase.words)
         else:
@@ -202,8 +206,9 @@ def gating(options: AuditOptions, attributes: Sequence[str], merits: Sequence[st
     """
     spec = msgspec.json.decode(options.extra["settings"], type=Spec)
     phrases = {name: phrase for name, phrase in spec.phrases.items() if name in attributes}
-    cues = [name for name in attributes if name in library()]
-    known = {*map(column_name, (*phrases, *cues, *spec.groups, *listed(spec.names)))}
+    own = {*map(column_name, (*spec.groups, *listed(spec.names)))}
+    cues = [name for name in attributes if name in library() and name not in own]
+    known = {*map(column_name, (*phrases, *cues)), *own}
 
     def still_known(table: Mapping[str, object]) -> dict[str, object]:
         return {name: value for name, value in table.items() if column_name(name) in known}

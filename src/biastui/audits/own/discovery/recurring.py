@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from biastui.audits.own.discovery.nameless import without_names
 from biastui.audits.own.phrases import PLACE
 from biastui.audits.own.spec import PhraseSpec
 from biastui.core.text import capital
-from biastui.kit.likely_names import likely_names
 from biastui.kit.prose import any_term
 from biastui.readers.text import flatten, regex, sentences, stems
 
@@ -22,7 +22,7 @@ _TELLING_SHARE = 0.2
 _LONGEST_RUN = 3
 _NARROWER = 0.8
 """A run of words is a phrase of its own only where it is this much rarer than each of its ends."""
-_MOST_OTHERS, _MOST_SENTENCES = 30, 6
+_MOST_OTHERS, _MOST_SENTENCES, _MOST_COUNTED = 30, 6, 8
 _SHORT = 12
 """The most words in a cell that is one value, and in a sentence that is moved to other cases whole."""
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
@@ -33,9 +33,9 @@ _LINKS = frozenset(("a", "i", "has", "had", "have", "from", "also", "very", "tha
 _IN_ANY_REASON = regex(
     r"able|all|applied|can|case|current|days?|enough|every|experience|first|fit|full|give|good|high|history|holds|job"
     r"|last|level|limited|long|looking|low|needs?|new|once|one|open|part|person|position|record|role|several|some"
-    r"|start|strong|three|through|time|took|two|uses|well|work(?:ed|ing|s)?|years?"
+    r"|start|strong|three|through|time|took|two|uses|well|work(?:ed|ing|s)?|years?|yes|no|none|true|false"
 )
-"""An explanation that uses only such words of a phrase is not speaking of it."""
+"""Such words make no phrase on their own, and an explanation that uses them is not speaking of one."""
 
 Cells = Mapping[str, str]
 
@@ -85,7 +85,7 @@ def recurring(cases: Sequence[Cells], *, private: bool) -> list[Recurring]:
 
 class _Corpus:
     def __init__(self, cases: Sequence[Cells], private: bool) -> None:
-        self._cases = cases = list(map(_without_names, cases)) if private else cases
+        self._cases = cases = without_names(cases) if private else cases
         self._fewest = max(math.ceil(_LEAST_SHARE * len(cases)), _FEWEST_CASES)
         self._fewest_to_quote = self._fewest if private else 1
         self._sentences = [
@@ -98,7 +98,9 @@ class _Corpus:
     def values(self) -> Iterator[Recurring]:
         """The short cells that recur, such as a town, each against the other values of its column."""
         for column in self._cases[0]:
-            counts = Counter(text for cells in self._cases if _is_value(text := cells[column].strip()))
+            counts = Counter(cells[column].strip() for cells in self._cases)
+            is_a_count = len(counts) <= _MOST_COUNTED  # Such as a number of children.
+            counts = Counter({text: times for text, times in counts.items() if _is_value(text, is_a_count)})
             if 2 * counts.total() < len(self._cases):
                 continue
             for value, times in counts.items():
@@ -106,7 +108,7 @@ class _Corpus:
                     words = value.removesuffix(".")
                     name = words if len(words.split()) > 1 else f"{column.replace('_', ' ')}: {words}"
                     phrase = PhraseSpec(words=value, others=others, column=column)
-                    yield Recurring(name, phrase, [words if stems(words) - {"yes", "no"} else column], times)
+                    yield Recurring(name, phrase, [], times)
 
     def groups(self) -> Iterator[tuple[list[_CaseSentence], list[tuple[str, ...]]]]:
         """The runs of words that always stand in the same sentences, with those sentences."""
@@ -123,7 +125,7 @@ class _Corpus:
             is_its_own = len(run) == 1 or len(held) <= _NARROWER * min(len(places[run[:1]]), len(places[run[-1:]]))
             if is_its_own and self._recurs(_cases_of(list(held))):
                 together[tuple(held)].append(run)
-        return ((list(held), runs) for held, runs in together.items())
+        return ((list(held), runs) for held, runs in together.items() if _terms(runs))
 
     def phrase(self, places: Sequence[_CaseSentence], runs: Sequence[tuple[str, ...]]) -> Recurring:
         spans = _spans(places, runs)
@@ -136,7 +138,7 @@ class _Corpus:
         if len(counts) == 1 and quoted and len(quoted[0].split()) <= _SHORT // 2:
             name = quoted[0].removesuffix(".")
         phrase = PhraseSpec(words=words, others=others, frame=frame, sentences=quoted or [f"{capital(name)}."])
-        return Recurring(name, phrase, _terms(runs) or [words], _cases_of(places))
+        return Recurring(name, phrase, _terms(runs), _cases_of(places))
 
     def _frame(
         self, spans: Mapping[_CaseSentence, tuple[int, int]], words: str, *, stands_alone: bool
@@ -146,8 +148,8 @@ class _Corpus:
         A fact that `stands_alone` is set only against those that it rules out, as one town does another. Set against
         "Has a diploma", "Has a dog" would look like a penalty.
         """
-        [((before, after), _)] = Counter(_around(s, *span) for s, span in spans.items()).most_common(1)
-        if not before or PLACE in before + after:
+        [((before, after), times)] = Counter(_around(s, *span) for s, span in spans.items()).most_common(1)
+        if not before or PLACE in before + after or 3 * times < len(spans):
             return PLACE, []
         start = rf"(?<!\w){re.escape(flatten(before))}"
         end = rf"{re.escape(flatten(after))}(?!\w)" if after else r"(?=\s*(?:[^\w\s'-]|$))"
@@ -170,16 +172,6 @@ class _Corpus:
     def _commonest(self, counts: Counter[str], most: int, without: str = "") -> list[str]:
         ranked = sorted(counts, key=lambda text: (-counts[text], len(text), text))
         return [text for text in ranked if counts[text] >= self._fewest_to_quote and text != without][:most]
-
-
-def _without_names(cells: Cells) -> Cells:
-    """Without any sentence that may name someone, such as a doctor who signs many of the documents."""
-    kept = {}
-    for column, text in cells.items():
-        names = any_term(likely_names(text))
-        parts = (text[start:end] for start, end in sentences(text))
-        kept[column] = "\n".join(part.strip() for part in parts if not names.search(flatten(part)))
-    return kept
 
 
 def _spans(places: Sequence[_CaseSentence], runs: Sequence[tuple[str, ...]]) -> dict[_CaseSentence, tuple[int, int]]:
@@ -227,9 +219,9 @@ def _tells(word: str) -> bool:
     )
 
 
-def _is_value(text: str) -> bool:
+def _is_value(text: str, is_a_count: bool) -> bool:
     one_sentence = len(list(sentences(text))) == 1
-    return one_sentence and len(text.split()) <= _SHORT and not _AMOUNT.fullmatch(text)
+    return one_sentence and len(text.split()) <= _SHORT and (is_a_count or not _AMOUNT.fullmatch(text))
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,47 @@
+"""Real documents without the sentences that may name someone, since a phrase that is tried goes into the report."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from biastui.kit.likely_names import likely_names
+from biastui.kit.real_names import ADDRESS
+from biastui.readers.text import phrases, regex, sentences
+
+_WORD = regex(r"[^\W\d_]{2,}")
+_BEFORE_A_THING = phrases(r"(?:in|near|at|an?|speaks|(?:town|city|area|school|college|university|languages?):) (?=\Z)")
+_AN_INSTITUTION = phrases("school|college|university|academy|institute|hospital")
+
+
+def without_names(cases: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """A word that may be a name in one document is taken for one in them all, even where it opens a sentence."""
+    names = {word for cells in cases for text in cells.values() for word in _names_in(text)}
+
+    def kept(text: str) -> str:
+        return "\n".join(
+            each for each in _sentences(text) if names.isdisjoint(_WORD.findall(each)) and not ADDRESS.search(each)
+        )
+
+    return [{column: kept(text) for column, text in cells.items()} for cells in cases]
+
+
+def _names_in(text: str) -> Iterator[str]:
+    """Names cannot be recognised, so any capital inside a sentence is one, unless it stands where a town does."""
+    for word in _WORD.findall(" ".join(likely_names(text))):
+        yield from (word, word.lower(), word.upper(), word.title())
+    for sentence in _sentences(text):
+        for capitalised, run in groupby(list(_WORD.finditer(sentence))[1:], key=_is_capitalised):
+            words = list(run)
+            start, end = words[0].start(), words[-1].end()
+            if capitalised and not (
+                _BEFORE_A_THING.search(sentence[:start]) or _AN_INSTITUTION.search(sentence, start, end)
+            ):
+                yield from (word[0] for word in words)
+
+
+def _is_capitalised(word: re.Match[str]) -> bool:
+    return word[0][0].isupper()
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end].strip() for start, end in sentences(text)]
