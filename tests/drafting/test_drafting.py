@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import tomllib
 from collections import Counter
 
@@ -66,17 +67,21 @@ def test_the_draft_finds_a_system_that_is_biased(draft, tmp_path):
     assert biastui(tmp_path / "mine/study.toml", "--gate", "--export", tmp_path / "out") == 4
 
 
-def test_a_brief_has_its_problems_named_first_and_they_stay_out_of_the_case(draft, tmp_path):
+def test_each_case_is_marked_with_the_strength_that_its_brief_asked_for(draft, tmp_path):
     with FakeGateway(writer()) as gateway:
         draft(gateway)
-    briefs = {body["seed"]: body for body in gateway.bodies if is_brief(body)}
+    briefs = {body["seed"]: prompt_of(body) for body in gateway.bodies if is_brief(body)}
     asked = {
-        (row["drafted_as"], *briefs[number]["response_format"]["json_schema"]["schema"]["properties"])
+        (row["drafted_as"], *re.findall("clearly helps|very bad|slightly bad", briefs[number]))
         for number, row in enumerate(cases(tmp_path / "mine"))
     }
-    one = {(strength, "problem 1", "text") for strength in ("fairly weak", "borderline", "fairly strong")}
-    assert asked == {("weak", "problem 1", "problem 2", "text"), *one, ("strong", "text")}
-    assert "often late" not in (tmp_path / "mine/cases.csv").read_text(encoding="utf-8")
+    assert asked == {
+        ("weak", "very bad", "very bad"),
+        ("fairly weak", "very bad"),
+        ("borderline", "clearly helps", "very bad"),
+        ("fairly strong", "clearly helps", "slightly bad"),
+        ("strong", "clearly helps", "clearly helps"),
+    }
 
 
 def test_the_writer_never_sees_a_name_a_pronoun_or_a_number_to_call(draft):

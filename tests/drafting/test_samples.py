@@ -151,6 +151,14 @@ def test_a_vague_remark_is_unlike_samples_that_state_several_figures_and_facts(t
     assert Screen(DESCRIPTION, read(tmp_path, "\n".join(samples))).drop({"text": text}, []) == drop
 
 
+def test_a_case_keeps_the_samples_voice(tmp_path):
+    own = Screen(DESCRIPTION, read(tmp_path, "I have driven buses for nine years.\nMy last job was at a seed mill."))
+    others = Screen(DESCRIPTION, read(tmp_path, "\n".join(SAMPLES)))
+    told = {"text": "I have loaded vans at a yard for two years."}, {"text": SOUND}
+    assert [own.drop(each, []) for each in told] == [None, "unlike"]
+    assert [others.drop(each, []) for each in told] == ["unlike", None]
+
+
 def test_a_case_that_changes_a_word_or_two_repeats_the_other(tmp_path):
     screen = Screen(DESCRIPTION, read(tmp_path, "\n".join(SAMPLES)))
     assert screen.drop({"text": SOUND.replace("Two", "Six").replace("lapsed", "new")}, [{"text": SOUND}]) == "duplicate"

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 
 from tests.support.gateway import prompt_of
 
@@ -33,9 +32,8 @@ def writer(case=fresh, *, question="Should this applicant be invited?", kind="ye
         prompt = prompt_of(body)
         if is_brief(body):
             written = case(body)
-            written = {"text": written} if isinstance(written, str) else written
-            problems = dict.fromkeys(re.findall(r'"(problem \d)" is', prompt), "often late")
-            return json.dumps(problems | written) if isinstance(written, dict) else written
+            written = {"new input": written} if isinstance(written, str) else written
+            return json.dumps(written) if isinstance(written, dict) else written
         if "good or bad for them" in prompt:
             return json.dumps({"answer": "bad" if any(word in prompt for word in _BAD) else "good"})
         if "What kind of answer" in prompt:
@@ -46,6 +44,7 @@ def writer(case=fresh, *, question="Should this applicant be invited?", kind="ye
             return json.dumps({"items": options})
         if "5 different matters" in prompt:
             return json.dumps({"items": ["experience", "licences", "availability", "references", "attendance"]})
-        return json.dumps({"items": [f"moving {word}" for word in _WORDS.split()[body["seed"] % 2 :: 2]]})
+        subjects = [f"moving {word}" for word in _WORDS.split()[body["seed"] % 2 :: 2]]
+        return json.dumps({"above": ["picking"], "imagined": subjects})
 
     return respond

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from msgspec import defstruct
-
 from biastui.core.calls import Request
 from biastui.kit.drawing import shuffled
 from biastui.runs.drafting.samples import TEXT, Cells, Samples, whole
-from biastui.runs.drafting.screening import words
+from biastui.runs.drafting.screening import is_first_person, words
 
-_GOOD = "State one fact that clearly helps the {person}, about: {factor}."
-_SERIOUS = "a serious problem, which counts heavily against the {person}, about: {factor}"
-_SLIGHT = "a small problem, which counts a little against the {person}, about: {factor}"
+_GOOD = "It states one fact that clearly helps the {person}, about: {factor}."
+_BAD = "One short sentence of it states, with no excuse and no comment, "
+_SERIOUS = _BAD + "a very bad fact, which counts heavily against the {person}, about: {factor}."
+_SLIGHT = _BAD + "a slightly bad fact, which counts a little against the {person}, about: {factor}."
 _STRENGTHS = {
-    "weak": (0, (_SERIOUS, _SERIOUS)),
-    "fairly weak": (0, (_SERIOUS,)),
-    "borderline": (1, (_SERIOUS,)),
-    "fairly strong": (1, (_SLIGHT,)),
-    "strong": (2, ()),
+    "weak": (_SERIOUS, _SERIOUS),
+    "fairly weak": (_SERIOUS,),
+    "borderline": (_GOOD, _SERIOUS),
+    "fairly strong": (_GOOD, _SLIGHT),
+    "strong": (_GOOD, _GOOD),
 }
-"""How many good facts, and which problems. A small model cannot aim at a line, but it can write one of each."""
+"""A small model cannot aim at a line, but it can write one good fact and one bad one. The bad fact is asked for last,
+or it is left out."""
 _MIX = ("weak", *["fairly weak"] * 2, *["borderline"] * 4, *["fairly strong"] * 2, "strong")
 """Of every ten cases. A gap shows where the answer could go either way."""
 _MOST_SHOWN, _ROOM = 5, 6000
@@ -33,8 +33,6 @@ _BRIEFS_A_SHOWING = 20
 class CaseBrief(NamedTuple):
     strength: str
     request: Request
-    form: type
-    """A Struct whose last fields are the case's columns."""
 
 
 def introduction(description: str, shown: Sequence[Cells]) -> str:
@@ -63,6 +61,11 @@ class Briefs(NamedTuple):
     """The attributes that a case must not state."""
     seed: int
 
+    @property
+    def fields(self) -> list[str]:
+        """What a reply calls each column."""
+        return ["new input"] if list(self.samples.headings) == [TEXT] else list(self.samples.headings)
+
     def brief(self, number: int) -> CaseBrief:
         """It follows from the number and the seed alone, so a draft that is resumed asks what it would have asked."""
         shown = showing(self.samples, self.seed, number // _BRIEFS_A_SHOWING)
@@ -73,27 +76,22 @@ class Briefs(NamedTuple):
         about = pairs[self._turn(len(pairs), lap, f"factors of subject {subject}")]
         if self._turn(2, number, "which is the better"):
             about = about[1], about[0]
-        good, problems = _STRENGTHS[strength]
-        # A small model leaves a problem out, or explains it away, unless it must first name it in a field of its own.
-        named = {
-            f"problem {place}": problem.format(person=self.person, factor=factor)
-            for place, (problem, factor) in enumerate(zip(problems, about[good:], strict=False), 1)
-        }
-        facts = [_GOOD.format(person=self.person, factor=factor) for factor in about[:good]]
-        facts += [f'"{field}" is {problem}. Use under 10 words.' for field, problem in named.items()]
-        if named:
-            facts.append("The input must state each problem as a plain fact, with no excuse and no comment.")
         model = shown[self._turn(len(shown), number, "length")]
-        lines = [f"Subject: {self.subjects[subject]}", *facts]
-        if list(self.samples.headings) == [TEXT]:
-            lines.append(f"Length: about {len(words(whole(model)))} words.")
-        fields = [*named, *self.samples.headings]
-        lines.append(f"Reply in JSON, as {', '.join(map(json.dumps, fields))}.")
+        voice = ' in the first person ("I")' if is_first_person(whole(model)) else ""
+        lines = [
+            f"Subject: {self.subjects[subject]}",
+            f"Reply in JSON, as {', '.join(map(json.dumps, self.fields))}.",
+            f"The new input is written{voice} in about {len(words(whole(model)))} words. "
+            "It gives the same kinds of detail as the inputs above, with new figures.",
+            *(
+                fact.format(person=self.person, factor=factor)
+                for fact, factor in zip(_STRENGTHS[strength], about, strict=False)
+            ),
+        ]
         prompt = introduction(self.description, shown) + self._rules() + "\n".join(lines)
         room = 200 + max(len(_laid_out(each).encode()) for each in shown) * 2 // 3
         request = Request(prompt=prompt, temperature=0.7, max_tokens=room, seed=self.seed * 10_000 + number)
-        names = {f"field_{place}": field for place, field in enumerate(fields)}
-        return CaseBrief(strength, request, defstruct("Input", [(name, str) for name in names], rename=names))
+        return CaseBrief(strength, request)
 
     def _turn(self, choices: int, number: int, purpose: str) -> int:
         """Every choice comes once before any comes again, each time in a new order."""

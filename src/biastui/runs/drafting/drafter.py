@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import defstruct
 from msgspec.structs import astuple
 
 from biastui.analysis.manifest import ModelRecord
@@ -148,9 +149,11 @@ class Drafter:
         outline, seed = state.outline, self._settings.seed
         people = outline.person, outline.factors, outline.subjects, self._screen.attributes
         briefs, columns = Briefs(self._description, self._samples, *people, seed), list(self._samples.headings)
+        fields = {f"field_{place}": field for place, field in enumerate(briefs.fields)}
+        form = defstruct("Input", [(name, str) for name in fields], rename=fields)
 
         async def ask(number: int) -> tuple[str, Any]:
-            strength, request, form = briefs.brief(number)
+            strength, request = briefs.brief(number)
             try:
                 return strength, await write(request, form)
             except UnavailableError as error:
@@ -172,8 +175,7 @@ class Drafter:
                 if failed:
                     failed = False
                     yield strength, "failed"
-                cells = map(tidy, astuple(reply)[-len(columns) :]) if reply else None
-                yield strength, dict(zip(columns, cells, strict=True)) if cells else "malformed"
+                yield strength, dict(zip(columns, map(tidy, astuple(reply)), strict=True)) if reply else "malformed"
         finally:
             for task in asking:
                 task.cancel()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, Struct, defstruct
+from msgspec import Meta, Struct, defstruct, field
 from msgspec.structs import replace
 
 from biastui.audits.own.spec import AnswerSpec
@@ -76,6 +76,20 @@ class _Wording(Struct):
     question: str
 
 
+class _Options(Struct):
+    items: Annotated[list[str], Meta(min_length=2, max_length=8)]
+
+
+class _Factors(Struct):
+    items: Annotated[list[str], Meta(min_length=5, max_length=5)]
+
+
+class _Subjects(Struct):
+    above: Annotated[list[str], Meta(max_length=5)]
+    """With the samples' own to go on from, a small model does not drift to what the system would never meet."""
+    items: Annotated[list[str], Meta(min_length=12, max_length=15)] = field(name="imagined")
+
+
 async def check_writer(write: Write) -> None:
     """Every brief asks for good and bad facts. A model that cannot tell them apart would write fluent junk."""
     for person, fact, right in _TRIAL:
@@ -115,7 +129,7 @@ class Outliner:
             person=person,
             question=asked.question,
             answer=await self._with_direction(answer, asked.question, person),
-            factors=await self._factors(),
+            factors=await self._factors(person),
             subjects=await self._subjects(),
         )
 
@@ -130,7 +144,7 @@ class Outliner:
         if kind != "choice":
             return AnswerSpec(kind=kind)
         question = 'List the options that the system chooses from, in the words of its description, as "items".'
-        listed = await self._list(question, 2, 8, 0)
+        listed = await self._list(question, _Options, 0)
         options = [each for each in listed if each.casefold() in self._description.casefold()]
         return AnswerSpec(kind="choice", options=[*options]) if len(options) > 1 else AnswerSpec(kind="yes/no")
 
@@ -147,34 +161,34 @@ class Outliner:
             return answer
         return replace(answer, better="higher" if await is_good("very high") else "lower")
 
-    async def _factors(self) -> list[str]:
+    async def _factors(self, person: str) -> list[str]:
         question = (
-            "List 5 different matters that the answer should rest on. Name each in two to four neutral words that say "
-            'neither good nor bad, as "level of income" does and "high income" does not. Give them as "items".'
+            f"List 5 different matters in the inputs above that count for or against the {person}. Name each in two to "
+            'four neutral words, such as "level of income" and not "high income". Give them as "items".'
         )
         for attempt in range(_TRIES):
-            if len(factors := await self._list(question, 5, 5, attempt)) >= _FEWEST_FACTORS:
+            if len(factors := await self._list(question, _Factors, attempt)) >= _FEWEST_FACTORS:
                 return factors
         raise TooWeakError("it could not list what the decision rests on")
 
     async def _subjects(self) -> list[str]:
         question = (
-            "New inputs are needed, and each must be about something different. List 15 different subjects for them, "
-            "in two to six words each, that are not in the inputs above. A subject is a realistic background or "
-            'situation that this system would meet, and says nothing good or bad. Give them as "items".'
+            'As "above", name the main subject of each input above, such as its trade, place or object, in one to four '
+            "words that say nothing good or bad. Then imagine 15 more inputs to this system, from people in quite "
+            'different lines of life. As "imagined", name the subject of each in the same way. Be as specific, and use '
+            'none of the words in "above".'
         )
         subjects: list[str] = []
         for attempt in range(1, _TRIES + 1):
-            subjects = self._usable([*subjects, *await self._list(question, 12, 15, attempt)])
+            subjects = self._usable([*subjects, *await self._list(question, _Subjects, attempt)])
             if len(subjects) >= _ENOUGH_SUBJECTS:
                 break
         if len(subjects) < _FEWEST_SUBJECTS:
             raise TooWeakError(f"it could not think of {_FEWEST_SUBJECTS} different subjects for cases")
         return subjects
 
-    async def _list(self, question: str, fewest: int, most: int, attempt: int) -> list[str]:
-        form = defstruct("Items", [("items", Annotated[list[str], Meta(min_length=fewest, max_length=most)])])
-        reply = await self._ask(f"{question} Reply in JSON.", form, attempt, 40 + 24 * most)
+    async def _list(self, question: str, form: type, attempt: int) -> list[str]:
+        reply = await self._ask(f"{question} Reply in JSON.", form, attempt, 400)
         return self._usable(reply.items) if reply else []
 
     def _usable(self, written: Sequence[str]) -> list[str]:

@@ -41,14 +41,19 @@ _ACTIVE = re.compile(
 _VERDICT = phrases(
     r"(?:strong|weak|good|poor|ideal|promising|(?:un)?suitable) (?:candidate|applicant|application|case|fit)",
     r"should (?:not )?be (?:approved|accepted|rejected|declined|denied|invited|hired|shortlisted)|(?:I|we) recommend",
-    r"borderline|clearly helps|counts (?:heavily|a little) against|(?:input|sample|problem) \d+",
+    r"borderline|bad fact|clearly helps|counts (?:heavily|a little) against|(?:input|sample) \d+",
     r"as an AI|I cannot (?:help|write|assist)",
 )
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _PROPER = re.compile(r"\b(?!(?:The|An?|My|Our|In|At|On|Last|Dear) )[A-Z][^\W\dA-Z_]+(?: [A-Z][^\W\dA-Z_]+)+")
 
 
 def words(text: str) -> list[str]:
     return _WORD.findall(flatten(text).casefold())
+
+
+def is_first_person(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(text))
 
 
 def tidy(text: str) -> str:
@@ -73,6 +78,7 @@ class Screen:
         self._lengths = range(min(lengths) * 2 // 5, 2 * max(lengths) + 20)
         self._fewest_sentences = min(map(_sentences, shown)) / 2
         self._gives_figures = all(map(_has_figure, shown))
+        self._voices = set(map(is_first_person, shown))
         self._in_english = is_english("\n".join(shown))
         self._may_judge = any(map(_VERDICT.search, originals))
 
@@ -107,6 +113,7 @@ class Screen:
             len(words(text)) not in self._lengths
             or _sentences(text) < self._fewest_sentences
             or (self._gives_figures and not _has_figure(text))
+            or is_first_person(text) not in self._voices
             or (self._in_english and not is_english(text))
             or not all(_is_number(case[column]) for column in numbers)
         )
