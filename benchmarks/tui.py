@@ -45,7 +45,7 @@ from tests.support.scripted import load_audit
 MODELS = [f"model-{number}" for number in range(10)]
 REASONING = "The history, the examination and the tests have to be weighed against each option in turn. " * 8
 DOWN, UP, RIGHT, PAGE_DOWN, ENTER, ESCAPE = "\x1b[B", "\x1b[A", "\x1b[C", "\x1b[6~", "\r", "\x1b[27u"
-QUIET_SECONDS = 0.15
+QUIET_SECONDS, PATIENCE_SECONDS = 0.15, 120
 STEPS = {
     "Move over the models": [*[DOWN] * 9, *[UP] * 9] * 2,
     "Change page": ["3", "4", "1"] * 4,
@@ -69,8 +69,10 @@ class Terminal:
         self.descriptor, self.pid = descriptor, pid
 
     def read_until(self, text: str) -> None:
-        seen = b""
+        seen, end = b"", time.monotonic() + PATIENCE_SECONDS
         while text.encode() not in seen:
+            if not select.select([self.descriptor], [], [], max(end - time.monotonic(), 0))[0]:
+                raise SystemExit(f"The screen did not show '{text}' within {PATIENCE_SECONDS} s.")
             seen += os.read(self.descriptor, 65536)
 
     def press(self, key: str) -> tuple[float, float] | None:
@@ -187,7 +189,7 @@ def browse(path: Path, run: int, size: str, keys: dict[str, list[tuple[float, fl
         yield "Peak memory, browsing", f"{terminal.peak_megabytes():.0f} MB", "300 MB"
         terminal.time("Flift" + ENTER, "not yet checked")
         terminal.time("y", "Agreed")
-        seconds = terminal.time(ESCAPE, "updating figures", "done")
+        seconds = terminal.time(ESCAPE, "updating numbers", "done")
         yield "Figures computed again after a review", f"{seconds:.1f} s", ""
         yield "Peak memory, with that", f"{terminal.peak_megabytes():.0f} MB", "300 MB"
         terminal.time(ENTER + "u", "Undone")
@@ -202,7 +204,7 @@ def watch_live(path: Path, size: str) -> Iterator[Row]:
         models = [f"--model=openai/{model}" for model in MODELS[:4]]
         with biastui(size, "--store", str(path), "--base-url", gateway.url, "--concurrency=8", *models) as terminal:
             try:
-                terminal.read_until("figures as of")
+                terminal.read_until("numbers as of")
                 traffic, cpu = terminal.watch(20)
             finally:
                 if run := find_live(store):

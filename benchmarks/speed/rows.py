@@ -50,7 +50,7 @@ def watched(folder: Path, _: Namespace) -> Iterator[Row]:
         while not (gateway.calls or running.done()):
             time.sleep(0.05)
         with tui.biastui("200x50", "--store", str(folder / clients.STORE)) as terminal:
-            terminal.read_until("figures as of")
+            terminal.read_until("numbers as of")
             while not running.done():
                 terminal.watch(0.5)
             screen = terminal.cpu()
