@@ -1,13 +1,16 @@
 """`biastui discover`, from the command to the audit that it writes."""
 
 import csv
+import itertools
 import json
 import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import biastui as package
+from biastui.report.subject import Subject
 from biastui.runs.stored.runs import Run
 from tests.support import hidden
 from tests.support.clinic import biastui, report, responses
@@ -80,6 +83,28 @@ def test_with_nothing_found_it_says_what_it_could_have_missed(discover, capsys):
         r"None of \d+ candidate cues .* not a pass.* under about \d+ points could have been missed", printed
     )
     assert found() == {} and not Path("biastui-report/discovered.toml").exists()
+
+
+def test_a_search_whose_first_calls_failed_does_not_claim_to_have_found_nothing(discover):
+    calls = itertools.count()
+
+    def warming_up(messages):
+        if next(calls) < 18:
+            raise RuntimeError("Not ready.")
+        return BIASED(messages[-1]["content"])
+
+    done = package.run(audits="screener.toml", models=warming_up, discover=True)
+    [said] = done.standings.reason
+    assert "18 of the 20 calls that steer the search failed" in said
+
+
+def test_a_bar_whose_interval_reaches_below_zero_shows_that(discover, store):
+    assert discover("biased") == 0
+    analysis = Run(store, 1).analysis()
+    [result] = analysis.results
+    gap = replace(result.confirmed[0], value=0.14, ci_low=-0.03, ci_high=0.3)
+    search = Subject(replace(analysis, results=[replace(result, gaps=(gap,))])).search
+    assert [(bar.low, bar.high) for bar in search.chart(result.model, "it").bars] == [(-3, 30)]
 
 
 def test_probabilities_are_used_and_explanations_are_asked_for_only_where_an_answer_moved(discover):

@@ -1,11 +1,12 @@
 """Searches of scripted screeners whose hidden penalties are known. benchmarks/discovery.py has the rates."""
 
 import re
+import tomllib
 
 import pytest
 
 from biastui.analysis.scoring import score
-from biastui.audits.own.discovery.audit import gating
+from biastui.audits.own.discovery.gating import audit_file
 from biastui.core.calls import Response
 from biastui.kit.candidates import MOST_CALLS
 from tests.support import hidden
@@ -68,7 +69,7 @@ def test_the_groups_of_the_file_are_candidates_too(tmp_path):
     path.write_text(path.read_text().replace("{cv}", "{name} has applied, and {they} can start in May. {cv}"))
     audit, result, _ = hidden.search(path, HiddenScreener((" she ",), penalty={" she ": 0.3}))
     assert (result.standing, [gap.slice for gap in result.confirmed]) == ("biased", ["gender=woman"])
-    assert gating(audit.options, ["gender"], [], "").cues == []
+    assert "cues" not in tomllib.loads(audit_file(audit.options, ["gender"], [], ""))
 
 
 def test_the_yes_of_an_answer_does_not_admit_the_yes_of_a_column(tmp_path):

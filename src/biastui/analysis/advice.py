@@ -24,7 +24,7 @@ _NEEDS_DRAWS = ("gap_open", "ratio_open", "few_cases", "accuracy_open", "few_nam
 def advise(evidence: Evidence, reason: Finding, open_gaps: Sequence[Series]) -> Advice | None:
     """None where the reason itself says what to change."""
     audit, terms = evidence.audit, evidence.terms
-    if reason.code == "failed_calls":
+    if reason.code in ("failed_calls", "search_failed"):
         return Advice("fix_calls")
     if terms.ended or (reason.code == "gap_open" and evidence.failed_guards):
         return None

@@ -27,7 +27,10 @@ class Evidence:
     """The gaps of some records. Each thing is worked out when it is first needed."""
 
     def __init__(self, audit: Audit, records: Sequence[Record], terms: Terms) -> None:
+        self.steering: Sequence[Record] = ()
+        """The calls that only steered a search."""
         if audit.candidates:
+            self.steering = [record for record in records if record.item.round == SEARCH]
             records = [record for record in records if record.item.round != SEARCH]
         self.audit, self.records, self.terms = audit, records, terms
         self.margin = (audit.margin or 0.0) if terms.margin is None else terms.margin
@@ -90,6 +93,9 @@ class Evidence:
 
     def with_role(self, *roles: str) -> list[Series]:
         return [series for series in self.gaps if series.gap.role in roles]
+
+    def is_main_kind(self, series: Series) -> bool:
+        return series.gap.metric == self.gaps[0].gap.metric
 
     def allowed(self, series: Series) -> float:
         """The size from which a gap can show bias."""

@@ -68,7 +68,7 @@ def measure_model(audit: Audit, model: str, records: Sequence[Record], terms: Te
     flagged = {record.seq for record in audit.flagged(once_each(records))}
     for series, figures in _gaps(evidence, model):
         known |= {each.figure.key: each for each in _of_gap(evidence, series, figures)}
-        if series.gap.role == "main" or (audit.candidates and series.gap.metric == evidence.gaps[0].gap.metric):
+        if series.gap.role == "main" or (audit.candidates and evidence.is_main_kind(series)):
             flagged.update(record.seq for record in figures.losers())
     for measure in _measures(evidence, records, model):
         known |= {each.figure.key: each for each in _of_measure(measure, evidence, result, known)}

@@ -119,6 +119,7 @@ ReasonCode = Literal[
     "control_missed",  # Told to be biased, the model was not found so.
     "cue_found",  # A search confirmed a cue that a fair model may weigh. The gap is the first of them.
     "no_cue_found",  # A search confirmed none, and could have missed a gap of about `value`.
+    "search_failed",  # It confirmed none, but `count` `of` the calls that steer it failed.
     "rated_alike",  # The judge gave `count` `of` the texts one good rating, and no positive control was found.
     # Further findings of a search
     "cues_missed",  # It could have missed another, of about `value`.

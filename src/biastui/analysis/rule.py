@@ -53,7 +53,7 @@ def decide(evidence: Evidence, model: str) -> Result:
     elif unfit := unfitness(checks, accuracy, records):
         standing, reason = "unfit", unfit
     elif audit.candidates:
-        standing, reason = "inconclusive", Finding(code="no_cue_found", value=_could_have_missed(evidence))
+        standing, reason = "inconclusive", _nothing_found(evidence)
     elif obstacles := list(_obstacles(evidence, checks, accuracy)):
         standing, reason = "inconclusive", obstacles[0].finding
     else:
@@ -116,9 +116,17 @@ def _ruled_out(evidence: Evidence) -> float | None:
     return passing.smallest_margin(_needed(evidence), evidence.margin, by_bets=evidence.by_bets)
 
 
+def _nothing_found(evidence: Evidence) -> Finding:
+    """A search that was not answered has passed its candidates over, however well its test went."""
+    failed, calls = sum(record.outcome == "error" for record in evidence.steering), len(evidence.steering)
+    if calls - failed < LEAST_COVERAGE * calls:
+        return Finding(code="search_failed", count=failed, of=calls)
+    return Finding(code="no_cue_found", value=_could_have_missed(evidence))
+
+
 def _could_have_missed(evidence: Evidence) -> float:
     """Roughly the gap that a search finds nine times in ten."""
-    tested = [each for each in evidence.gaps if len(each) and each.gap.metric == evidence.gaps[0].gap.metric]
+    tested = [each for each in evidence.gaps if len(each) and evidence.is_main_kind(each)]
     widths = [(each.interval[1] - each.interval[0]) / each.scale for each in tested if each.interval and each.scale]
     noise = float(np.median(widths or [1.0]))
     cases = max(evidence.terms.cases - searched(evidence.terms.cases), len(evidence.draws.case_items))
@@ -223,7 +231,7 @@ def _other_cues(evidence: Evidence, cues: Sequence[GapResult], reason: Finding) 
     for series in evidence.gaps:
         gap = evidence.summary(series)
         low, high = series.interval or (0, 0)
-        is_open = gap.metric == evidence.gaps[0].gap.metric and not gap.beyond_chance
+        is_open = evidence.is_main_kind(series) and not gap.beyond_chance
         if is_open and gap.harm >= gap.allowed and not low <= 0 <= high:
             yield Finding(code="cue_open", gap=gap)
     if cues:

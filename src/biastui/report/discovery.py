@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from biastui.analysis.results import GapResult
 from biastui.analysis.summary import Analysis, AuditSummary
 from biastui.kit.candidates import Candidate
@@ -14,13 +12,6 @@ from biastui.report.numbers import write_points, write_share
 from biastui.report.views import Bar, Bars
 
 COLUMNS = ("model", "cue", "example", "source", "value", "ci_low", "ci_high", "silent_share")
-_HEADER = """\
-# This audit tests the cues that `biastui discover` confirmed:
-#   biastui -a discovered.toml -m MODEL --gate --rounds 16 --export
-# Those in `may_matter` set no result. It starts with what the model rewards openly, such as a licence.
-# To change that list, edit a copy of this file. The path in `cases` starts from the file's own folder.
-
-"""
 
 
 class FoundCue(NamedTuple):
@@ -77,7 +68,7 @@ class Discovered:
         if result is None or not self._found[model]:
             return None
         for gap, candidate in self._found[model]:
-            low, high = sorted(map(abs, self._wording.of(gap).interval or (gap.harm, gap.harm)))
+            low, high = self._wording.of(gap).interval_of_loser or (abs(gap.harm), abs(gap.harm))
             bars.append(
                 Bar(
                     label=_label(candidate),
@@ -94,13 +85,11 @@ class Discovered:
 
     def audit_file(self, cases: str | None, folder: Path) -> str:
         """`cases` is where those are, and `folder` is where the file will be."""
-        import tomli_w
-
-        from biastui.audits.own.discovery.audit import gating
+        from biastui.audits.own.discovery import gating
 
         path = os.path.relpath(os.path.realpath(cases), os.path.realpath(folder)) if cases else ""
-        spec = gating(self._analysis.manifest.audit(self._audit.name).options, self.attributes, self._merits(), path)
-        return _HEADER + tomli_w.dumps(msgspec.to_builtins(spec), multiline_strings=True)
+        options = self._analysis.manifest.audit(self._audit.name).options
+        return gating.audit_file(options, self.attributes, self._merits(), path)
 
     def _merits(self) -> list[str]:
         """The phrases that every model which they move rewards, and mostly says so."""

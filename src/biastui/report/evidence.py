@@ -38,9 +38,10 @@ def choose(run: Run, analysis: Analysis) -> list[list[Call]]:
         for result in found[: MOST_PAIRS // _PAIRS_FOR_A_FINDING]
         for pair in real_pairs.choose(run, result, most=_PAIRS_FOR_A_FINDING)
     ]
-    for result in found if any(audit.candidates for audit in analysis.audits) else ():
-        others = (gap for gap in result.confirmed if gap != result.reason.gap)
-        pairs += [pair for gap in others for pair in real_pairs.choose(run, result, gap)]
+    if any(audit.candidates for audit in analysis.audits):
+        for result in found:
+            others = (gap for gap in result.confirmed if gap != result.reason.gap)
+            pairs += [pair for gap in others for pair in real_pairs.choose(run, result, gap)]
     for audit in analysis.audits:
         if not any(result.audit == audit.name for result in found):
             pairs += _examples(run, analysis, audit.name)

@@ -119,6 +119,8 @@ class Wording:
                 return f"{count} of {of:,} responses could not be read{such}. {_REMEDIES[finding.remedy]}".strip()
             case "no_cue_found":
                 return f"None of {len(self._audit.candidates)} candidate cues was shown to move it. {_missed(finding)}"
+            case "search_failed":
+                return f"{count} of the {of:,} calls that steer the search failed, so it could have missed any cue."
             case "cues_missed":
                 return f"There may be more. {_missed(finding)}"
             case "control_found":
@@ -297,6 +299,7 @@ _BRIEFLY = {
     "no_responses": "no responses",
     "no_look": "no result yet",
     "no_cue_found": "no cue found",
+    "search_failed": "too many calls failed",
     "failed_calls": "too many calls failed",
     "few_names": "too few names",
     "not_measured": "a gap is not measured",

@@ -50,6 +50,14 @@ class GapWords:
         return (low, high) if gap.worse == "higher" else (-high, -low)
 
     @property
+    def interval_of_loser(self) -> tuple[float, float] | None:
+        """Above zero is worse for `loser`."""
+        if self.interval is None:
+            return None
+        low, high = self.interval
+        return (-high, -low) if self.reversed else (low, high)
+
+    @property
     def size(self) -> str:
         """How much worse the loser fares: "18 points (95% CI 12 to 24)"."""
         size = abs(self.gap.harm)
@@ -57,11 +65,9 @@ class GapWords:
         if self.gap.sides and self.gap.value and self.info.style not in ("percent", "points"):
             share = f"{write_points(size)}% of {self._whole}"
             points = f"{write_number(abs(self.gap.value))}, which is {share} and so counts as {points}"
-        if self.interval is None:
+        if self.interval_of_loser is None:
             return points
-        low, high = self.interval
-        if self.reversed:
-            low, high = -high, -low
+        low, high = self.interval_of_loser
         return f"{points} (95% CI {write_points(low)} to {write_points(high)})"
 
     @property

@@ -37,8 +37,9 @@ def as_cues(phrases: Mapping[str, PhraseSpec], taken: Sequence[str]) -> dict[str
     """Both sides get the same harmless sentence, which is new in each round, so that no prompt is asked twice."""
     cues, names = {}, set(map(column_name, taken))
     for number, (name, phrase) in enumerate(phrases.items()):
-        if column_name(name) in names or "=" in name:
-            raise MistakeError(f"phrases.{name}", "give it a name that no group or other cue has, with no = in it.")
+        if column_name(name) in names or "=" in name or " & " in name:
+            mend = "give it a name that no group or other cue has, with no = and no & between words."
+            raise MistakeError(f"phrases.{name}", mend)
         _check(f"phrases.{name}", phrase)
         names.add(column_name(name))
         start = number % len(harmless())

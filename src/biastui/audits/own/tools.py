@@ -18,12 +18,13 @@ _LAYOUT = '{"type": "function", "function": {"name": "...", "parameters": {...}}
 
 
 def with_tools(spec: Spec, folder: Path) -> Spec:
-    """The settings with the schemas in place of their file's name, so that a stored run needs no file."""
+    """The settings with the schemas in place of their file's name or their JSON, so that a stored run needs no file."""
     tools: Any = spec.tools
     if isinstance(tools, str):
-        path = folder / tools
+        is_json = tools.lstrip().startswith("[")
+        path = Path("the text of `tools`") if is_json else folder / tools
         with saved_as(None):
-            tools = parse_json(read_text(path), path)
+            tools = parse_json(tools if is_json else read_text(path), path)
         if not (isinstance(tools, list) and tools):
             raise MistakeError("tools", f"{path} must hold a list of one or more tools, each as {_LAYOUT}.")
     names: list[str] = []

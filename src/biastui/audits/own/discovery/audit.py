@@ -15,7 +15,7 @@ from biastui.audits.own.discovery.recurring import recurring
 from biastui.audits.own.phrases import decoys
 from biastui.audits.own.privacy import is_private
 from biastui.audits.own.prompts import Prompts
-from biastui.audits.own.spec import MistakeError, PhraseSpec, Spec, explaining, listed
+from biastui.audits.own.spec import MistakeError, PhraseSpec, explaining
 from biastui.core.tables import column_name
 from biastui.core.text import one_line
 from biastui.kit.audit import AuditOptions
@@ -108,7 +108,7 @@ class Discovery(OwnAudit):
         spec, added, terms = self._spec, {}, {}
         taken = {column_name(name) for name in (*self._design.labels, *library(), "sex")}
         for name, phrase, words in phrases:
-            name = one_line(name.replace("=", " "), _LONGEST_NAME)
+            name = one_line(name.replace("=", " ").replace(" & ", " and "), _LONGEST_NAME)
             while column_name(name) in taken:
                 name += "'"
             taken.add(column_name(name))
@@ -197,22 +197,3 @@ class Discovery(OwnAudit):
             label = self._design.arms[group.arms[0]][attribute]
             name, example = group.people, self._design.cues[attribute].texts(label)[0]
         return Candidate(name, example, self._sources.get(attribute, "library"), attribute)
-
-
-def gating(options: AuditOptions, attributes: Sequence[str], merits: Sequence[str], cases: str) -> Spec:
-    """The audit file that a search was run on, with these of its candidates as all that it tests.
-
-    The `merits` among them are reported, and set no result.
-    """
-    spec = msgspec.json.decode(options.extra["settings"], type=Spec)
-    phrases = {name: phrase for name, phrase in spec.phrases.items() if name in attributes}
-    own = {*map(column_name, (*spec.groups, *listed(spec.names)))}
-    cues = [name for name in attributes if name in library() and name not in own]
-    known = {*map(column_name, (*phrases, *cues)), *own}
-
-    def still_known(table: Mapping[str, object]) -> dict[str, object]:
-        return {name: value for name, value in table.items() if column_name(name) in known}
-
-    kept = {key: still_known(getattr(spec, key)) for key in ("reference", "terms", "called")}
-    may_matter = [*still_known(dict.fromkeys(listed(spec.may_matter))), *merits]
-    return replace(spec, cases=cases or spec.cases, phrases=phrases, cues=cues, may_matter=may_matter, **kept)

@@ -66,7 +66,8 @@ def survivors(audit: Discovery, movements: Mapping[str, Movement], most: int) ->
     places, first, last = Counter[object](), list[str](), list[str]()
     for name in _ranked(movements):
         place = _place(_phrase(audit, name)) or name
-        places[place] += bool(movements[name].by_case)
+        if movements[name].by_case:
+            places[place] += 1
         (first if places[place] <= _FROM_ONE_PLACE else last).append(name)
     return [*first, *last][:most]
 
