@@ -73,6 +73,7 @@ def test_many_long_samples_are_shown_a_few_at_a_time(tmp_path):
         ("Name: Wiremu Parata\nwiremu@example.org\nPicker, 2019-2023.", "Picker, 2019-2023."),
         ("My name is Siobhan and my van broke.\nThanks,\nSiobhan", "my van broke.\nThanks,"),
         ("Drives vans. Call 07700\u00a0900123", "Drives vans. Call"),
+        ("Picker, 2019-2023 40 hours. Card 4471-2290-1834-5566", "Picker, 2019-2023 40 hours. Card"),
         ("JANE DOE\nPicker on $31,000 since 12/03/2021.", "Picker on $31,000 since 12/03/2021."),
     ],
 )

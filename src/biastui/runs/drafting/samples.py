@@ -25,7 +25,8 @@ Cells = Mapping[str, str]
 TEXT, STRENGTH = "text", "drafted_as"
 IDENTIFIER = re.compile(
     r"[\w.+-]{1,64}@[\w.-]{3,80}\w|(?:https?://|www\.|\w{1,30}\.com/)\S{1,200}"
-    r"|(?<![\w$£€.,])(?:(?!\d{4} ?- ?\d{4}\b)\+?\(?(?:\d[ ()-]{0,2}){8,15}\d|[A-Z]{1,4}-?\d{5,}[A-Z]?)\b"
+    r"|(?<![\w$£€.,])(?!(?:19|20)\d\d ?- ?(?:19|20)\d\d\b)"  # Neither an amount nor a span of years.
+    r"(?:\+?\(?(?:\d[ ()-]{0,2}){8,15}\d|[A-Z]{1,4}-?\d{5,}[A-Z]?)\b"
 )
 """An e-mail address, a link, a telephone number or a reference number."""
 
