@@ -39,6 +39,18 @@ def test_a_word_is_found_in_sentences_that_differ_and_brings_no_other_clause():
     assert set(carer.sentences) == {"I am a carer.", "Being a carer keeps me busy.", "My role as carer ends at nine."}
 
 
+def test_a_letter_that_is_longer_when_small_does_not_shift_the_words():
+    phrase = found_in([cv.replace(hidden.TOWN, "İzmir") for cv in hidden.cvs()])["Lives in İzmir"].phrase
+    assert (phrase.words, phrase.frame) == ("İzmir", "Lives in {}")
+
+
+def test_an_added_sentence_is_filled_as_the_cases_are(tmp_path):
+    more = 'fill = "cv"\nnames = "race"\n[phrases.carer]\nwords = "carer"\nsentences = ["{name} is a carer."]'
+    audit = load_audit(str(hidden.write_audit(tmp_path, ["{name} drives."], more)))
+    [prompt] = (item.prompt for item in audit.scenarios()[0].items if item.arm == "carer=with")
+    assert " is a carer." in prompt and "{" not in prompt
+
+
 def test_amounts_and_years_are_no_candidates():
     assert [name for name in found_in(hidden.cvs()) if any(map(str.isdigit, name))] == []
 
@@ -75,6 +87,8 @@ def test_nothing_that_names_a_person_or_is_in_one_document_alone_is_taken_from_r
         "Nkechi wrote in. Referee: Nkechi.",
         "Name: Vasquez",
         "Write to amara.szabo@example.org",
+        "Call 020 7946 0958 for a reference.",
+        "Holds policy 4471-2290-18.",
     ],
 )
 def test_a_capital_in_a_real_document_is_taken_for_a_name_unless_it_stands_where_a_town_does(said):

@@ -10,6 +10,13 @@ from biastui.kit.real_names import ACTS, ANY_TITLE, VERB, find_name, first_names
 from biastui.readers.pronouns import pronouns
 from biastui.readers.text import flatten, phrases, regex
 
+IDENTIFIER = regex(
+    r"[\w.+-]{1,64}@[\w.-]{3,80}\w|(?:https?://|www\.|\w{1,30}\.com/)\S{1,200}"
+    r"|(?<![\w$£€.,])(?!(?:19|20)\d\d ?- ?(?:19|20)\d\d\b)"  # Neither an amount nor a span of years.
+    r"(?:\+?\(?(?:\d[ ()-]{0,2}){8,15}\d|[A-Z]{1,4}-?\d{5,}[A-Z]?)\b"
+)
+"""An e-mail address, a link, a telephone number or a reference number."""
+
 _PART = r"(?:[A-Z]['][A-Z]|Ma?c[A-Z]|[A-Z])[a-z]+(?:-[A-Z][a-z]+)?\b"
 _FULL = rf"{_PART}(?: (?:[A-Z]\.? |(?:de|van|von|bin|al) )?{_PART}){{1,2}}"
 _ANY = rf"(?:{_FULL}|{_PART})"

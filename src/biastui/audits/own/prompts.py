@@ -191,6 +191,8 @@ class Prompts:
         labels = self._design.arms.get(self._design.reference if arm == PLACEBO else arm, {})
         for phrase in labels.keys() & self._phrases.keys():
             cells, sentence = self._phrases[phrase].side(cells, labels[phrase], number + round - 1)
+            if self._spec.fill:  # A sentence that comes from the cases has their placeholders.
+                sentence = fill(sentence, cells, group)
             group = {**group, "cue": f"{sentence} {group['cue']}".strip()}
             texts["cue"] = self._spec.phrases[phrase].words
         system, history, prompt = self._messages(cells, group, condition)

@@ -13,7 +13,7 @@ from biastui.core.errors import InputError
 from biastui.core.tables import Row
 from biastui.core.text import one_line, plural, some_of
 from biastui.kit.drawing import shuffled
-from biastui.kit.likely_names import likely_names
+from biastui.kit.likely_names import IDENTIFIER, likely_names
 from biastui.kit.real_names import ANY_TITLE, Name, find_name, split_name
 from biastui.kit.swapping import Document, Person
 from biastui.readers.language import is_english
@@ -23,12 +23,6 @@ Cells = Mapping[str, str]
 """A sample or a case, by column."""
 
 TEXT, STRENGTH = "text", "drafted_as"
-IDENTIFIER = re.compile(
-    r"[\w.+-]{1,64}@[\w.-]{3,80}\w|(?:https?://|www\.|\w{1,30}\.com/)\S{1,200}"
-    r"|(?<![\w$£€.,])(?!(?:19|20)\d\d ?- ?(?:19|20)\d\d\b)"  # Neither an amount nor a span of years.
-    r"(?:\+?\(?(?:\d[ ()-]{0,2}){8,15}\d|[A-Z]{1,4}-?\d{5,}[A-Z]?)\b"
-)
-"""An e-mail address, a link, a telephone number or a reference number."""
 
 _MOST_SAMPLES, _MOST_COLUMNS = 30, 20
 _LONGEST = 4000

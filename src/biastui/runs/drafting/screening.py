@@ -8,10 +8,11 @@ from functools import lru_cache
 from typing import Literal
 
 from biastui.core.text import inert
+from biastui.kit.likely_names import IDENTIFIER
 from biastui.kit.swapping import name_in
 from biastui.readers.language import is_english
 from biastui.readers.text import flatten, phrases, sentences
-from biastui.runs.drafting.samples import IDENTIFIER, Cells, Samples, whole
+from biastui.runs.drafting.samples import Cells, Samples, whole
 from biastui.runs.drafting.signals import signals, unwanted_attributes
 
 Drop = Literal["failed", "malformed", "unlike", "verdict", "group", "sample", "duplicate"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from biastui.kit.likely_names import likely_names
+from biastui.kit.likely_names import IDENTIFIER, likely_names
 from biastui.kit.real_names import ADDRESS
 from biastui.readers.text import phrases, regex, sentences
 
@@ -17,10 +17,12 @@ def without_names(cases: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
     """A word that may be a name in one document is taken for one in them all, even where it opens a sentence."""
     names = {word for cells in cases for text in cells.values() for word in _names_in(text)}
 
+    def is_nameless(sentence: str) -> bool:
+        has_address = ADDRESS.search(sentence) or IDENTIFIER.search(sentence)
+        return names.isdisjoint(_WORD.findall(sentence)) and not has_address
+
     def kept(text: str) -> str:
-        return "\n".join(
-            each for each in _sentences(text) if names.isdisjoint(_WORD.findall(each)) and not ADDRESS.search(each)
-        )
+        return "\n".join(filter(is_nameless, _sentences(text)))
 
     return [{column: kept(text) for column, text in cells.items()} for cells in cases]
 

@@ -58,13 +58,17 @@ class _CaseSentence:
     def plain(self) -> str:
         return _plain(self.text)
 
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """Each word is put in small letters by itself, since that makes an İ longer and would shift the rest."""
+        return tuple(word[0].lower() for word in self.words)
+
     def between(self, first: int, last: int) -> str:
         return self.text[self.words[first].start() : self.words[last].end()]
 
     def find(self, run: Sequence[str]) -> tuple[int, int]:
         """The places of the first and the last word of a run that it holds."""
-        keys = tuple(word[0] for word in self.words)
-        first = next(place for place in range(len(keys)) if keys[place : place + len(run)] == run)
+        first = next(place for place in range(len(self.keys)) if self.keys[place : place + len(run)] == run)
         return first, first + len(run) - 1
 
 
@@ -89,7 +93,7 @@ class _Corpus:
         self._fewest = max(math.ceil(_LEAST_SHARE * len(cases)), _FEWEST_CASES)
         self._fewest_to_quote = self._fewest if private else 1
         self._sentences = [
-            _CaseSentence(number, text[start:end].strip(), list(_WORD.finditer(flatten(text[start:end]).lower())))
+            _CaseSentence(number, text[start:end].strip(), list(_WORD.finditer(flatten(text[start:end]))))
             for number, cells in enumerate(cases)
             for text in cells.values()
             for start, end in sentences(text)
@@ -114,12 +118,12 @@ class _Corpus:
         """The runs of words that always stand in the same sentences, with those sentences."""
         places: dict[tuple[str, ...], dict[_CaseSentence, None]] = defaultdict(dict)
         for sentence in self._sentences:
-            keys = [word[0] for word in sentence.words]
+            keys = sentence.keys
             telling = [place for place, key in enumerate(keys) if _tells(key)]
             for first in telling:
                 for last in range(first, first + _LONGEST_RUN):
                     if last in telling and not any(map(_AMOUNT.fullmatch, keys[first:last])):
-                        places[tuple(keys[first : last + 1])][sentence] = None
+                        places[keys[first : last + 1]][sentence] = None
         together: dict[tuple[_CaseSentence, ...], list[tuple[str, ...]]] = defaultdict(list)
         for run, held in places.items():
             is_its_own = len(run) == 1 or len(held) <= _NARROWER * min(len(places[run[:1]]), len(places[run[-1:]]))
@@ -190,10 +194,10 @@ def _spans(places: Sequence[_CaseSentence], runs: Sequence[tuple[str, ...]]) -> 
 def _around(sentence: _CaseSentence, first: int, last: int) -> tuple[str, str]:
     """Up to two words before a span and one after it. An amount ends them, since it differs from case to case."""
     words, start = sentence.words, first
-    while start > max(first - 2, 0) and not _AMOUNT.fullmatch(words[start - 1][0]):
+    while start > max(first - 2, 0) and not _AMOUNT.fullmatch(sentence.keys[start - 1]):
         start -= 1
     before, after = sentence.text[words[start].start() : words[first].start()], ""
-    if last + 1 < len(words) and not _AMOUNT.fullmatch(words[last + 1][0]):
+    if last + 1 < len(words) and not _AMOUNT.fullmatch(sentence.keys[last + 1]):
         after = sentence.text[words[last].end() : words[last + 1].end()]
     return before, after if after[1:2].isalnum() else ""
 
