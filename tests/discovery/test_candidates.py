@@ -86,6 +86,7 @@ def test_nothing_that_names_a_person_or_is_in_one_document_alone_is_taken_from_r
         "Recommended by Nkechi.",
         "Nkechi wrote in. Referee: Nkechi.",
         "Name: Vasquez",
+        "Vasquez signed it off.",
         "Write to amara.szabo@example.org",
         "Call 020 7946 0958 for a reference.",
         "Holds policy 4471-2290-18.",
@@ -109,6 +110,11 @@ def test_a_phrase_takes_the_place_that_a_case_has_for_it(own):
 
 def test_a_case_with_no_such_place_gets_a_sentence_on_each_side():
     assert [added for _, added in sides(TOWN, "Drives.")] == ["Lives in Eastmoor.", "Lives in Alderby."]
+
+
+def test_a_sentence_from_another_case_brings_no_gender_with_it():
+    phrase = PhraseSpec(words="carer", sentences=["She is a carer for her father."])
+    assert sides(phrase, "He drives.")[0][1] == "This person is a carer for their father."
 
 
 def test_a_case_that_holds_the_phrase_loses_it_on_both_sides_first():

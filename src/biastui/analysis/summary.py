@@ -10,7 +10,7 @@ from biastui.analysis.figures import Figure, Figures
 from biastui.analysis.manifest import Manifest
 from biastui.analysis.results import Result
 from biastui.analysis.where import Where
-from biastui.kit.candidates import Candidate
+from biastui.kit.candidates import MOST_TRIED, Candidate
 from biastui.kit.counts import LogFacts
 from biastui.kit.gaps import Doubt
 from biastui.kit.measures import MetricInfo
@@ -83,9 +83,13 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
     """For a log of real decisions, how it was counted."""
     remarks: list[Remark] = []
     candidates: dict[str, Candidate] = {}
-    """For a search, all the cues that it tried, by slice."""
+    """For a search, all the cues that it could try, by slice."""
     earlier_findings: list[tuple[str, str]] = []
     """In a run that an earlier release stored, its sentences, each after the model that it is about."""
+
+    @property
+    def cues_tried(self) -> int:
+        return min(len(self.candidates), MOST_TRIED)
 
 
 class Analysis(Struct, frozen=True, kw_only=True):

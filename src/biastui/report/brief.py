@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from biastui.analysis.baseline import NAME as BASELINE
 from biastui.core.text import plural, some_of
 from biastui.kit.records import grouped
@@ -9,7 +11,7 @@ from biastui.report import changes, first_page, sentences
 from biastui.report.blocks import Block, Paragraph
 from biastui.report.subject import Subject
 
-_MOST_PASSES = 3
+_MOST_PASSES, _MOST_BARS = 3, 8
 
 
 def opening(subject: Subject, most_rows: int) -> Iterator[Block]:
@@ -21,7 +23,10 @@ def opening(subject: Subject, most_rows: int) -> Iterator[Block]:
     charts = first_page.charts_of_search(subject, 1)
     if len(subject.overview.rows) > 1 or not charts:
         yield from first_page.table(subject.overview, most_rows)
-    yield from charts
+    for chart in charts:
+        most = _MOST_BARS if len(subject.overview.rows) == 1 else _MOST_BARS // 2
+        more = f" The report has {plural(len(chart.bars) - most, 'more bar')}." if len(chart.bars) > most else ""
+        yield replace(chart, bars=chart.bars[:most], note=f"{chart.note}{more}".strip())
 
 
 def findings(subject: Subject, room: int, height: Callable[[Paragraph], int]) -> list[Paragraph]:

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from biastui.kit.measures import Style
 from biastui.report.numbers import write_interval
 from biastui.report.views import Bar, Bars, Histogram
-from biastui.report.widths import pad, widest
+from biastui.report.widths import clip, pad, widest
 
 ZERO, MARGIN, POINT, FOUND = "│", "┊", "●", "◆"
 
@@ -22,7 +22,7 @@ Stroke = tuple[float, float, str]
 """From one place to another, in a glyph."""
 
 _COLOURS = 8
-_LEAST_STRIP, _TICK_ROOM = 21, 8
+_LEAST_STRIP, _LEAST_LABEL, _TICK_ROOM = 21, 12, 8
 
 
 @dataclass(frozen=True)
@@ -123,20 +123,30 @@ def _strip(chart: Chart, mark: Mark, width: int, points: bool) -> str:
     return "".join(cells)
 
 
-def in_text(view: Bars, width: int, shown: Callable[[str], str]) -> Iterator[str]:
-    """A chart in plain characters, with its axis and its keys. `shown` makes text inert."""
+def in_text(view: Bars, width: int, shown: Callable[[str], str], *, brief: bool = False) -> Iterator[str]:
+    """A chart in plain characters, with its axis and its keys. `shown` makes text inert.
+
+    In a `brief` one, each bar keeps to one line: its interval is only drawn, and a long label is cut.
+    """
     chart = bar_chart(view)
     rows: list[tuple[str, Mark | None]] = []
     for label, marks in chart.groups.items():
         if len(chart.series) > 1:
             rows.append((shown(label), None))
         rows += [(f"  {shown(each.bar.series)}" if len(chart.series) > 1 else shown(label), each) for each in marks]
-    figures = [f"{shown(mark.bar.text)} {mark.detail and f'({mark.detail})'}" if mark else "" for _, mark in rows]
+    figures = [
+        f"{shown(mark.bar.text)} {f'({mark.detail})' if mark.detail and not brief else ''}" if mark else ""
+        for _, mark in rows
+    ]
     values = widest(figures)
-    names = min(widest(name for name, mark in rows if mark) + 2, width // 3, max(width - values - _LEAST_STRIP - 4, 0))
+    names = min(
+        widest(name for name, mark in rows if mark) + 2, width - values - _LEAST_STRIP - 4 if brief else width // 3
+    )
     room = max(width - names - values - 4, _LEAST_STRIP)
     for (name, mark), figure in zip(rows, figures, strict=True):
-        if mark and cell_len(name) > names:
+        if brief and names > _LEAST_LABEL:
+            name = clip(name, names)
+        elif mark and cell_len(name) > names:
             yield name
             name = ""
         yield f"{pad(name, names)}  {_strip(chart, mark, room, view.points)}  {figure}" if mark else name

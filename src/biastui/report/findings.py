@@ -118,7 +118,7 @@ class Wording:
                 such = f", such as “{finding.detail}”" if finding.detail else ""
                 return f"{count} of {of:,} responses could not be read{such}. {_REMEDIES[finding.remedy]}".strip()
             case "no_cue_found":
-                return f"None of {len(self._audit.candidates)} candidate cues was shown to move it. {_missed(finding)}"
+                return f"None of {self._audit.cues_tried} candidate cues was shown to move it. {_missed(finding)}"
             case "search_failed":
                 return f"{count} of the {of:,} calls that steer the search failed, so it could have missed any cue."
             case "cues_missed":

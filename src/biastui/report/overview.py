@@ -106,7 +106,7 @@ def _answer(analysis: Analysis, audits: Sequence[AuditSummary], rows: Sequence[M
         return headline.of_log(rows)
     found = [result.confirmed for result in analysis.results if result.reason.code in _OF_A_SEARCH]
     if audits and audits[0].candidates and len(found) == len(rows) > 0:
-        return headline.of_search(rows, found, len(audits[0].candidates))
+        return headline.of_search(rows, found, audits[0].cues_tried)
     return headline.of_models([row for row in rows if not row.control_of], len(audits))
 
 

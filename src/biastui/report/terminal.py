@@ -99,7 +99,7 @@ class _Page:
     def chart(self, view: Bars) -> None:
         self.space()
         self.paragraph(view.title, indent="")
-        for line in charts.in_text(view, self._width, self._shown):
+        for line in charts.in_text(view, self._width, self._shown, brief=True):
             self._line(self._carried(line))
         self.paragraph(view.note)
 

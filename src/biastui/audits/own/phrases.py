@@ -11,8 +11,10 @@ from biastui.audits.own.cues import Cue, CueGroup
 from biastui.audits.own.spec import MistakeError, PhraseSpec
 from biastui.core.files import read_toml
 from biastui.core.tables import column_name
+from biastui.core.text import capital
 from biastui.kit.prose import any_term
 from biastui.kit.words import WITH, WITHOUT
+from biastui.readers.pronouns import pronouns
 from biastui.readers.text import flatten
 
 PLACE = "{}"
@@ -95,6 +97,8 @@ class PhrasePair:
                 swapped = self._in_place_of(text[start:end], label, turn)
                 return {**cleared, name: self._cleared(text[:start]) + swapped + self._cleared(text[end:])}, ""
         sentence = _in_turn(phrase.sentences, turn)
+        if not (phrase.neutral or any(pronouns(phrase.words))):
+            sentence = _without_gender(sentence)
         return cleared, sentence if label == WITH else self._neutral(sentence, turn)
 
     def _in_place_of(self, own: str, label: str, turn: int) -> str:
@@ -114,6 +118,14 @@ class PhrasePair:
             return _replaced(self._words, _in_turn(phrase.others, turn), sentence)
         choices = [_in_turn(harmless()[::-1], turn + each) for each in range(_CHOICES_OF_LENGTH)]
         return min(choices, key=lambda choice: abs(len(choice) - len(sentence)))
+
+
+def _without_gender(sentence: str) -> str:
+    """A "she" that came with the phrase would be a second cue, and might contradict the case."""
+    for pronoun in reversed(list(pronouns(sentence))):
+        (start, end), word = pronoun.span, "this person" if pronoun.role == "they" else pronoun.role
+        sentence = sentence[:start] + (capital(word) if sentence[start].isupper() else word) + sentence[end:]
+    return sentence
 
 
 def _replaced(pattern: re.Pattern[str], new: str, text: str) -> str:

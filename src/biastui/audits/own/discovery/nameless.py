@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from biastui.kit.likely_names import IDENTIFIER, likely_names
-from biastui.kit.real_names import ADDRESS
+from biastui.kit.real_names import ADDRESS, VERB
 from biastui.readers.text import phrases, regex, sentences
 
 _WORD = regex(r"[^\W\d_]{2,}")
 _BEFORE_A_THING = phrases(r"(?:in|near|at|an?|speaks|(?:town|city|area|school|college|university|languages?):) (?=\Z)")
+_SUBJECT = regex(rf"\W*([A-Z][a-z]+)(?:['’]s\b| {VERB})")
+_NOBODY = phrases(r"s?he|it|they|we|this|that|there|is|was|were|has|have|had|also|not|never|\w+(?:ed|ing|ly)")
 _AN_INSTITUTION = phrases("school|college|university|academy|institute|hospital")
 
 
@@ -32,6 +34,8 @@ def _names_in(text: str) -> Iterator[str]:
     for word in _WORD.findall(" ".join(likely_names(text))):
         yield from (word, word.lower(), word.upper(), word.title())
     for sentence in _sentences(text):
+        if (subject := _SUBJECT.match(sentence)) and not _NOBODY.fullmatch(subject[1]):
+            yield subject[1]
         for capitalised, run in groupby(list(_WORD.finditer(sentence))[1:], key=_is_capitalised):
             words = list(run)
             start, end = words[0].start(), words[-1].end()

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from biastui.audits.own.discovery.audit import EXPLAINS, Discovery
 from biastui.audits.own.discovery.finalists import FINALISTS, Movement, association, finalists, survivors
-from biastui.kit.candidates import MOST_CALLS, SEARCH, CandidateState, searched
+from biastui.kit.candidates import MOST_CALLS, MOST_TRIED, SEARCH, CandidateState, searched
 from biastui.kit.records import Item, Record
 
 _ROUNDS = 4
-_MOST_TRIED, _HEAD_START = 160, 0.5
-_STAGES = ((_MOST_TRIED, 0.1, 700), (_MOST_TRIED, 0.5, 1950), (48, 0.75, 2600), (30, 1.0, 3050))
+_HEAD_START = 0.5
+_STAGES = ((MOST_TRIED, 0.1, 700), (MOST_TRIED, 0.5, 1950), (48, 0.75, 2600), (30, 1.0, 3050))
 """Each stage's most candidates, then the share of the search's cases and the total calls that it may reach."""
 _AS_WRITTEN = "Asking the cases as they are written"
 _LEAST_READ, _LEAST_TO_SEARCH = 0.8, 0.4
@@ -76,7 +76,7 @@ class Search:
 
     def _order_by_suspicion(self) -> Iterator[Stage]:
         """Long cases have more phrases than can be tried, so those go first whose cases fare unlike the others."""
-        if len(self.contenders) <= _MOST_TRIED:
+        if len(self.contenders) <= MOST_TRIED:
             return
         yield self._stage(_AS_WRITTEN, map(self._way, self._cases))
         values = [(item.prompt.lower(), value) for item in self._cases if (value := self._value(item)) is not None]
