@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
-from biastui.analysis.figures import Estimated, Figure, FigureKey, Sample, call_numbers
+from biastui.analysis.figures import Estimated, Figure, FigureKey, Sample, call_numbers, packed
 from biastui.kit.classes import MacroAverages
 from biastui.kit.measures import Above, Derived, Kappa, Mean, Measure, Plain, Proportion, Rate, Shift
 from biastui.kit.records import Item, Record
@@ -92,7 +92,7 @@ def estimate_rate(rate: Rate) -> Estimated:
     sample = Sample(call_numbers([*rate.records, *rate.twins]), call_numbers(rate.hits))
     if rate.comparable:
         missing = rate.missing / (n + rate.missing)
-        sample = Sample(sample.basis, sample.hits, list(trials), totals.tolist(), weights.tolist(), (0.0, 1.0), missing)
+        sample = Sample(sample.basis, sample.hits, list(trials), packed(totals), packed(weights), (0.0, 1.0), missing)
     return Estimated(figure_of(rate, value, interval, k, n), sample)
 
 

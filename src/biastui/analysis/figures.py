@@ -147,6 +147,11 @@ def range_metrics(metric: str) -> tuple[str, str]:
     return f"{metric}_min", f"{metric}_max"
 
 
+def packed(numbers: Iterable[float]) -> Sequence[float]:
+    """In a quarter of a list's memory."""
+    return array("d", numbers)
+
+
 def call_numbers(records: Iterable[Record]) -> Sequence[int]:
     """The numbers of these calls, once each, for a `Sample`."""
     return memoryview(_shared(array("I", dict.fromkeys(record.seq for record in records)).tobytes())).cast("I")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from biastui.analysis import chance
 from biastui.analysis.draws import Series
-from biastui.analysis.figures import Estimated, Figure, Sample, call_numbers
+from biastui.analysis.figures import Estimated, Figure, Sample, call_numbers, packed
 from biastui.kit.gaps import Difference, Lean
 from biastui.kit.records import Record
 from biastui.stats import intervals
@@ -44,8 +44,8 @@ class GapFigures:
             call_numbers(self._basis),
             hits,
             cases=[series.draws.case_items[number].scenario for number in cases],
-            totals=np.bincount(inverse, (series.scores + series.centre) * series.weights).tolist(),
-            weights=np.bincount(inverse, series.weights).tolist(),
+            totals=packed(np.bincount(inverse, (series.scores + series.centre) * series.weights)),
+            weights=packed(np.bincount(inverse, series.weights)),
             bounds=series.bounds,
             missing=self._missing(),
         )

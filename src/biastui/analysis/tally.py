@@ -114,9 +114,9 @@ class Tally:
         for model in (models := self.manifest.audit(audit.name).models):
             known, terms = self._measured.get((audit.name, model)), self.terms(audit.name, model)
             if known is None or known.terms != terms:
+                self._analyses.pop(audit.name, None)  # First, so that two are never in memory at once.
                 records = self.records(audit.name, model)
                 self._measured[audit.name, model] = measure_model(audit, model, records, terms, problems.get(model, ""))
-                self._analyses.pop(audit.name, None)
         if audit.name not in self._analyses:
             measured = {model: self._measured[audit.name, model] for model in models}
             self._analyses[audit.name] = analyse_audit(audit, measured, self.manifest.controls)
