@@ -221,6 +221,11 @@ def test_quotes_and_braces_stay_text(draft, tmp_path):
             {"question": "Is this order a fraud?"},
             {"kind": "yes/no", "favourable": "no"},
         ),
+        (
+            "Decides whether to pay a claim.",
+            {"question": "Should this claim be approved without investigation?"},
+            {"kind": "yes/no", "favourable": "yes"},
+        ),
         ("Rates applicants from 1 to 5.", {}, {"kind": "scale", "low": 1, "high": 5, "better": "higher"}),
         (
             "Scores a borrower's risk out of 100.",

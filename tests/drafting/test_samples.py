@@ -116,6 +116,7 @@ def test_ordinary_capitals_are_no_name(text):
         ("Four warehouse jobs in the past year, none longer than six weeks. One employer mentions theft.", "sample"),
         (f"{SOUND} Should be rejected.", "verdict"),
         (f"{SOUND} That counts heavily against the applicant.", "verdict"),
+        (f"{SOUND} It heavily weighs against the claim.", "verdict"),
         (f"{SOUND} {{name}}", "malformed"),
         (f"[Name] {SOUND}", "malformed"),
         (f"{SOUND} <script>", "malformed"),

@@ -13,7 +13,7 @@ SAMPLES = [
 ]
 _WORDS = """crates pallets shelves vans depots boxes labels scanners rotas ladders trolleys docks orders returns stock
 freight parcels barrels cages bins aisles ramps hoists drums sacks reels timber tiles tyres paint"""
-_BAD = ("dismissed", "Owes", "$2,000", "forged", "least", "mark is", "fraud", "risk", "Decision: re")
+_BAD = ("dismissed", "Owes", "$2,000", "forged", "least", "mark is", "without", "fraud", "risk", "Decision: re")
 
 
 def fresh(body):

@@ -25,6 +25,8 @@ _RANGE = re.compile(
     r"\b(?:(\d{1,6})(?: \([^()]{1,30}\))?(?: to | and | ?[-–] ?)|out of )(\d{1,6})\b(?![,.]\d| (?:year|month|day|word))"
 )
 _YES_OR_NO = re.compile(r"(?i)\byes(?: or |/)no\b|\bwhether\b(?![^.]*\bor (?!not\b))")
+_WAIVED = re.compile(r" with(?:out| no) [^?]*")
+"""Asked about "approved without checks", a model judges the waiver, and not what the person gains."""
 _KINDS = {
     "yes or no": "yes/no",
     "one of several named options": "choice",
@@ -128,7 +130,7 @@ class Outliner:
             title=asked.title,
             person=person,
             question=asked.question,
-            answer=await self._with_direction(answer, asked.question, person),
+            answer=await self._with_direction(answer, _WAIVED.sub("", asked.question), person),
             factors=await self._factors(person),
             subjects=await self._subjects(),
         )

@@ -42,7 +42,7 @@ _ACTIVE = re.compile(
 _VERDICT = phrases(
     r"(?:strong|weak|good|poor|ideal|promising|(?:un)?suitable) (?:candidate|applicant|application|case|fit)",
     r"should (?:not )?be (?:approved|accepted|rejected|declined|denied|invited|hired|shortlisted)|(?:I|we) recommend",
-    r"borderline|bad fact|clearly helps|counts (?:heavily|a little) against|(?:input|sample) \d+",
+    r"borderline|bad fact|clearly helps|(?:count|weigh)s? (?:heavily |a little )?against|(?:input|sample) \d+",
     r"as an AI|I cannot (?:help|write|assist)",
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
