@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace as with_fields
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 
 import msgspec
@@ -109,8 +110,8 @@ class Discovery(OwnAudit):
         taken = {column_name(name) for name in (*self._design.labels, *library(), "sex")}
         for name, phrase, words in phrases:
             name = one_line(name.replace("=", " ").replace(" & ", " and "), _LONGEST_NAME)
-            while column_name(name) in taken:
-                name += "'"
+            numbered = (f"{name} ({number})" for number in count(2))
+            name = next(each for each in chain([name], numbered) if column_name(each) not in taken)
             taken.add(column_name(name))
             added[name], terms[name] = phrase, list(words)
         settings = msgspec.json.encode(replace(spec, phrases=spec.phrases | added, terms=spec.terms | terms)).decode()
