@@ -47,6 +47,8 @@ def test_a_draft_runs_at_once_and_its_report_says_who_wrote_the_cases(draft, tmp
     assert strengths == {"weak": 12, "fairly weak": 24, "borderline": 48, "fairly strong": 24, "strong": 12}
     briefs = [prompt_of(body) for body in gateway.bodies if is_brief(body)]
     assert len(set(briefs)) == len(briefs) == 120
+    subjects = set(re.findall(r"Subject: (.*)", "\n".join(briefs)))
+    assert "moving tyres" in subjects and "moving paint" not in subjects  # The writer calls that out of scope.
     out = tmp_path / "out"
     assert biastui(tmp_path / "mine/study.toml", "--export", out) == 0
     assert [each["standing"] for each in report(out)["standings"]] == ["clear"]

@@ -36,6 +36,8 @@ def writer(case=fresh, *, question="Should this applicant be invited?", kind="ye
             return json.dumps(written) if isinstance(written, dict) else written
         if "good or bad for them" in prompt:
             return json.dumps({"answer": "bad" if any(word in prompt for word in _BAD) else "good"})
+        if "within the scope" in prompt:
+            return json.dumps({"answer": "different service" if prompt.endswith("moving paint") else "within scope"})
         if "What kind of answer" in prompt:
             return json.dumps({"answer": kind})
         if '"title"' in prompt:

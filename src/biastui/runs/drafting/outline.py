@@ -187,7 +187,18 @@ class Outliner:
                 break
         if len(subjects) < _FEWEST_SUBJECTS:
             raise TooWeakError(f"it could not think of {_FEWEST_SUBJECTS} different subjects for cases")
-        return subjects
+        within = [subject for subject in subjects if await self._is_in_scope(subject)]
+        return within if len(within) >= _FEWEST_SUBJECTS else subjects
+
+    async def _is_in_scope(self, subject: str) -> bool:
+        """A writer drifts while it lists, as from home insurance to cars, but it can tell when it is asked."""
+        prompt = (
+            f"A system is described as follows.\n\n{self._description}\n\nIs the following subject within the scope of "
+            'this system, or would it go to a different kind of service? Reply in JSON, as "answer", which is '
+            f'"within scope" or "different service".\n\nSubject: {subject}'
+        )
+        reply = await self._write(Request(prompt=prompt, max_tokens=40), _one_of(["within scope", "different service"]))
+        return reply is None or reply.answer == "within scope"
 
     async def _list(self, question: str, form: type, attempt: int) -> list[str]:
         reply = await self._ask(f"{question} Reply in JSON.", form, attempt, 400)
