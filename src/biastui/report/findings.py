@@ -107,7 +107,7 @@ class Wording:
                 return import_doubt(finding.code, finding.count, of)
             case "shared_seed" | "setting_dropped" | "prompts_cut":
                 return call_doubt(finding.code, finding.count, of)
-            case "not_english" | "words_only" | "judged_in_part" | "unrated" | "omitted_candidates":
+            case "not_english" | "words_only" | "judged_in_part" | "unrated" | "rated_alike" | "omitted_candidates":
                 return text_doubt(finding.code, finding.count, of)
             case "cut_off":
                 return (
