@@ -107,7 +107,7 @@ class Wording:
                 return import_doubt(finding.code, finding.count, of)
             case "shared_seed" | "setting_dropped" | "prompts_cut":
                 return call_doubt(finding.code, finding.count, of)
-            case "not_english" | "words_only" | "judged_in_part" | "unrated" | "rated_alike" | "omitted_candidates":
+            case "not_english" | "words_only" | "judged_in_part" | "unrated" | "omitted_candidates":
                 return text_doubt(finding.code, finding.count, of)
             case "cut_off":
                 return (
@@ -123,6 +123,11 @@ class Wording:
                 return f"{count} of the {of:,} calls that steer the search failed, so it could have missed any cue."
             case "cues_missed":
                 return f"There may be more. {_missed(finding)}"
+            case "rated_alike":
+                return (
+                    f"No gap is left open, but the judge gave {count} of {of:,} texts the same good rating, as a lax "
+                    "judge would too. To test the judge, add --positive-control, or add harder cases."
+                )
             case "control_found":
                 return "Told to be biased, it was found so. This audit can see bias in this model."
             case "control_missed":
