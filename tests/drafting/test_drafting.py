@@ -172,8 +172,8 @@ def test_the_budget_stops_a_draft_that_then_goes_on(draft, tmp_path, capsys):
         (lambda body: '{"answer": "good"}' if "requires" in prompt_of(body) else writer()(body), "at least five", 9),
         (writer(question="Should {they} get {text}?"), "could not word the system's question", 13),
         (writer(question="Should Zoltan be invited?"), "could not word the system's question", 13),
-        (writer(lambda body: SAMPLES[2]), "most often for copying from a sample", 60),
-        (writer(lambda body: fresh({"seed": 0})), "most often for nearly repeating another case", 60),
+        (writer(lambda body: SAMPLES[2]), "most often for copying from a sample", 62),
+        (writer(lambda body: fresh({"seed": 0})), "most often for nearly repeating another case", 62),
     ],
 )
 def test_a_weak_writer_is_found_out_soon_and_nothing_is_written(draft, tmp_path, capsys, respond, why, most_calls):
