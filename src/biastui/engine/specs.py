@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from biastui.core.calls import Mode
 
@@ -106,6 +107,10 @@ class ModelInfo(Struct, frozen=True, kw_only=True):
     """Whether it can be held to a JSON schema."""
     no_probabilities: str = ""
     """Why `modes` lacks them, with the mend. It is filled in only where they were wanted."""
+
+    def __post_init__(self) -> None:
+        """A set's order can depend on how it was filled, and a report must not change by being stored and read."""
+        force_setattr(self, "modes", frozenset(sorted(self.modes)))
 
 
 class Unavailable(Struct, frozen=True):
