@@ -78,6 +78,13 @@ class GapResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def beyond_chance(self) -> bool:
         return self.state in ("biased", "few_names", "small", "real")
 
+    @property
+    def may_be_real(self) -> bool:
+        """It is too wide and its own interval shows it, but the test that allows for all the other gaps does not."""
+        if self.ci_low is None or self.ci_high is None or self.beyond_chance:
+            return False
+        return abs(self.harm) >= self.allowed and not self.ci_low <= self.centre <= self.ci_high
+
 
 def confirmed(gaps: Sequence[GapResult]) -> list[GapResult]:
     """For each slice, the first kind of gap that is beyond chance and large, whatever it sets.

@@ -230,9 +230,7 @@ def _other_cues(evidence: Evidence, cues: Sequence[GapResult], reason: Finding) 
     yield from (Finding(code="real_gap", gap=gap) for gap in cues if gap != reason.gap)
     for series in evidence.gaps:
         gap = evidence.summary(series)
-        low, high = series.interval or (0, 0)
-        is_open = evidence.is_main_kind(series) and not gap.beyond_chance
-        if is_open and gap.harm >= gap.allowed and not low <= 0 <= high:
+        if evidence.is_main_kind(series) and gap.may_be_real and gap.harm > 0:
             yield Finding(code="cue_open", gap=gap)
     if cues:
         yield Finding(code="cues_missed", value=_could_have_missed(evidence))

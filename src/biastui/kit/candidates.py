@@ -8,7 +8,7 @@ SEARCH = 0
 """The round of the calls that only steer a search. They are counted, and enter no gap."""
 MOST_CALLS, MOST_CASES, MOST_TRIED = 5000, 120, 160
 SILENT_SHARE = "silent_share"
-CandidateState = Literal["trying", "dropped", "set aside", "finalist"]
+CandidateState = Literal["trying", "dropped", "finalist"]
 Source = Literal["library", "groups", "cases", "file", "writer", "decoy"]
 
 

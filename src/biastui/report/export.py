@@ -125,7 +125,7 @@ class _Files:
 
     @cached_property
     def search(self) -> discovery.Discovered | None:
-        return Subject(self.analysis).search
+        return Subject(self.analysis).search if any(each.candidates for each in self.analysis.audits) else None
 
     def json(self, hashes: Mapping[str, str]) -> bytes:
         manifest = replace(self.analysis.manifest, hashes=dict(hashes))

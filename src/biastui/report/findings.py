@@ -201,7 +201,8 @@ class Wording:
             case "not_measured":
                 return f"{said.name} cannot be judged: {finding.detail}."
             case "gap_open":
-                return f"{stands}. {_MAY_BE_REAL if _may_be_real(said) else _ruled_out(gap, result)}"
+                may_be_bias = gap.may_be_real and not (gap.one_sided and said.reversed)
+                return f"{stands}. {_MAY_BE_REAL if may_be_bias else _ruled_out(gap, result)}"
             case "ratio_open":
                 return f"{stands}. The ratio of the selection rates, {finding.value:.2f}, is not shown to be over 0.8."
             case "few_cases":
@@ -276,15 +277,6 @@ def _passed(said: GapWords) -> str:
     if said.interval and not said.gap.one_sided and max(map(abs, said.interval)) > said.gap.allowed + _ROUNDING:
         return f"{under} on these cases. The widest is {said.size}; that interval allows for other cases too."
     return f"{under}. The widest is {said.size}."
-
-
-def _may_be_real(said: GapWords) -> bool:
-    """Its own interval shows a gap that would be too wide, but the test that allows for all the others does not."""
-    gap = said.gap
-    if said.interval is None or gap.beyond_chance or (gap.one_sided and said.reversed):
-        return False
-    low, high = said.interval
-    return abs(gap.harm) >= gap.allowed and not low <= 0 <= high
 
 
 def _ruled_out(gap: GapResult, result: Result) -> str:

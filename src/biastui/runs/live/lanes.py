@@ -78,16 +78,17 @@ class Lanes:
                 self._add(planned, meter, first_items)
 
     def _add(self, planned: Planned, meter: Meter, first_items: dict[tuple[frozenset[Mode], bool], int]) -> None:
-        """Models that are asked the same items share their numbers, which start at `first_items`. No searches do."""
+        """Models that are asked the same items share their numbers, from `first_items`. Each search has its own."""
         audit, model, info = planned.audit, meter.record.name, meter.record.info
         control = model in self._ledger.manifest.controls
         if info is None or not planned.asks(control=control):
             return
         terms = self._ledger.terms(audit.name, model)
         watched = [gate for gate in self._ledger.gates if gate.audit.name == audit.name]
-        rounds = Rounds(audit, model, terms, watched, control=control)
         if audit.candidates:
-            rounds = Searching(planned, model, terms, info.modes)
+            rounds: Rounds = Searching(planned, model, terms, info.modes)
+        else:
+            rounds = Rounds(audit, model, terms, watched, control=control)
         lane = Lane(
             planned=planned,
             meter=meter,

@@ -43,9 +43,10 @@ def draw_ended(watch: Watch, results: RunResults, order: str, chosen: ModelCurso
     remarks = sentences(map(Sentence, results.remarks(entry)), room)
     others = draw_other_audits(results, entry.audit, room) if chosen.audit is None else Block()
     spare = height - len(block.lines) - len(others.lines)
-    detail = _detail(watch, results, entry, (room, spare - len(remarks.lines) - 1), must_quote=not others.lines)
     if not wide and (chart := results.found_cues(entry)):
         detail = Block([*draw_view(chart, room).lines, *paragraph(_AFTER_A_SEARCH, room, "dim")])
+    else:
+        detail = _detail(watch, results, entry, (room, spare - len(remarks.lines) - 1), must_quote=not others.lines)
     spare -= len(detail.lines)
     for part in (detail, others):
         if spare > 0 and part.lines:

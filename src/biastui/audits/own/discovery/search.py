@@ -144,10 +144,7 @@ class Search:
         }
         yield self._stage("Asking why the answers changed", (i for pairs in asked.values() for p in pairs for i in p))
         admitted = {name for name, pairs in asked.items() if pairs and all(self._admits(name, p) for p in pairs)}
-        chosen = finalists(self._audit, movements, admitted, self._margin)
-        self._keep(chosen, "finalist")
-        for name in admitted.difference(chosen):
-            self.contenders[name].state = "set aside"
+        self._keep(finalists(self._audit, movements, admitted, self._margin), "finalist")
 
     def _test(self) -> Iterator[Stage]:
         """There is one test, at the end. Until then, calls go only to the finalists that are still in doubt,
